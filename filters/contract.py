@@ -101,6 +101,7 @@ class Run:
     ) -> None:
         self.cwd = cwd
         self.status: int | None = None  # known only in `finish`; negative after a signal
+        self.limit = 10_000  # characters that the client shows of a failed call
         self.keep = keep  # stores lines for `rtk recall` and gives the ID, or None if it cannot
         self.ignored = ignored  # which of these paths git ignores
         self._prefix = cwd.rstrip("/") + "/" if cwd.strip("/") else "\0"

@@ -31,12 +31,14 @@ class Caller:
 class Request:
     """`project` is the folder that the client was started in, and `cwd` the one that the command starts in."""
 
-    __slots__ = ("caller", "client", "command", "cwd", "env", "mode", "project", "transcript")
+    __slots__ = ("call_id", "caller", "client", "command", "cwd", "env", "mode", "project", "session", "transcript")
 
     def __init__(self, command: str, caller: Caller, client: str, cwd: str, project: str, mode: str = "") -> None:
         self.command, self.caller, self.client, self.env = command, caller, client, caller.env
         self.cwd, self.project, self.mode = cwd, project, mode
         self.transcript = ""  # the session's, where a verdict depends on it
+        self.session = ""  # names the conversation
+        self.call_id = ""  # the same before and after one call
 
 
 class Outcome:

@@ -20,7 +20,7 @@ MAY_IMPORT = {
     "core": ("core",),
     "safety": ("safety", "core"),
     "filters": ("filters", "core"),
-    "hooks": ("hooks", "safety", "core", "filters.table", "filters.declared.catalog"),
+    "hooks": ("hooks", "safety", "core", "filters"),
     "bin": ("bin", "hooks", "safety", "filters", "core"),
 }
 ONLY_IN = {

@@ -1,0 +1,46 @@
+"""A call that has ended, as it passes through the stages that follow it. No client's JSON gets this far."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from rtk.core.config import Config
+from rtk.core.shell.flow import follow
+from rtk.core.shell.syntax import parse
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rtk.core.shell.flow import Step
+    from rtk.core.shell.model import Script
+    from rtk.hooks.request import Request
+
+
+class Finished:
+    """`request.cwd` is the folder that the call started in. It need not exist any more.
+
+    status: None where the client does not tell; negative statuses do not occur, a signal gives 128 + N.
+    limit: how many characters of this result the client shows.
+    """
+
+    def __init__(self, request: Request, status: int | None, output: str, limit: int) -> None:
+        self.request, self.env = request, request.env
+        self.status, self.output, self.limit = status, output, limit
+        self.shown = output  # what replaces the output
+        self.running = False  # the client has moved the call to the background, or it began there
+        self.timed_out = False  # the client's own time limit ended or moved it
+        self.recorded = False  # from a transcript: the machine's present state says nothing about it
+        self.notes: list[str] = []  # for the model, after the output
+        self.warnings: list[str] = []  # for the user
+        self.events: list[tuple[str, str]] = []  # for the ledger
+
+    @cached_property
+    def config(self) -> Config:
+        return Config(self.request.cwd, self.env)
+
+    @cached_property
+    def script(self) -> Script:
+        return parse(self.request.command)
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return follow(self.script, self.request.cwd, self.env)
