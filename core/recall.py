@@ -1,4 +1,7 @@
-"""The store behind `rtk recall`: `recall/v1/ID.out` is the bare output, `ID.cut` what was left out."""
+"""The store behind `rtk recall`: `recall/v1/ID.out` is the bare output, `ID.cut` what was left out.
+
+Where the store is read-only, the same files go to the spool, and stay there.
+"""
 
 from __future__ import annotations
 
@@ -6,11 +9,12 @@ import contextlib
 import os
 import time
 
+from rtk.core import spool
 from rtk.core.paths import data_dir, private_dir
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
 
 FOLDER = "recall/v1"
 MOST_PER_FILE = 32 << 20
@@ -20,37 +24,41 @@ _IN_MEMORY = 1 << 20
 _PRUNE_EVERY_BYTES = 8 << 20
 _PRUNE_EVERY_SECONDS = 3600
 _BLOCK = 4096
+_SPOOLED = "recall-v1"
 _ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
 
 
 class Entry:
     """One run's output. A store that cannot be written to is no error: nothing is cut then."""
 
-    def __init__(self) -> None:
+    def __init__(self, env: Mapping[str, str] = os.environ) -> None:
         self.key = ""
+        self._env = env
         self._folder = ""
         self._held = bytearray()
-        self._files: dict[str, int] = {}
         self._sizes = {"out": 0, "cut": 0}
-        self._broken = False
+        self._broken = self._cut_is_full = False
+
+    @property
+    def stored(self) -> bool:
+        return bool(self.key) and not self._broken
 
     def add_bare(self, data: bytes) -> None:
         if self._broken or self._sizes["out"] > MOST_PER_FILE:
             return
-        self._held += data
+        self._held += data[: MOST_PER_FILE + 1]
         if len(self._held) > _IN_MEMORY:
             self._spill()
 
     def keep(self, lines: Sequence[str]) -> str | None:
         data = ("\n".join(lines) + "\n").encode("utf-8", "surrogateescape")
         fits = self._sizes["cut"] + len(data) <= MOST_PER_FILE
-        if not fits:
-            self._sizes["cut"] = MOST_PER_FILE  # or a later, smaller cut would leave a gap
-        return self.key if fits and self._append("cut", data) else None
+        self._cut_is_full |= not fits  # or a later, smaller cut would leave a gap
+        return self.key if not self._cut_is_full and self._append("cut", data) else None
 
     def close(self, wanted: bool) -> None:
         with contextlib.suppress(OSError):
-            if wanted or "cut" in self._files:
+            if wanted or self._sizes["cut"]:
                 self._spill()
                 if self.key:
                     _prune_when_due(self._folder, sum(self._sizes.values()))
@@ -59,6 +67,8 @@ class Entry:
                 self.key = ""
 
     def _spill(self) -> None:
+        if self._sizes["out"] > MOST_PER_FILE:
+            return
         self._append("out", bytes(self._held))
         self._held.clear()
         if self._sizes["out"] > MOST_PER_FILE:
@@ -70,22 +80,39 @@ class Entry:
         try:
             if not self.key:
                 self._reserve()
-            if kind not in self._files:
-                path = f"{self._folder}/{self.key}.{kind}"
-                self._files[kind] = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
-            self._broken = os.write(self._files[kind], data) != len(data)
+            # Opened anew each time: an entry that is never closed must not cost the resident a descriptor.
+            file = os.open(f"{self._folder}/{self.key}.{kind}", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+            try:
+                self._broken = os.write(file, data) != len(data)
+            finally:
+                os.close(file)
         except OSError:
             self._broken = True
         self._sizes[kind] += len(data)
         return not self._broken
 
     def _reserve(self) -> None:
-        self._folder = private_dir(FOLDER)
+        try:
+            self._reserve_in(private_dir(FOLDER, self._env))
+        except OSError:
+            folder = f"{spool.writable(self._env)}/{_SPOOLED}"
+            os.makedirs(folder, 0o700, exist_ok=True)
+            self._reserve_in(folder)
+
+    def _reserve_in(self, folder: str) -> None:
         while not self.key:
             key = "".join(_ALPHABET[byte % len(_ALPHABET)] for byte in os.urandom(5))
             with contextlib.suppress(FileExistsError):
-                self._files["out"] = os.open(f"{self._folder}/{key}.out", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-                self.key = key
+                os.close(os.open(f"{folder}/{key}.out", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+                self._folder, self.key = folder, key
+
+
+def store(data: bytes, env: Mapping[str, str] = os.environ) -> str | None:
+    """Keep a whole output, and return its ID."""
+    entry = Entry(env)
+    entry.add_bare(data)
+    entry.close(wanted=True)
+    return entry.key if entry.stored else None
 
 
 def _prune_when_due(folder: str, added: int) -> None:
@@ -104,11 +131,11 @@ def _prune_when_due(folder: str, added: int) -> None:
 def _entries(folder: str) -> list[tuple[float, int, str]]:
     """Time, size and name of each file, newest first."""
     found = []
-    for entry in os.scandir(folder):
-        if entry.name.endswith((".out", ".cut")):
+    for name in os.listdir(folder):
+        if name.endswith((".out", ".cut")):
             with contextlib.suppress(OSError):
-                facts = entry.stat()
-                found.append((facts.st_mtime, max(facts.st_size, _BLOCK), entry.name))
+                facts = os.lstat(f"{folder}/{name}")
+                found.append((facts.st_mtime, max(facts.st_size, _BLOCK), name))
     return sorted(found, reverse=True)
 
 
@@ -122,20 +149,24 @@ def prune(folder: str) -> None:
                     os.unlink(f"{folder}/{name[:-3]}{kind}")
 
 
-def latest() -> str | None:
-    try:
-        return next((name[:-4] for _, _, name in _entries(f"{data_dir()}/{FOLDER}")), None)
-    except OSError:
-        return None
+def _folders(env: Mapping[str, str]) -> list[str]:
+    folders = [f"{data_dir(env)}/{FOLDER}", *(f"{each}/{_SPOOLED}" for each in spool.existing(env))]
+    return [folder for folder in folders if os.path.isdir(folder) and os.access(folder, os.R_OK)]
 
 
-def locate(key: str, full: bool) -> str | None:
+def latest(env: Mapping[str, str] = os.environ) -> str | None:
+    newest = max((entry for folder in _folders(env) for entry in _entries(folder)), default=None)
+    return newest[2][:-4] if newest else None
+
+
+def locate(key: str, full: bool, env: Mapping[str, str] = os.environ) -> str | None:
     """The file with what was left out; with `full`, or if nothing was cut, the one with the bare output."""
     if not (key.isascii() and key.isalnum()):
         return None
-    for kind in ("out",) if full else ("cut", "out"):
-        path = f"{data_dir()}/{FOLDER}/{key.lower()}.{kind}"
-        with contextlib.suppress(OSError):
-            if time.time() - os.stat(path).st_mtime <= LIFETIME:
-                return path
+    for folder in _folders(env):
+        for kind in ("out",) if full else ("cut", "out"):
+            path = f"{folder}/{key.lower()}.{kind}"
+            with contextlib.suppress(OSError):
+                if time.time() - os.stat(path).st_mtime <= LIFETIME and not os.path.islink(path):
+                    return path
     return None

@@ -142,7 +142,20 @@ def test_recall_gives_back_what_was_cut(home):
 
 
 def test_nothing_is_cut_that_cannot_be_stored():
-    assert ok(f"{LONG_FILE}; HOME=/proc/nowhere rtk read long.txt") == ok("cat long.txt")
+    assert ok(f"{LONG_FILE}; ulimit -f 0; rtk read long.txt") == ok("cat long.txt")
+
+
+def test_with_a_read_only_store_output_is_still_recalled(tmp_path):
+    sandbox = f"export HOME=/proc/nowhere TMPDIR={tmp_path}"
+    key = re.search(r"rtk recall (\w+)", ok(f"{LONG_FILE}; {sandbox}; rtk read long.txt"))[1]
+    assert ok(f"{sandbox}; rtk recall {key} --full") == ok(f"{sandbox}; rtk recall --full") == ok("cat long.txt")
+
+
+def test_an_entry_holds_no_descriptor_and_takes_its_folder_from_the_caller(tmp_path):
+    env, before = {"HOME": str(tmp_path)}, os.listdir("/dev/fd")
+    key = recall.Entry(env).keep(["a"])
+    assert os.listdir("/dev/fd") == before
+    assert recall.locate(key, False, env).startswith(str(tmp_path)) and recall.locate(key, False) is None
 
 
 def test_the_store_is_bounded_in_age_and_size(monkeypatch):

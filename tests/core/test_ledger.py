@@ -85,3 +85,37 @@ def test_old_days_go_and_damage_stops_nothing(home):
     day.unlink()
     os.mkfifo(day)
     assert "untracked" in ok(STATUS)
+
+
+def test_rows_are_json_and_those_of_the_first_release_are_still_read(home):
+    ok("CLAUDECODE=1 rtk test true")
+    (day,) = (home / ".local/share/rtk/ledger/v1").iterdir()
+    row = json.loads(day.read_text())
+    assert (repr(row["bare"]), row["client"]) == ("0", "claude")
+    day.write_text('\n{"time":1,"kind":"run","name":"ls","project":"/p","bare":True,"shown":False,"key":""}')
+    assert (gain()["runs"], gain()["tokens_saved"]) == (1, 1)
+
+
+def test_rows_from_a_sandbox_count_at_once_and_are_taken_in_once(tmp_path):
+    blocker = tmp_path / ".local"
+    blocker.touch()
+    inside = tmp_path / f"claude-{os.getuid()}"
+    inside.mkdir()
+    ledger.add("run", "ls", "/p", {"HOME": str(tmp_path), "TMPDIR": str(inside)}, bare=5, shown=4)
+    outside = {"HOME": str(tmp_path), "TMPDIR": str(tmp_path)}
+    ledger.take_in(outside)
+    assert [row["bare"] for row in ledger.rows(outside)] == [5]
+    blocker.unlink()
+    for _ in range(2):
+        ledger.take_in(outside)
+        assert [row["bare"] for row in ledger.rows(outside)] == [5]
+    assert not list(inside.glob("*/*"))
+
+
+def test_a_spool_that_others_can_enter_is_not_read(tmp_path):
+    env = {"HOME": "/proc/nowhere", "TMPDIR": str(tmp_path)}
+    ledger.add("run", "ls", "/p", env)
+    (folder,) = tmp_path.glob("rtk-*")
+    assert len(list(ledger.rows(env))) == 1
+    folder.chmod(0o777)
+    assert not list(ledger.rows(env))

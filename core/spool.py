@@ -1,0 +1,51 @@
+"""A private folder among the temporary files, for what cannot be stored where a sandbox makes HOME read-only."""
+
+from __future__ import annotations
+
+import os
+import stat
+from binascii import crc32
+
+from rtk.core.paths import data_dir
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+
+def _candidates(env: Mapping[str, str]) -> list[str]:
+    """A hook runs outside the sandbox, so it must also know the TMPDIR that a client sets inside."""
+    user = os.getuid()
+    given = (env.get(variable, "").rstrip("/") for variable in ("TMPDIR", "CLAUDE_CODE_TMPDIR"))
+    bases = [folder for folder in (*given, "/tmp") if folder.startswith("/")]
+    name = f"rtk-{user}-{crc32(os.fsencode(data_dir(env))):08x}"  # one for each store
+    return list(
+        dict.fromkeys(f"{base}{below}/{name}" for below in ("", f"/claude-{user}", "/claude") for base in bases)
+    )
+
+
+def _is_private(path: str) -> bool:
+    """Anyone can make a name in /tmp."""
+    try:
+        facts = os.lstat(path)
+    except OSError:
+        return False
+    return stat.S_ISDIR(facts.st_mode) and facts.st_uid == os.getuid() and not facts.st_mode & 0o077
+
+
+def existing(env: Mapping[str, str]) -> list[str]:
+    return [path for path in _candidates(env) if os.access(path, os.F_OK) and _is_private(path)]
+
+
+def writable(env: Mapping[str, str]) -> str:
+    """Made if need be. Raises OSError where there is none to be had."""
+    for path in _candidates(env):
+        try:
+            os.mkdir(path, 0o700)
+        except FileExistsError:
+            pass
+        except OSError:
+            continue
+        if _is_private(path) and os.access(path, os.W_OK):
+            return path
+    raise PermissionError("no temporary folder can be written to")
