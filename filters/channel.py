@@ -10,6 +10,7 @@ from rtk.filters.engine import Engine
 LONGEST_LINE = 4 << 20
 """Bytes. A longer line is never shown to a condenser."""
 _MOST_HELD = 5 << 20
+_MOST_AT_ONCE = 1 << 20
 _LINE_OVERHEAD = 80  # what Python spends on a line beside its text
 _LONG_LINE_HEAD = 2000
 _COLOUR = Pattern(r"\x1b\[[0-9;:?]*[A-Za-z]|\x1b\]8;[^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b\(B")
@@ -130,6 +131,7 @@ class Channel:
         self._declare_long_line()
         if not interrupted:
             self.end_of_input()
+        self._run.ended = True
         while self.behind:
             self.advance()
         if self._engine is not None:
@@ -158,6 +160,7 @@ class Channel:
         self.changed = self.changed or short != bare
         del self._raw[:done], self._lines.buffer[:done], said[:]
         self._lines.at = 0
+        self._lines.dropped += done
         self._weight = sum(map(len, self._raw)) + _LINE_OVERHEAD * len(self._raw)
         if short:
             self._shown = True
@@ -184,13 +187,17 @@ def _joined(lines: list[str]) -> bytes:
     return encode("\n".join(lines) + "\n") if lines else b""
 
 
-def condense(chosen: Filter, run: Run, output: bytes, status: int, strict: bool = False) -> bytes:
+def condense(chosen: Filter, run: Run, output: bytes, status: int | None, strict: bool = False) -> bytes:
     """What the filter makes of a finished run. With `strict`, a bug in it is raised."""
     parts: list[bytes] = []
     channel = Channel(chosen, run, parts.append, strict=strict)
-    channel.feed(output)
-    channel.end_of_input()
-    channel.advance()
+    for start in range(0, len(output), _MOST_AT_ONCE):
+        if channel.full:
+            channel.release()
+        channel.feed(output[start : start + _MOST_AT_ONCE])
+        if start + _MOST_AT_ONCE >= len(output):
+            channel.end_of_input()
+        channel.advance()
     run.status = status
     channel.finish()
     return b"".join(parts)

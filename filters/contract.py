@@ -7,6 +7,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from importlib import import_module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rtk.filters.shapes.results import Diagnostic, Result
 
 
 class UsageError(Exception):
@@ -44,11 +49,12 @@ class Lines:
     large. A stretch may therefore stop anywhere, and its rest may follow later.
     """
 
-    __slots__ = ("_more", "at", "buffer")
+    __slots__ = ("_more", "at", "buffer", "dropped")
 
     def __init__(self, buffer: list[str], more: Callable[[], bool] = lambda: False) -> None:
         self.buffer = buffer
         self.at = 0
+        self.dropped = 0  # lines that have left the front of the buffer
         self._more = more
 
     def peek(self, ahead: int = 0) -> str | None:
@@ -100,8 +106,13 @@ class Run:
         ignored: Callable[[Sequence[str]], set[str]] = lambda paths: set(),
     ) -> None:
         self.cwd = cwd
-        self.status: int | None = None  # known only in `finish`; negative after a signal
-        self.limit = 10_000  # characters that the client shows of a failed call
+        self.status: int | None = None  # known only in `finish`, and not behind a pipe or `;`; negative after a signal
+        self.ended = False  # all of the output has arrived
+        self.partial = False  # `head`, `tail` or a line filter may have removed any line, the totals too
+        self.limit = 10_000  # characters that the client shows; a wrapper assumes a failed call
+        self.spent = 0  # how many of those the shapes have used for failures and findings
+        self.tests: list[Result] = []  # each test run that was parsed, in order
+        self.diagnostics: list[Diagnostic] = []
         self.keep = keep  # stores lines for `rtk recall` and gives the ID, or None if it cannot
         self.ignored = ignored  # which of these paths git ignores
         self._prefix = cwd.rstrip("/") + "/" if cwd.strip("/") else "\0"
@@ -145,12 +156,34 @@ class Condenser:
         return ()
 
     def finish(self) -> Iterable[str]:
-        """The last words, after a `flush`. `run.status` is known, and it decides what is success."""
+        """The last words, after a `flush`. Where `run.status` is known, it decides what is success."""
         return ()
 
     def awaits(self, partial: str) -> bool:
         """Whether a line that still lacks its end is known noise so far, and so may be held."""
         return False
+
+    def owns(self, line: str) -> bool:
+        """For one that takes every line: whether this one is its own, where other commands printed too."""
+        return False
+
+
+class Recogniser:
+    """A condenser for the output of any command. Its module is imported only once one of its `signs` has appeared.
+
+    name: `MODULE.CLASS` under `rtk.filters`; the class is called with the run and the `options`.
+    signs: plain text, best from the tool's own header or totals. A line break in front means the start of a line.
+    """
+
+    __slots__ = ("name", "options", "signs")
+
+    def __init__(self, name: str, *signs: str, **options: object) -> None:
+        self.name, self.signs, self.options = name, signs, options
+
+    def load(self, run: Run) -> Condenser:
+        module, _, kind = f"rtk.filters.{self.name}".rpartition(".")
+        condenser: Condenser = getattr(import_module(module), kind)(run, **self.options)
+        return condenser
 
 
 class Noise(Condenser):

@@ -7,6 +7,10 @@ from collections.abc import Iterable
 
 from rtk.filters.contract import Condenser, Filter, Lines, Pattern, Run, pointer
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rtk.filters.recognise import Shapes
+
 _SMALLEST_CUT = 100  # characters; less would not pay for its pointer
 _LONG_LOG = 200  # lines; for fewer, one combined pattern is not worth compiling
 _MOST_OUTLINES = 5000
@@ -23,17 +27,19 @@ class Engine:
         self.said: list[str] = []
         self._run = run
         self._lines = lines
-        self._wants_shapes = chosen.by_shape
+        self._by_shape = chosen.by_shape
+        self._shapes: Shapes | None = None
+        self._noticed = 0  # how many lines, counted like `Lines.dropped`, were searched for signs
         self._room = chosen.budget
         self._overflow: list[str] = []
         self._cut_lines = 0
         self._cut_key = ""
         self._active: Condenser | None = None
-        self._condensers: list[tuple[Pattern, Condenser]] = []
-        self._add(chosen.condensers(run))
+        self._own = list(chosen.condensers(run))
+        self._use(self._own)
 
-    def _add(self, condensers: Iterable[Condenser]) -> None:
-        self._condensers += [(Pattern(each.opens), each) for each in condensers]
+    def _use(self, condensers: Iterable[Condenser]) -> None:
+        self._condensers = [(Pattern(each.opens), each) for each in condensers]
         self._gate: re.Pattern[str] | None = None
         self._foreign: set[bytes] = set()  # outlines of lines that open no stretch
 
@@ -41,16 +47,25 @@ class Engine:
         """Deal with the lines that have arrived. A condenser may read on to the end of its stretch."""
         lines, end = self._lines, len(self._lines.buffer)
         while lines.at < end:
-            if self._offer():
-                continue
-            if self._wants_shapes:
-                from rtk.filters.recognise import recognisers  # many imports, and often not needed
+            if self._shapes:
+                self._notice_shapes()
+            if not (self._offer() or self._notice_shapes()):
+                self._switch(None)
+                self._keep_unknown(end)
 
-                self._wants_shapes = False
-                self._add(recognisers(self._run))
-                continue
-            self._switch(None)
-            self._keep_unknown(end)
+    def _notice_shapes(self) -> bool:
+        """Search the lines that are new for the signs of further recognisers. True if there are any."""
+        lines = self._lines
+        if not self._by_shape or self._noticed == lines.dropped + len(lines.buffer):
+            return False
+        if self._shapes is None:
+            from rtk.filters.recognise import Shapes  # not needed while the tool's own condensers take every line
+
+            self._shapes = Shapes(self._run)
+        start, self._noticed = max(0, self._noticed - lines.dropped), lines.dropped + len(lines.buffer)
+        if found := self._shapes.notice(lines.buffer[start:]):
+            self._use(self._own + self._shapes.condensers)
+        return found
 
     def _offer(self) -> bool:
         lines = self._lines
@@ -72,7 +87,9 @@ class Engine:
     def _keep_unknown(self, end: int) -> None:
         lines = self._lines
         stop = lines.at + 1
-        if end - stop > _LONG_LOG:
+        if not self._condensers:
+            stop = end
+        elif end - stop > _LONG_LOG:
             stop = self._past_foreign(stop, end)
         self.said += lines.buffer[lines.at : stop]
         lines.at = stop

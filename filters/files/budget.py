@@ -142,7 +142,7 @@ class Budgeted(Condenser):
     def _without_ignored(self, blocks: list[Block]) -> list[Block]:
         """Fold git-ignored folders and files, the largest first, until the rest fits."""
         # While the tool still runs, room is kept for the project's own files, which may come last.
-        limit = self.room + _GRACE if self.run.status is not None else self.room - BUDGET * 2 // 3
+        limit = self.room + _GRACE if self.run.ended else self.room - BUDGET * 2 // 3
         excess = sum(size(block.lines) for block in blocks) - limit
         roots = self._ignored.roots({block.path for block in blocks if block.path}) if excess > 0 else {}
         sizes: dict[str, int] = {}
@@ -151,7 +151,7 @@ class Budgeted(Condenser):
                 sizes[root] = sizes.get(root, 0) + size(block.lines)
             elif block.path:
                 self._shown_a_file = True
-        if self.run.status is not None and not self._shown_a_file:
+        if self.run.ended and not self._shown_a_file:
             return blocks  # ignored files are the whole answer
         chosen = set()
         for root in sorted(sizes, key=lambda root: -sizes[root]):
