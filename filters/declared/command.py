@@ -36,6 +36,8 @@ def declared(spec: Spec, built_in: bool = False) -> Filter:
 
             yield TimedNoise(run, spec["noise"], spec["keep"])
         for module, name in (SHAPES[shape] for shape in spec["shapes"] if shape != ANY):
-            yield getattr(import_module(f"rtk.filters.{module}"), name)(run)
+            condenser = getattr(import_module(f"rtk.filters.{module}"), name)(run)
+            condenser.certain = ANY not in spec["shapes"]  # a test runner then needs no evidence
+            yield condenser
 
     return Filter(condensers, by_shape=ANY in spec["shapes"])

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from rtk.filters.contract import Condenser, Run
-from rtk.filters.declared.unittest import Report
+from rtk.filters.python.unittest import Unittest
 
 
 def recognisers(run: Run) -> list[Condenser]:
-    return [Report(run)]
+    return [Unittest(run)]

@@ -15,6 +15,6 @@ SHAPES = {  # name: (module under rtk.filters, class)
     "make": ("native.make", "Make"),
     "poetry": ("declared.poetry", "Operations"),
     "sanitizer": ("native.sanitizer", "Sanitizer"),
-    "unittest": ("declared.unittest", "WholeRun"),
+    "unittest": ("python.unittest", "Unittest"),
     "yarn": ("declared.yarn", "Yarn"),
 }

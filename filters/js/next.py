@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from rtk.filters.contract import Filter, Lines, Pattern
 from rtk.filters.js.frames import NodeStack
 from rtk.filters.js.tsc import Tsc
-from rtk.filters.js.verdict import Concluding
 from rtk.filters.shapes.text import BLANK
+from rtk.filters.shapes.verdict import Concluding
 from rtk.filters.table import Call
 
 _BANNER = Pattern(r" *▲ Next\.js \d")

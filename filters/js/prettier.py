@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from rtk.filters.contract import Filter, Lines, Pattern, Run
-from rtk.filters.js.verdict import Concluding
 from rtk.filters.shapes.listing import by_folder
+from rtk.filters.shapes.verdict import Concluding
 from rtk.filters.table import Call
 
 _START = Pattern(r"Checking formatting\.\.\.$")

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from rtk.filters.contract import Lines, Pattern, Run
 from rtk.filters.js.explain import Explanation
 from rtk.filters.js.frames import with_short_stacks
-from rtk.filters.js.verdict import Concluding
 from rtk.filters.shapes.testrun import Failure, counts, failures
 from rtk.filters.shapes.text import indent, plural
+from rtk.filters.shapes.verdict import Concluding
 
 _COUNT = Pattern(r"(?<!\d)\d{1,12} [a-z]+(?: [a-z]+)*")
 _JOINT = Pattern(r" [>›] ")

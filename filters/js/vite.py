@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from rtk.filters.contract import Lines, Pattern
-from rtk.filters.js.verdict import Concluding
 from rtk.filters.shapes.text import BLANK
+from rtk.filters.shapes.verdict import Concluding
 
 _START = Pattern(r"vite v\d\S* building .*for production\.\.\.$")
 _PROGRESS = Pattern(r"(?:transforming|rendering chunks|computing gzip size)\.\.\.$|✓ \d+ modules transformed\.$")

@@ -9,6 +9,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from rtk.filters.contract import Condenser, Lines, Pattern, Run
+from rtk.filters.shapes.failures import captured
+from rtk.filters.shapes.fit import shortened
+from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.stack import Frame, folded, is_library
 
 CHAIN_LINKS = {
@@ -26,6 +29,11 @@ _FRAME = Pattern(r'  File "([^"]+)", line (\d+)(?:(,?) in (.+))?$')  # faulthand
 _REPEATED = Pattern(r"  \[Previous line repeated \d+ more times?\]$")
 _INSTALLED = Pattern(r".*/(?:(?:site|dist)-packages|lib(?=/python\d))/")
 _CONSOLE_SCRIPT = Pattern(r"(?:/.*|\.?venv)/bin/[\w-]+$")
+_BUFFERED = Pattern(r"(Stdout|Stderr):$")
+_OWN_FRAME = Pattern(r" (?!\.\.\./)([^\s:]+:\d+)(?: ([^\s:]+))?(?:: (.*))?$")
+_CONTINUED = Pattern(r"  ")
+_SHORT_VALUES = Pattern(r"AssertionError: (?:\w+ differ: )?.{1,60} != .{1,60}$")
+_DIFFERENCE = Pattern(r"First differing element \d+:$|\? [ ^+-]*$")
 _TYPED_IN = ("<string>", "<stdin>", "<doctest ")
 
 
@@ -120,3 +128,39 @@ def with_short_tracebacks(text: list[str], run: Run) -> list[str]:
             lines.at = start
             short = [lines.next()]
         said += short
+
+
+def read_failure(name: str, text: list[str], run: Run) -> Failure:
+    """A test's failure from its traceback, as unittest prints it. The outermost frame of the project is its place."""
+    lines = Lines(text)
+    body = with_short_tracebacks(lines.take_until(_BUFFERED), run)
+    output: list[str] = []
+    while stream := lines.match(_BUFFERED):
+        output += captured(stream[1].lower(), with_short_tracebacks(lines.take_until(_BUFFERED), run), run)
+    start = max((at for at, line in enumerate(body) if line == "Traceback:"), default=-1)
+    end = next((at for at in range(start + 1, len(body)) if not body[at].startswith(" ")), len(body))
+    before, frames, error = body[: max(start, 0)], body[start + 1 : end], [line for line in body[end:] if line]
+    if before[:1] and before[0].startswith("ImportError: Failed to import test module: "):
+        del before[0]  # the failure has the module's name
+    while frames[1:] and frames[0].endswith(("library frame)", "library frames)")):
+        del frames[0]
+    place = source = ""
+    if frames and (own := _OWN_FRAME.match(frames[0])) and not _CONTINUED.match("".join(frames[1:2])):
+        place, source = own[1], own[3] or ""
+        place += f" {own[2]}" if own[2] and own[2] not in name else ""
+        del frames[0]
+    before = [line for line in before if line and line != "Traceback:"]
+    detail = shortened([*before, *frames, *_without_restated_difference(error)], run)
+    return Failure(name, place, detail, message="".join(error[:1]), source=source, output=output)
+
+
+def _without_restated_difference(error: list[str]) -> list[str]:
+    """assertEqual follows two short values with the first element that differs, and then with a diff of both."""
+    found = _SHORT_VALUES.match(error[0]) if error else None
+    if not found or "chars]" in error[0]:
+        return error
+    return [error[0], *(line for line in error[1:] if not _restates(line, error[0]))]
+
+
+def _restates(line: str, values: str) -> bool:
+    return bool(_DIFFERENCE.match(line)) or line.removeprefix("- ").removeprefix("+ ") in values

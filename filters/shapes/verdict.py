@@ -5,7 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from rtk.filters.contract import Condenser, Run
-from rtk.filters.shapes.testrun import with_status
+
+
+def ending(status: int) -> str:
+    return f"ended by signal {-status}" if status < 0 else f"exit status {status}"
+
+
+def with_status(text: str, status: int | None) -> str:
+    return f"{text}, but {ending(status)}" if status else text
 
 
 class Concluding(Condenser):
@@ -21,13 +28,11 @@ class Concluding(Condenser):
         self._looks_green = green
 
     def flush(self) -> Iterable[str]:
-        said, self._verdicts = self._verdicts, []
-        if said and self._looks_green and self.run.status is not None:
-            said[-1] = with_status(said[-1], self.run.status)
+        lines, self._verdicts = self._verdicts, []
+        if lines and self._looks_green and self.run.status is not None:
+            lines[-1] = with_status(lines[-1], self.run.status)
             self._looks_green = False
-        return said
+        return lines
 
     def finish(self) -> Iterable[str]:
-        if self._looks_green and self.run.status:
-            return [with_status("", self.run.status).removeprefix(", but ")]
-        return ()
+        return [ending(self.run.status)] if self._looks_green and self.run.status else ()

@@ -1,0 +1,170 @@
+"""Failed tests, grouped by cause and fitted to what the client shows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from rtk.filters.contract import Pattern, Run, pointer
+from rtk.filters.shapes.fit import fair_shares, left, shortened, size, spend, within
+from rtk.filters.shapes.names import joined
+from rtk.filters.shapes.results import MOST_RECORDED, Failure
+from rtk.filters.shapes.text import clipped, plural, trimmed
+
+_NUMBER = Pattern(r"0x[0-9a-f]+|\d+")
+_FOR_DETAIL = 0.75  # of the space that is left; the rest is for the names of the other failures
+_LEAST_DETAIL = 600  # characters, below which a cause is not worth more than its message
+_LONGEST_MESSAGE = 160
+_SHORTEST_REFERENCE = 4  # lines of a cause that an earlier failure's name may stand for
+
+Group = list[Failure]
+
+
+def failures(found: Iterable[Failure]) -> list[str]:
+    """`FAIL name place`, then the detail. Failures with one cause are shown once, under all their names."""
+    return [line for group in _by_cause(found) for line in _heading(group) + _cause(group[0])]
+
+
+def captured(label: str, output: Sequence[str], run: Run) -> list[str]:
+    """What a test printed, for `Failure.output`: repeats are counted, and a long middle is cut."""
+    lines: list[str] = []
+    for line, repeats in groupby(trimmed(list(output))):
+        times = len(list(repeats))
+        lines += [line] * times if times < 3 else [f"{line} ({times} times)"]
+    if len(lines) < 2:
+        return [f"{label}: {line}" for line in lines]
+    return [f"{label}:", *shortened(lines, run, 15, 25)]
+
+
+def _by_cause(found: Iterable[Failure]) -> list[Group]:
+    causes: dict[tuple[str, ...], Group] = {}
+    for each in found:
+        causes.setdefault((*each.detail, *each.frames, *each.output), []).append(each)
+    if unexplained := causes.pop((), None):  # last, or they would seem to share the cause that follows
+        causes[()] = unexplained
+    return list(causes.values())
+
+
+def _heading(group: Group) -> list[str]:
+    places: dict[tuple[str, str], list[str]] = {}
+    for each in group:
+        places.setdefault((each.place, each.source), []).append(each.name)
+    shared = len({source for _, source in places}) == 1
+    lines = [
+        " ".join(filter(None, ("FAIL", joined(names), place, "" if shared else source)))
+        for (place, source), names in places.items()
+    ]
+    return [*lines, f" {group[0].source}"] if shared and group[0].source else lines
+
+
+def _cause(failure: Failure) -> list[str]:
+    return [f" {line}" for line in (*failure.detail, *failure.frames, *failure.output)]
+
+
+def _outline(*lines: str) -> int:
+    return hash(_NUMBER.sub("0", "\n".join(lines)))
+
+
+class FailureReport:
+    """Prints the failures of one run, which may arrive in several batches.
+
+    Where they do not all fit, each distinct cause comes once in full, and `rest` names the others.
+    """
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._names: dict[int, str] = {}  # the first failure that was shown with each cause
+        self._outlines: set[int] = set()  # the messages and causes that were shown, without their numbers
+        self._left_out: list[Failure] = []
+        self._count_left_out = 0
+        self._key = ""
+
+    def show(self, found: list[Failure], last: bool) -> list[str]:
+        """Unless this is the `last` batch, half of the space is kept for causes that may still come."""
+        groups = _by_cause(found)
+        whole = [line for group in groups for line in _heading(group) + self._cause_once(group[0])]
+        space = left(self._run)
+        if size(whole) > (space if last else space - self._run.limit // 2) and whole:
+            short, others = self._distinct(groups, int(space * _FOR_DETAIL))
+            if short != whole and (key := self._run.keep(failures(found))):
+                self._key = key
+                self._count_left_out += len(others)
+                self._left_out += others[: MOST_RECORDED - len(self._left_out)]
+                return spend(self._run, short)
+        for group in groups:
+            self._remember(group[0])
+        return spend(self._run, whole)
+
+    def _cause_once(self, failure: Failure) -> list[str]:
+        lines = _cause(failure)
+        earlier = self._names.get(hash(tuple(lines))) if len(lines) >= _SHORTEST_REFERENCE else None
+        return [f" same as {earlier}"] if earlier else lines
+
+    def _remember(self, failure: Failure) -> None:
+        if len(self._outlines) < MOST_RECORDED:
+            self._names.setdefault(hash(tuple(_cause(failure))), clipped(failure.name, 200))
+            self._outlines.update((_outline(failure.message), _outline(*failure.detail, *failure.frames)))
+
+    def _distinct(self, groups: list[Group], space: int) -> tuple[list[str], list[Failure]]:
+        """New messages come first, and then known ones that were reached in another way."""
+        seen = set(self._outlines)
+        ranked: list[tuple[bool, int]] = []
+        for at, (first, *_) in enumerate(groups):
+            message, cause = _outline(first.message), _outline(*first.detail, *first.frames)
+            if cause not in seen and (first.detail or first.frames or first.output):
+                ranked.append((message in seen, at))
+            seen.update((message, cause))
+        blocks: dict[int, list[str]] = {}
+        needed = 0
+        for _, at in sorted(ranked):
+            block = _heading(groups[at][:1]) + _cause(groups[at][0])
+            needed += min(size(block), _LEAST_DETAIL)
+            if needed > space:
+                break
+            blocks[at] = block
+        shown: list[str] = []
+        chosen = sorted(blocks)
+        for at, share in zip(chosen, fair_shares([size(blocks[at]) for at in chosen], space), strict=True):
+            shown += within(blocks[at], share, groups[at][0].message)
+            self._remember(groups[at][0])
+        return shown, [each for at, group in enumerate(groups) for each in group[at in blocks :]]
+
+    def rest(self) -> list[str]:
+        """The failures that were left out, by message, with as many names as there is space for."""
+        if not self._key:
+            return []
+        kinds: dict[int, Group] = {}
+        for each in self._left_out:
+            kinds.setdefault(_outline(each.message), []).append(each)
+        space = left(self._run)
+        rows: list[tuple[str, str]] = []
+        for _, group in sorted(kinds.items(), key=lambda kind: kind[0] in self._outlines):
+            like = "like" if len({each.message for each in group}) > 1 else "with"
+            message = f" {like} {clipped(group[0].message, _LONGEST_MESSAGE)}" if group[0].message else ""
+            title = f"FAIL {len(group)} more{message}"
+            names = _by_file(group)
+            space -= len(title) + 4
+            if space < 60 * (len(rows) + 1):
+                break
+            rows.append((title, names))
+        lines: list[str] = []
+        for (title, names), share in zip(rows, fair_shares([len(names) for _, names in rows], space), strict=True):
+            lines += [title, f" {names if len(names) <= share else _first_names(names, share)}"]
+        what = f"{plural(self._count_left_out, 'more failure')} in full" if self._count_left_out else "in full"
+        lines.append(pointer(what, self._key))
+        self._left_out, self._count_left_out, self._key = [], 0, ""
+        return spend(self._run, lines)
+
+
+def _by_file(group: Group) -> str:
+    if len(group) == 1:
+        return f"{group[0].name} {group[0].place}".strip()
+    files: dict[str, list[str]] = {}
+    for each in group:
+        files.setdefault(each.place.partition(":")[0], []).append(each.name)
+    return "; ".join(f"{file}: {joined(names)}" if file else joined(names) for file, names in files.items())
+
+
+def _first_names(names: str, width: int) -> str:
+    start = names[:width]
+    return f"{start.rpartition(', ')[0] or start}, …"
