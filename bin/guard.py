@@ -32,16 +32,18 @@ def client() -> str:
 class Guard:
     """`applied` names the rewrite rules that produced this command, so that none is applied twice."""
 
-    def __init__(self, added: Sequence[str] = (), applied: Sequence[str] = ()) -> None:
+    def __init__(self, added: Sequence[str] = (), applied: Sequence[str] = (), as_function: bool = False) -> None:
         self.cwd = working_dir()
         self.config = Config(self.cwd)
         self.discovery = Discovery(self.cwd, os.environ, self.config, added)
         self.rules = RuleSet(self.discovery.rules(), self.config)
-        self._added, self._applied = added, list(applied)
+        self._added, self._applied, self._as_function = added, list(applied), as_function
+        self.stash_entries = not as_function or self.config.flag("safety.stash_entries")
 
     @property
     def runner(self) -> list[str]:
         options = [word for path in self._added for word in ("--rules-add", os.path.abspath(path))]
+        options += ["--function"] * self._as_function
         return [own_executable(), "run", *options, *(f"--applied={name}" for name in self._applied)]
 
     def check(self, argv: list[str], actions_off: tuple[str, ...] = ()) -> list[str]:
@@ -69,6 +71,8 @@ class Guard:
         rule = match.rule
         if rule.action == "suggest_tool":
             return rule.when == "always"
+        if rule.when == "stash_applies_cleanly" and rule.found.scope == "built-in" and not self.stash_entries:
+            return True
         return rule.action == "rewrite" and rule.name in self._applied
 
     def _holds(self, match: Match) -> bool:

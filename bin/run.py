@@ -27,6 +27,8 @@ Examples:
 
 def main(args: list[str]) -> NoReturn:
     added, args = take_rules_add(args)
+    as_function = args[:1] == ["--function"]
+    args = args[as_function:]
     applied = []
     while args and args[0].startswith("--applied="):
         applied.append(args.pop(0).partition("=")[2])
@@ -37,7 +39,7 @@ def main(args: list[str]) -> NoReturn:
         if not os.path.exists(path):
             say(f"--rules-add: {path} does not exist")
             end(REFUSED)
-    guard = Guard(added, applied)
+    guard = Guard(added, applied, as_function)
     if args[:1] == ["--find-delete"]:
         from rtk.bin.saving import delete_for_find
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from rtk.core.config import Config
 from rtk.core.discovery import Discovery
+from rtk.core.exclusions import is_excluded
 from rtk.core.shell.flow import follow
 from rtk.core.shell.syntax import parse
-from rtk.filters.table import launched
 from rtk.hooks.request import Outcome
 from rtk.hooks.user_shell import redefined_names
 
@@ -53,16 +53,7 @@ class Draft:
 
     def excluded(self, step: Step) -> bool:
         """Whether the user's settings keep rtk from condensing or correcting this command."""
-        excluded, only = self.config.words("hooks.exclude_commands"), self.config.words("hooks.only_commands")
-        if not (excluded or only):
-            return False
-        tool, args = launched(step.argv)
-        spellings = ([step.name, *step.argv[1:]], [tool, *args])
-
-        def named(entries: list[str]) -> bool:
-            return any(argv[: len(entry.split())] == entry.split() for entry in entries for argv in spellings)
-
-        return named(excluded) or (bool(only) and not named(only))
+        return is_excluded(step.argv, self.config)
 
     def is_aliased(self, step: Step) -> bool:
         """By the user's rc file. Gemini CLI reads none."""

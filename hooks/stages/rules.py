@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 TOKEN_WASTE = "RTK_BLOCK_TOKEN_WASTE"
 
 
-def apply(draft: Draft) -> None:
+def apply(draft: Draft, functions: bool = False) -> None:
     files, asking = draft.discovery.rules(), draft.config.flag("safety.ask_irreversible")
     rules = remembered(files, lambda: RuleSet(files, draft.config), "rules", asking)
     outcome = draft.outcome
