@@ -6,7 +6,9 @@ import os
 
 CLIENT_CAP = 30_000
 """Characters of output that a client passes on."""
-_CLAUDE_FAILURE, _CLAUDE_PREVIEW = 10_000, 2_000
+FAILURE_CAP = 10_000
+"""The same for a call that failed in Claude Code."""
+_CLAUDE_PREVIEW = 2_000
 
 _CLASSES = bytes(
     ord("a") if chr(code).islower() else ord("A") if chr(code).isupper() else ord("0") if chr(code).isdigit()
@@ -46,6 +48,11 @@ def estimate(data: bytes) -> int:
     return max(bool(data), round(sum(weight * count for weight, count in zip(WEIGHTS, counts, strict=True))))
 
 
+def of_result(text: str, limit: int = CLIENT_CAP) -> int:
+    """Of as much of a call's output as a client with this limit shows."""
+    return estimate(text[:limit].encode("utf-8", "replace"))
+
+
 class Sample:
     """The start of an output."""
 
@@ -59,5 +66,5 @@ class Sample:
         """Claude Code shows less of a failure, and only a preview of a success that is past the cap."""
         shown = CLIENT_CAP
         if os.environ.get("CLAUDECODE"):
-            shown = _CLAUDE_FAILURE if status else _CLAUDE_PREVIEW if len(self.start) > CLIENT_CAP else shown
+            shown = FAILURE_CAP if status else _CLAUDE_PREVIEW if len(self.start) > CLIENT_CAP else shown
         return estimate(bytes(self.start[:shown]))

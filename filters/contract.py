@@ -111,6 +111,7 @@ class Run:
         self.partial = False  # `head`, `tail` or a line filter may have removed any line, the totals too
         self.limit = 10_000  # characters that the client shows; a wrapper assumes a failed call
         self.spent = 0  # how many of those the shapes have used for failures and findings
+        self.named: set[str] = set()  # the words of the scripts that a package manager said it would run
         self.tests: list[Result] = []  # each test run that was parsed, in order
         self.diagnostics: list[Diagnostic] = []
         self.keep = keep  # stores lines for `rtk recall` and gives the ID, or None if it cannot

@@ -10,7 +10,7 @@ import click
 
 from rtk.bin.manage.output import table
 from rtk.bin.manage.progress import read_transcripts
-from rtk.bin.manage.replay import Replay
+from rtk.bin.manage.reach import Replay
 from rtk.core.paths import inside, project_root, working_dir
 from rtk.hooks.history import transcripts
 

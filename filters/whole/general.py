@@ -1,0 +1,70 @@
+"""Steps that lose nothing, for output of any kind."""
+
+from __future__ import annotations
+
+import re
+
+from rtk.filters.contract import Pattern
+
+_OVERWRITTEN = Pattern(r"(?m)^[^\r\n]*\r[^\n]+")
+_PROGRESS = Pattern(r"\d ?%|^\s*$|^\s*[⠀-⣿|/\\-]\s|\d+ ?/ ?\d+")
+_NUMBERS = Pattern(r"[\d.,\s]+")
+_PADDING = Pattern(r"(?m)^ +(?=\d+\t)")
+_LEAST_GAIN = 60  # characters; for less, output is better left as the tool wrote it
+_SHORTEST_FOLDER = 8
+_AT_ONCE = 1 << 20
+
+
+def last_progress(text: str) -> str:
+    """Without the readings of a progress meter that a later one wrote over."""
+    if "\r" not in text or text.count("\r") == text.count("\r\n"):
+        return text
+    return _OVERWRITTEN.sub(_last_reading, text)
+
+
+def _last_reading(found: re.Match[str]) -> str:
+    line = found[0].removesuffix("\r")
+    *earlier, last = line.rstrip("\r ").split("\r")
+    outline = _NUMBERS.sub("", last)
+    kept = [part for part in earlier if not _PROGRESS.search(part) and _NUMBERS.sub("", part) != outline]
+    return "\r".join([*kept, last]) + found[0][len(line) :]
+
+
+def counted_repeats(text: str) -> str:
+    """`line [x9]` for a run of equal lines."""
+    pieces, start = [], 0
+    while start < len(text):
+        end = text.find("\n", start + _AT_ONCE) + 1 or len(text)
+        pieces.append(_counted(text[start:end]))
+        start = end
+    return "".join(pieces)
+
+
+def _counted(text: str) -> str:
+    lines = text.split("\n")
+    same = bytes(map(str.__eq__, lines, lines[1:-1]))  # a byte for each line, so that runs are found in C
+    shown: list[str] = []
+    done = at = 0
+    while (start := same.find(b"\1\1", at)) >= 0:
+        at = same.find(b"\0", start) if same.find(b"\0", start) >= 0 else len(same)
+        line, times = lines[start], at - start + 1
+        if line.strip() and (len(line) + 1) * (times - 1) >= _LEAST_GAIN:
+            shown += [*lines[done:start], f"{line.rstrip(chr(13))} [x{times}]"]
+            done = at + 1
+    return "\n".join(shown + lines[done:]) if done else text
+
+
+def relative_paths(text: str, folder: str) -> str:
+    """`./` for the working folder, where a path starts with it."""
+    prefix = folder.rstrip("/") + "/"
+    if len(prefix) < _SHORTEST_FOLDER or text.count(prefix) * (len(prefix) - 2) < _LEAST_GAIN:
+        return text
+    text = f"\n{text}"
+    for before in "\n \t([\"'":
+        text = text.replace(before + prefix, f"{before}./")
+    return text[1:]
+
+
+def without_padding(text: str) -> str:
+    """The spaces before the numbers of `nl` and `cat -n`."""
+    return _PADDING.sub("", text)

@@ -1,0 +1,105 @@
+"""Output that is still past the client's limit. The client would show 2 KB of it, or cut it blindly."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+from rtk.filters.contract import Run, pointer
+from rtk.filters.whole.programs import Kind
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rtk.filters.whole.sources import Source
+    from rtk.filters.whole.split import Part
+
+_FOR_POINTERS = 400  # characters
+_TROUBLE = ("error", "fail", "panic", "fatal", "exception", "traceback", "assert", "denied", "refused", "warn")
+_MOST_HITS = 400  # of each word
+_LONGEST_LINE = 400
+_LINES_AFTER = 2
+_ANY_DIGIT = str.maketrans("", "", "0123456789")
+
+
+def fitted(parts: list[Part], run: Run) -> str:
+    """The parts within `run.limit`. Short ones stay whole, and the others share what is left."""
+    room = run.limit
+    shares = [0] * len(parts)
+    for done, at in enumerate(sorted(range(len(parts)), key=lambda at: len(parts[at][1]))):
+        shares[at] = min(len(parts[at][1]), room // (len(parts) - done))
+        room -= shares[at]
+    if any(share < min(len(text), 3 * _FOR_POINTERS) for share, (_, text) in zip(shares, parts, strict=True)):
+        return _log("".join(text for _, text in parts), run.limit - _FOR_POINTERS, run)
+    return "".join(_fit(source, text, share, run) for share, (source, text) in zip(shares, parts, strict=True))
+
+
+def _fit(source: Source, text: str, room: int, run: Run) -> str:
+    if len(text) <= room:
+        return text
+    if source.kind is Kind.TOOL and not (source.filter and source.filter.data):
+        return _log(text, room - _FOR_POINTERS, run)
+    return _start(text, room - _FOR_POINTERS, run)
+
+
+def _start(text: str, room: int, run: Run) -> str:
+    """Text is read from its start, and in one piece."""
+    end = _line_end(text, room)
+    rest = text[end:].removesuffix("\n")
+    key = run.keep([rest])
+    if key is None:
+        return text
+    count = rest.count("\n") + 1
+    what = f"{count} more lines" if text[end - 1] == "\n" else f"{len(rest)} more characters"
+    return f"{text[:end].removesuffix(chr(10))}\n{pointer(what, key)}\n"
+
+
+def _line_end(text: str, room: int) -> int:
+    """The end of the last whole line within `room`, unless that would waste most of it."""
+    end = text.rfind("\n", 0, room) + 1
+    return end if end > room // 2 else room
+
+
+def _log(text: str, room: int, run: Run) -> str:
+    """The start, the first of each kind of error, and the true end."""
+    head = _line_end(text, room // 5)
+    spans = _troubles(text, head, len(text) - room // 3, room * 2 // 5)
+    left = room - head - sum(end - start + 24 for start, end in spans)
+    tail = text.find("\n", len(text) - left, len(text) - left // 2) + 1 or len(text) - left
+    spans = [(0, head), *(span for span in spans if span[1] <= tail), (tail, len(text))]
+    gaps = [text[end:start] for (_, end), (start, _) in pairwise(spans)]
+    key = run.keep([gap.removesuffix("\n") for gap in gaps if gap])
+    if key is None:
+        return text
+    counts = [gap.count("\n") or bool(gap) for gap in gaps]
+    shown = []
+    for (start, end), count in zip(spans, [*counts, 0], strict=True):
+        shown.append(text[start:end].removesuffix("\n"))
+        shown += [f"[{count:d} cut]"] if count else []
+    return "\n".join([*shown, pointer(f"{sum(counts)} lines cut", key), ""])
+
+
+def _troubles(text: str, first: int, last: int, room: int) -> list[tuple[int, int]]:
+    lower = text.encode("ascii", "replace").lower()  # one byte for each character
+    seen: set[str] = set()
+    chosen: dict[int, int] = {}
+    for word in _TROUBLE:
+        at = first
+        for _ in range(_MOST_HITS):
+            if (hit := lower.find(word.encode(), at, last)) < 0:
+                break
+            start, at = text.rfind("\n", 0, hit) + 1, text.find("\n", hit) + 1 or len(text)
+            start, end = (start, at) if at - start <= _LONGEST_LINE else (max(start, hit - 100), min(at, hit + 300))
+            if (outline := text[start:end].translate(_ANY_DIGIT)) in seen:
+                continue
+            seen.add(outline)
+            for _ in range(_LINES_AFTER if end == at else 0):
+                end = text.find("\n", end, end + _LONGEST_LINE) + 1 or end
+            if end - start + 24 <= room:
+                room -= end - start + 24
+                chosen[max(start, first)] = end
+    spans: list[tuple[int, int]] = []
+    for start, end in sorted(chosen.items()):
+        if spans and start <= spans[-1][1]:
+            spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
+        else:
+            spans.append((start, end))
+    return spans

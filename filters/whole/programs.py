@@ -1,0 +1,113 @@
+"""What kind of output a program gives, as far as its words tell."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+
+from rtk.core.shell.launchers import SHELLS
+from rtk.core.shell.options import NUMBER, Options
+from rtk.filters.contract import Pattern
+
+
+class Kind(Enum):
+    SILENT = auto()  # nothing, unless it complains
+    ECHO = auto()  # its own words
+    TOOL = auto()  # output that a filter, or the shapes, may condense
+    FACTS = auto()  # stays exact, and looks like no tool's output
+    EXACT = auto()  # selected, computed or a machine format: stays exact, and may look like anything
+    TEXT = auto()  # a file's text
+    RAW = auto()  # condensed already, or the user wants it left alone
+
+
+_KINDS = {
+    Kind.SILENT: "cd export unset set source . true false : mkdir touch sleep rm rmdir mv cp ln chmod chown kill pkill "
+    "killall wait exit return break continue read local declare readonly shift trap test [ [[ umask disown shopt",
+    Kind.FACTS: "pwd wc which type command whereis whoami id date uname hostname basename dirname realpath readlink "
+    "mktemp stat file du df nproc expr bc seq md5 md5sum sha1sum sha256sum shasum cksum cmp pushd popd pgrep lsof ps",
+    Kind.EXACT: "jq yq xq awk gawk mawk cut tr sort uniq od xxd hexdump strings base64 column paste join comm fold fmt "
+    "rev expand iconv env printenv xmllint sqlite3 man ag ack egrep fgrep zgrep pbpaste tar unzip plutil",
+    Kind.TEXT: "cat head tail sed gsed nl tac tee less more bat batcat zcat bzcat xzcat zstdcat gunzip pr dd",
+}
+_KIND_OF = {name: kind for kind, names in _KINDS.items() for name in names.split()}
+_INTERPRETER = Pattern(r"(?:python[\d.]*|node|ruby|perl|php|bun|deno|tsx)$")
+_READS_FILES = Pattern(r"\bopen\(|read_text|readFile|readTextFile|File\.read|file_get_contents|getsource|fileinput")
+_MACHINE_FORMAT = Pattern(r" --(?:json|porcelain|null|format|template|jq|raw|csv|xml|yaml|help)\b| -o ?(?:json|yaml)")
+_REMOTE = frozenset({"ssh", "docker", "podman", "kubectl", "adb", "vagrant", "lxc"})
+_READER_INSIDE = Pattern(rf"(?:^|[\s;&|'\"])(?:{'|'.join(_KINDS[Kind.TEXT].split()[:7])}|grep|jq|awk)\s")
+_SED_RANGE = Pattern(r"\s*(\d+)(?:,(\+?)(\d+))?p\s*$")
+_SED_LINES = Pattern(r"\s*(?:(?:\d+|\$)(?:,(?:\+?\d+|\$))?[pdq]|/(?:[^/\\]|\\.)*/d)\s*$")
+_GIT_CONTENT = frozenset("show diff blame annotate grep cat-file format-patch range-diff diff-tree archive".split())
+
+
+def kind_of(name: str, args: list[str], script: str = "") -> Kind | None:
+    """None for a program whose output may be condensed. `script` is the text of the call, if a heredoc feeds it."""
+    if name in ("sed", "gsed", "perl") and any(word.startswith(("-i", "-pi", "--in-place")) for word in args):
+        return Kind.SILENT
+    if name in ("echo", "printf"):
+        return Kind.ECHO
+    if _INTERPRETER.match(name):
+        inline = script or (" ".join(args) if {"-c", "-e", "-p", "-r", "eval"}.intersection(args[:3]) else "")
+        line_editor = name in ("perl", "ruby") and any(word[:2] in ("-n", "-p", "-l", "-0") for word in args)
+        return Kind.EXACT if line_editor or _READS_FILES.search(inline) else None
+    if name == "eval" or (script and (name in SHELLS or name == "ssh")):
+        return Kind.EXACT
+    if name in _REMOTE and _READER_INSIDE.search(" ".join(args)):
+        return Kind.TEXT
+    return _KIND_OF.get(name)
+
+
+def kind_without_filter(name: str, args: list[str], subcommand: str, declined: bool) -> Kind:
+    """`declined`: the tool has a filter, which leaves this use of it alone."""
+    if name == "git":
+        listing = {"--name-only", "--name-status", "--numstat"}.intersection(args)
+        content = subcommand in _GIT_CONTENT or {"-p", "--patch", "-L"}.intersection(args)
+        if subcommand == "show" and not listing and any(":" in word for word in args if word[:1] != "-"):
+            return Kind.TEXT
+        return Kind.EXACT if content and not listing else Kind.FACTS
+    return Kind.EXACT if declined or name == "gh" or _MACHINE_FORMAT.search(" ".join(["", *args])) else Kind.TOOL
+
+
+def passes_lines(name: str, args: list[str]) -> bool:
+    """Whether, as a later stage of a pipeline, it prints lines of its input as they are, and picks none by pattern."""
+    if name in ("head", "tail"):
+        return not Options(args, f"-n -c --lines --bytes {NUMBER}").operands
+    if name in ("grep", "egrep", "fgrep", "rg"):
+        words = Options(args, "-e --regexp")
+        plain = not words.unknown("-v -e -E -F -i -w -x -a -P --regexp --invert-match --line-buffered")
+        return plain and words.has("-v --invert-match") and len(words.operands) == (not words.has("-e --regexp"))
+    if name in ("sed", "gsed"):
+        scripts, files = _sed(args)
+        return not files and all(map(_SED_LINES.match, scripts))
+    return name == "tee" or (name in ("cat", "less", "more") and not args)
+
+
+def is_numbering(name: str, args: list[str]) -> bool:
+    return name == "nl" or (name == "cat" and Options(args).has("-n -b --number") and not Options(args).has("-A -T -t"))
+
+
+def most_lines(name: str, args: list[str], piped: bool) -> int | None:
+    """How many lines it prints at most. A glob or a variable among the files may stand for any number of them."""
+    if name in ("head", "tail"):
+        words = Options(args, f"-n -c --lines --bytes {NUMBER}")
+        count = words.value(f"-n --lines {NUMBER}", "10").removeprefix("-" if name == "tail" else "")
+        if not count.isdecimal() or words.unknown(f"-n --lines -q {NUMBER}") or _may_be_many(words.operands):
+            return None
+        return int(count) if len(words.operands) < 2 else (int(count) + 2) * len(words.operands)
+    if name in ("sed", "gsed") and "-n" in args:
+        scripts, files = _sed(args)
+        ranges = [found.groups() for script in scripts if (found := _SED_RANGE.match(script))]
+        if len(ranges) == len(scripts) and len(files) <= 1 and not _may_be_many(files):
+            return sum(max(1, int(last or 0) + 1 - (0 if plus else int(first))) for first, plus, last in ranges)
+    return 1 if name == "pwd" or (piped and name == "wc") else None
+
+
+def _may_be_many(files: list[str]) -> bool:
+    return any(char in name for name in files for char in "*?[{$`")
+
+
+def _sed(args: list[str]) -> tuple[list[str], list[str]]:
+    """Its commands, and its files."""
+    words = Options(args, "-e -f --expression")
+    scripts = words.values("-e -f --expression")
+    scripts, files = (scripts, words.operands) if scripts else (words.operands[:1], words.operands[1:])
+    return [part for script in scripts for part in script.split(";") if part], files

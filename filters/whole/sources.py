@@ -1,0 +1,230 @@
+"""From a command line to the things in it that print, in their order."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from itertools import groupby
+
+from rtk.core.discovery import Discovery
+from rtk.core.exclusions import is_excluded, wants_raw
+from rtk.core.shell.flow import follow
+from rtk.core.shell.launchers import launch, shell_script
+from rtk.core.shell.programs import program_name
+from rtk.core.shell.rtk_forms import inside_rtk
+from rtk.core.shell.syntax import parse
+from rtk.filters.choose import filter_for
+from rtk.filters.contract import Filter
+from rtk.filters.table import TOOLS, Call, resolve
+from rtk.filters.whole import programs
+from rtk.filters.whole.programs import Kind
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from rtk.core.config import Config
+    from rtk.core.discovery import Found
+    from rtk.core.shell.flow import Step
+    from rtk.core.shell.model import Script
+
+BY_SHAPE = Filter(by_shape=True)
+_MOST_SHELLS = 4  # `bash -c` inside `bash -c`
+_LISTING = frozenset({"find", "grep", "rg", "ls"})
+
+
+class Settings:
+    """What the user has a say in."""
+
+    def __init__(self, cwd: str, env: Mapping[str, str], config: Config) -> None:
+        self._cwd, self.env, self.config = cwd, env, config
+        self.launchers = config.words("hooks.transparent_prefixes")
+
+    @cached_property
+    def filter_files(self) -> list[Found]:
+        return Discovery(self._cwd, self.env, self.config).filters()
+
+    def leaves_raw(self, step: Step) -> bool:
+        return wants_raw(self.env, step.variables) or is_excluded(step.argv, self.config)
+
+
+class Source:
+    """A command, or a pipeline, whose output reaches the model."""
+
+    def __init__(self, kind: Kind, step: Step | None = None, chosen: Filter | None = None, label: str = "") -> None:
+        self.kind, self.step, self.filter = kind, step, chosen
+        self.label = label or (step.name if step else "")
+        self.cwd = (step and step.cwd) or ""
+        self.looped = bool(step and step.command.within & {"loop", "function"})
+        self.most_lines: int | None = None
+        self.piped = False  # so the call's status is not its own
+        self.partial = False  # any of its lines may be missing
+        self.numbered = False  # by `nl` or `cat -n`
+        self.is_last = False  # the call's status is its status
+        self.members = [self]  # where the output of several cannot be told apart
+        self.succeeded_with_call = False  # only `&&` follows
+
+    @property
+    def opaque(self) -> bool:
+        """Whether its lines must stay although they may look like any tool's."""
+        return self.kind in (Kind.TEXT, Kind.EXACT, Kind.RAW)
+
+    def status(self, of_call: int | None) -> int | None:
+        known = self.is_last or (of_call == 0 and self.succeeded_with_call)
+        return of_call if known and not (self.piped or self.looped) else None
+
+
+def sources(script: Script, steps: list[Step], settings: Settings, depth: int = 0) -> list[Source]:
+    if script.problem:
+        return [Source(Kind.EXACT)]
+    visible = [step for step in steps if step.argv and "substitution" not in step.command.within]
+    found = _Reader(script, settings, depth).sequence(visible, 0)
+    if any(step.command.within & {"function", "background"} for step in visible):  # the order is not the text's
+        for source in found:
+            source.looped = True
+    for source in found:
+        if source.step in visible:
+            later = [step.command.joiner for step in visible[visible.index(source.step) + 1 :]]
+            certain = "negation" not in script.constructs
+            source.is_last = certain and not later
+            source.succeeded_with_call = certain and set(later) <= {"&&", "|"}
+    return found
+
+
+class _Reader:
+    def __init__(self, script: Script, settings: Settings, depth: int) -> None:
+        self._script, self._settings, self._depth = script, settings, depth
+
+    def sequence(self, steps: list[Step], level: int) -> list[Source]:
+        """Each stage of a pipeline is a subshell, so its commands share an entry of `scope`."""
+        found: list[Source] = []
+        upstream: list[Source] = []
+        for scope, group in groupby(steps, lambda step: step.command.scope[level : level + 1]):
+            members = list(group)
+            if not scope:
+                found += upstream + [source for step in members for source in self._command(step)]
+                upstream = []
+            elif not self._follows_pipe(scope[0]) or scope == members[0].command.scope[level - 1 : level]:
+                found += upstream
+                upstream = self.sequence(members, level + 1)
+            elif len(members) == 1 and "loop" not in members[0].command.within - _within(upstream):
+                upstream = self._piped(upstream, members[0])
+            else:
+                upstream = self.sequence(members, level + 1)
+                for source in upstream:
+                    source.piped = True
+        return found + upstream
+
+    def _follows_pipe(self, start: int) -> bool:
+        before = self._script.source[:start].rstrip(b" \t\n\\")
+        return before.endswith((b"|", b"|&")) and not before.endswith(b"||")
+
+    def _piped(self, upstream: list[Source], step: Step) -> list[Source]:
+        name, args = step.name, step.argv[1:]
+        if _outlets(step)[0] is False:
+            return [Source(Kind.FACTS, step)]
+        if programs.passes_lines(name, args) or (name == "sort" and _is_listing(upstream, args)):
+            most = programs.most_lines(name, args, piped=True)
+            for source in upstream:
+                source.piped = True
+                source.partial |= name not in ("tee", "cat", "sort")
+                if most is not None and not source.looped:
+                    source.most_lines = min(most, source.most_lines or most)
+            return upstream
+        own = self._command(step)
+        reads_data = any(source.kind is not Kind.ECHO and source.label != "yes" for source in upstream)
+        for source in own:
+            source.numbered |= name in ("grep", "rg", "sed") and any(each.numbered for each in upstream)
+            if any(each.kind is Kind.RAW for each in upstream):
+                source.kind = Kind.RAW
+            elif source.kind is Kind.TOOL and (name in ("grep", "rg") or (reads_data and source.filter is BY_SHAPE)):
+                source.kind = Kind.EXACT
+            if name == "wc":
+                source.most_lines = 1
+        return own
+
+    def _command(self, step: Step) -> list[Source]:
+        output, errors = _outlets(step)
+        if not (output or errors) or step.redefined:
+            return [Source(Kind.SILENT, step)]
+        if self._settings.leaves_raw(step) and programs.kind_of(step.name, []) not in (Kind.SILENT, Kind.ECHO):
+            found = [Source(Kind.RAW, step)]
+        else:
+            found = self._program(step, step.argv)
+        for source in found if not output else ():
+            source.partial = True
+            if source.kind is not Kind.TOOL or source.label in _LISTING:
+                source.kind = Kind.SILENT
+        return found
+
+    def _program(self, step: Step, argv: list[str]) -> list[Source]:
+        if (inner := inside_rtk(argv)) is not None:
+            return self._program(step, inner) if inner and argv[1:2] == ["run"] else [Source(Kind.RAW, step)]
+        if at := shell_script(argv):
+            return self._shell(step, argv[at])
+        name, args = program_name(argv[0]), argv[1:]
+        heredoc = self._script.source.decode("utf-8", "replace") if step.command.has_heredoc else ""
+        kind = programs.kind_of(name, args, heredoc)
+        if kind is not Kind.SILENT and _user_filter_matches(name, args, self._settings.filter_files):
+            return [self._filtered(step, Call(argv, name, args), by_user=True)]
+        if started := launch(argv, self._settings.launchers):
+            repeats = started.kind == "xargs"
+            found = self._program(step, started.argv + ["$@"] * repeats)
+            for source in found:
+                source.looped |= repeats
+                source.cwd = "" if started.moves or started.kind == "remote" else source.cwd
+            return found
+        if kind:
+            source = Source(kind, step, label=name)
+            source.numbered = programs.is_numbering(name, args)
+            source.most_lines = programs.most_lines(name, args, piped=False)
+            return [source]
+        if (call := resolve(argv)) and not TOOLS[name].own:
+            return [self._filtered(step, call, by_user=False)]
+        kind = programs.kind_without_filter(name, args, Call(argv, name, args).subcommand, declined=False)
+        return [Source(kind, step, BY_SHAPE, name)]
+
+    def _filtered(self, step: Step, call: Call, by_user: bool) -> Source:
+        chosen = filter_for(call, by_user, self._settings.filter_files)
+        kind = Kind.TOOL if chosen else programs.kind_without_filter(call.tool, call.args, call.subcommand, True)
+        return Source(kind, step, chosen, call.tool if by_user else call.label)
+
+    def _shell(self, step: Step, text: str) -> list[Source]:
+        if self._depth >= _MOST_SHELLS:
+            return [Source(Kind.EXACT, step)]
+        script = parse(text)
+        found = sources(script, follow(script, step.cwd, self._settings.env), self._settings, self._depth + 1)
+        for source in found:
+            source.looped |= bool(step.command.within & {"loop", "function"})
+            source.is_last = source.succeeded_with_call = False
+        return found
+
+
+def _within(found: list[Source]) -> frozenset[str]:
+    return found[-1].step.command.within if found and found[-1].step else frozenset()
+
+
+def _is_listing(upstream: list[Source], sort_args: list[str]) -> bool:
+    """Sorted by name, a list of paths or matches is still that."""
+    return set(sort_args) <= {"-u"} and len(upstream) == 1 and upstream[0].label in _LISTING - {"ls"}
+
+
+def _user_filter_matches(name: str, args: list[str], files: Sequence[Found]) -> bool:
+    own = [found for found in files if found.scope != "built-in"]
+    if not own:
+        return False
+    from rtk.filters.declared.catalog import user_filter_matches  # few users have any
+
+    return user_filter_matches(name, args, own)
+
+
+def _outlets(step: Step) -> tuple[bool, bool]:
+    """Whether its standard output, and its standard error, still lead to the model or the pipe."""
+    reaches = {"1": True, "2": True}
+    for redirect in step.command.redirects:
+        if redirect.duplicates:
+            reaches[redirect.descriptor] = reaches.get(redirect.target.best if redirect.target else "-", False)
+        else:
+            shown = bool(redirect.target and redirect.target.best in ("/dev/stdout", "/dev/stderr"))
+            both = redirect.operator in ("&>", "&>>", ">&")
+            reaches |= dict.fromkeys(("1", "2") if both else (redirect.descriptor,), shown)
+    return reaches["1"], reaches["2"]

@@ -1,0 +1,58 @@
+"""From a finished call to what the model sees. It starts nothing, and reads no file of the project."""
+
+from __future__ import annotations
+
+from rtk.filters.channel import condense, decode, encode, without_colour
+from rtk.filters.contract import Run
+from rtk.filters.whole import general
+from rtk.filters.whole.programs import Kind
+from rtk.filters.whole.split import split
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rtk.filters.whole.sources import Source
+
+LARGEST = 16 << 20
+"""Characters. Larger output stays raw."""
+_LONGEST_LABEL = 30
+
+
+class View:
+    """`label` names the tool that printed most, without any argument of the user's. Raw output has none."""
+
+    def __init__(self, text: str, label: str = "") -> None:
+        self.text, self.label = text, label
+
+
+def view(sources: list[Source], output: str, status: int | None, run: Run, strict: bool = False) -> View:
+    """`run` has the client's limit and the store for cuts, and collects the parsed test runs and diagnostics.
+
+    With `strict`, a bug in a filter is raised.
+    """
+    if not output or len(output) > LARGEST:
+        return View(output)
+    parts = split(sources, output)
+    named = [(len(text), source.label) for source, text in parts if source.label and source.kind is not Kind.RAW]
+    label = max(named, default=(0, ""))[1][:_LONGEST_LABEL]
+    parts = [(source, _condensed(source, text, status, run, strict)) for source, text in parts]
+    text = "".join(text for _, text in parts)
+    if len(text) > run.limit and not any(source.kind is Kind.RAW for source, _ in parts):
+        from rtk.filters.whole.overflow import fitted  # few calls print so much
+
+        text = fitted(parts, run)
+    text = text if output.endswith("\n") else text.removesuffix("\n")
+    return View(text if len(text) < len(output) else output, label)
+
+
+def _condensed(source: Source, text: str, status: int | None, whole: Run, strict: bool) -> str:
+    if source.kind is not Kind.TOOL or source.filter is None:
+        return general.without_padding(text) if source.numbered and source.kind is not Kind.RAW else text
+    run = Run(source.cwd, whole.keep)
+    run.limit, run.spent, run.tests, run.diagnostics = whole.limit, whole.spent, whole.tests, whole.diagnostics
+    run.partial = source.partial
+    text = decode(condense(source.filter, run, encode(text), source.status(status), strict))
+    whole.spent = run.spent
+    if source.filter.data:
+        return text
+    text = general.counted_repeats(general.last_progress(without_colour(text)))
+    return general.relative_paths(text, source.cwd)
