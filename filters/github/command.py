@@ -1,27 +1,28 @@
-"""Which filter serves which gh command. Those that change something may ask questions, and run untouched."""
+"""The filter for each command of gh and glab. Those that change something may ask questions, and run untouched."""
 
 from __future__ import annotations
 
+from rtk.core.shell.options import Options, first_operand
 from rtk.filters.contract import BUDGET, Filter
-from rtk.filters.table import Call, first_operand
-from rtk.filters.words import Words
+from rtk.filters.table import Call
 
 _REPO = frozenset({"-R", "--repo"})
-_VALUED = "-R -q -t -H -X -f -F -p -j -a -A -b -B -l -L -s -S -e -u -c -m"
+_FIELDS = "-f -F --field --raw-field"
+_VALUED = f"-R -q -t -H -X -p -j -a -A -b -B -l -L -s -S -e -u -c -m --header --method --input {_FIELDS}"
+_EXACT = "--json --jq -q --template -t --web --watch -h"
+_FILE_TYPES = ("raw", "octet-stream", "html")
 
 
 def select(call: Call) -> Filter | None:
+    if call.subcommand == "api":
+        return _api(Options(call.rest, _VALUED))
     at = first_operand(call.rest, _REPO)
     action = call.rest[at] if at < len(call.rest) else ""
-    options = Words(call.rest, "-R -q -t -j -a" if action == "view" else _VALUED)
-    if options.has("--json --jq -q --template -t --web --watch -h") or (options.has("-w") and action == "view"):
+    options = Options(call.rest, "-R -q -t -j -a -F --output" if action == "view" else f"{_VALUED} --output")
+    if options.has(_EXACT) or (options.has("-w") and action == "view"):
         return None
-    if call.subcommand == "api":
-        from rtk.filters.shapes.json import Json
-
-        # Another media type is a file's own text, which may be JSON and must stay exact.
-        raw = any("accept" in each.lower() and _is_raw(each) for each in call.rest)
-        return None if raw or options.has("--verbose") else Filter(lambda run: [Json(run)], data=True)
+    if call.tool == "glab" and options.value("-F --output -O", "text") != "text":
+        return None
     if action == "view":
         return _run_view(options) if call.subcommand == "run" else _view()
     if action in ("list", "ls"):
@@ -32,24 +33,38 @@ def select(call: Call) -> Filter | None:
         from rtk.filters.github.lists import Checks
 
         return Filter(lambda run: [Checks(run)])
-    if (call.subcommand, action) == ("pr", "diff") and not options.has("--patch --name-only --color -w"):
+    if action == "diff" and not options.has("--patch --raw --name-only --color -w"):
         from rtk.filters.git.patch import Patch
 
         return Filter(lambda run: [Patch(run, context=False, wanted=(), overview=True)], data=True)
     return None
 
 
-def _is_raw(header: str) -> bool:
-    return any(kind in header for kind in ("raw", "octet-stream", "diff", "patch", "html"))
+def _api(options: Options) -> Filter | None:
+    path = options.operands[0].partition("?")[0] if options.operands else ""
+    accepted = " ".join(header for header in options.values("-H --header") if header.lower().startswith("accept"))
+    # Another media type is a file's own text, which may be JSON and must stay exact.
+    if options.has(f"{_EXACT} --verbose") or path.endswith("/raw") or any(kind in accepted for kind in _FILE_TYPES):
+        return None
+    if "diff" in accepted or "patch" in accepted:
+        return None
+    if "/actions/jobs/" in path and path.endswith("/logs"):
+        from rtk.filters.github.run_log import RunLog
+
+        return Filter(lambda run: [RunLog(run, only_failed=False, one_job=True)])
+    from rtk.filters.github.api import Api
+
+    sent = {field.partition("=")[2].strip() for field in options.values(_FIELDS)}
+    return Filter(lambda run: [Api(run, sent, selected=path.endswith("graphql"))], data=True)
 
 
 def _view() -> Filter:
     from rtk.filters.github.view import View
 
-    return Filter(lambda run: [View(run)], budget=BUDGET)
+    return Filter(lambda run: [View(run)], data=True, budget=BUDGET)
 
 
-def _run_view(options: Words) -> Filter | None:
+def _run_view(options: Options) -> Filter | None:
     if options.has("--log --log-failed"):
         from rtk.filters.github.run_log import RunLog
 

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.channel import condense, decode, encode
-from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Pattern, Run, pointer
+from rtk.filters.contract import BUDGET, Condenser, Lines, Pattern, Run, pointer
+from rtk.filters.shapes.fit import size
 from rtk.filters.shapes.log import condensed
+from rtk.filters.tasks.inner import condensed_inside
 
-_LINE = Pattern(r"([^\t]++)\t([^\t]++)\t\ufeff?(?:\d{4}-\d\d-\d\dT[\d:.]++Z ?)?(.*)")
+_TIME = r"\ufeff?\d{4}-\d\d-\d\dT[\d:.]++Z ?"
+_LINE = Pattern(rf"([^\t]++)\t([^\t]++)\t(?:{_TIME}|\ufeff)?(.*)")
+_TIMED_LINE = Pattern(rf"([^\t]++)\t([^\t]++)\t{_TIME}(.*)")
+_LINE_OF_JOB = Pattern(rf"()(){_TIME}(.*)")
 _SPELLED_COLOUR = Pattern(r"\^\[\[[0-9;]*[mK]")  # gh writes the escape character as ^[
-_EXIT = Pattern(r"##\[error\]Process completed with exit code (\d{1,3})\.")
-_UNNAMED = "UNKNOWN STEP"  # when the archive has one file for the whole job
-_STEP_STARTS = ("##[group]Run ", "Post job cleanup.", "Cleaning up orphan processes")
-_LEAST_ROOM = 2000
+_UNNAMED = ("UNKNOWN STEP", "")  # when the archive has one file for the whole job
+_RUN = "##[group]Run "
+_STEP_STARTS = (_RUN, "Post job cleanup.", "Cleaning up orphan processes")
+_HOUSEKEEPING = ("Current runner version: ", f"{_RUN}actions/checkout@", *_STEP_STARTS[1:])
+_LEAST_SPACE = 2000
 
 
 class _Step:
@@ -25,8 +30,8 @@ class _Step:
         self.lines: list[str] = []
 
     @property
-    def title(self) -> str:
-        return f"== {self.job}" if self.name == _UNNAMED else f"== {self.job} / {self.name}"
+    def title(self) -> list[str]:
+        return [f"== {self.job}" if self.name in _UNNAMED else f"== {self.job} / {self.name}"] if self.job else []
 
     @property
     def has_error(self) -> bool:
@@ -34,36 +39,52 @@ class _Step:
 
 
 class RunLog(Condenser):
-    """Where some steps failed, the others are cut. A failing step is condensed like a run of its own."""
+    """Each step is condensed like a run of its own. Where some failed, the others are cut.
 
-    opens = _LINE.source
+    `one_job` is for the log as the API gives it, with only the time before each line.
+    """
 
-    def __init__(self, run: Run, only_failed: bool) -> None:
+    def __init__(self, run: Run, only_failed: bool = False, one_job: bool = False) -> None:
         super().__init__(run)
+        self._first = _LINE_OF_JOB if one_job else _TIMED_LINE
+        self._following = _LINE_OF_JOB if one_job else _LINE
+        self.opens = self._first.source
         self._only_failed = only_failed
-        self._room = BUDGET
+        self._space = BUDGET
         self._cut_lines = 0
         self._key = ""
 
     def take(self, lines: Lines) -> Iterable[str]:
-        steps = _steps(lines)
-        failed = {step for step in steps if step.has_error or (self._only_failed and step.name != _UNNAMED)}
-        room = max(self._room // (len(failed) or 1), _LEAST_ROOM)
-        said = [] if failed else condensed(self.run, _whole(steps), room)
-        told: dict[str, str] = {}
-        for step in steps if failed else ():
-            if step not in failed:
-                said += self._cut(_whole([step]))
-                continue
-            body = self._failure(step, room)
-            first = told.setdefault("\n".join(body), step.title)  # a matrix often fails alike in every job
-            said += [step.title, *body] if first == step.title else [f"{step.title}: the same as {first[3:]}"]
-        self._room -= sum(map(len, said))
-        return said
+        steps = self._steps(lines)
+        wanted = self._wanted(steps)
+        space = max(self._space // (len(wanted) or 1), _LEAST_SPACE)
+        shown: list[str] = []
+        title: list[str] = []
+        firsts: dict[str, _Step] = {}
+        for step in steps:
+            body = self._body(step, space) if step in wanted else self._cut([*step.title, *step.lines])
+            first = firsts.setdefault("\n".join(body), step)  # a matrix often fails alike in every job
+            if step not in wanted:
+                shown += body
+            elif first.job != step.job and size(body) > len(first.title[0]):
+                shown.append(f"{step.title[0]}: the same as {first.title[0][3:]}")
+            else:
+                shown += body if step.title == title else [*step.title, *body]
+                title = step.title
+        if size(shown) > max(self._space, _LEAST_SPACE) * 1.2:
+            shown = condensed(self.run, shown, max(self._space, _LEAST_SPACE), timed=False)
+        self._space -= size(shown)
+        return shown
 
-    def _failure(self, step: _Step, room: int) -> list[str]:
+    def _wanted(self, steps: list[_Step]) -> set[_Step]:
+        work = {step for step in steps if step.has_error or not step.lines[0].startswith(_HOUSEKEEPING)}
+        failed = {step for step in steps if step.has_error or (self._only_failed and step.name not in _UNNAMED)}
+        # Behind `head` or `tail`, the line that marks a step as failed may be missing.
+        return (failed | work if self.run.partial else failed or work) or set(steps)
+
+    def _body(self, step: _Step, space: int) -> list[str]:
         lines, script = step.lines, []
-        if lines[0].startswith(_STEP_STARTS[0]) and "##[endgroup]" in lines:
+        if lines[0].startswith(_RUN) and "##[endgroup]" in lines:
             end = lines.index("##[endgroup]")
             script = [lines[0].removeprefix("##[group]"), *lines[1:end]]
             if script[1:2] == [script[0].removeprefix("Run ")]:
@@ -71,10 +92,8 @@ class RunLog(Condenser):
             settings = next((at for at, line in enumerate(script) if line.startswith("shell: ")), len(script))
             script[settings:] = self._cut(script[settings:])
             lines = lines[end + 1 :]
-        status = next((int(found[1]) for line in lines if (found := _EXIT.match(line))), 1)
-        output = encode("".join(f"{line}\n" for line in _ungrouped(lines)))
-        short = condense(Filter(by_shape=True), Run(self.run.cwd, self.run.keep), output, status)
-        return script + condensed(self.run, decode(short).split("\n")[:-1], room, timed=False)
+        lines = [line.removeprefix("##[group]") for line in lines if line != "##[endgroup]"]
+        return script + condensed(self.run, condensed_inside(self.run, lines, limit=space), space, timed=False)
 
     def _cut(self, lines: list[str]) -> list[str]:
         key = self.run.keep(lines) if lines else None
@@ -84,25 +103,19 @@ class RunLog(Condenser):
         self._cut_lines += len(lines)
         return []
 
+    def _steps(self, lines: Lines) -> list[_Step]:
+        steps: list[_Step] = []
+        while found := self._following.match(lines.peek() or ""):
+            job, name, text = found.groups()
+            text = _SPELLED_COLOUR.sub("", text).removesuffix("\r")
+            goes_on = steps and (steps[-1].job, steps[-1].name) == (job, name)
+            if not (goes_on or self._first.match(found[0])):  # a row of some other command
+                break
+            if not goes_on or (name in _UNNAMED and text.startswith(_STEP_STARTS)):
+                steps.append(_Step(job, name))
+            steps[-1].lines.append(text)
+            lines.next()
+        return steps
+
     def finish(self) -> Iterable[str]:
         return [pointer(f"{self._cut_lines} lines of set-up and other steps", self._key)] if self._key else ()
-
-
-def _steps(lines: Lines) -> list[_Step]:
-    steps: list[_Step] = []
-    while found := lines.match(_LINE):
-        job, name, text = found.groups()
-        text = _SPELLED_COLOUR.sub("", text).removesuffix("\r")
-        goes_on = steps and (steps[-1].job, steps[-1].name) == (job, name)
-        if not goes_on or (name == _UNNAMED and text.startswith(_STEP_STARTS)):
-            steps.append(_Step(job, name))
-        steps[-1].lines.append(text)
-    return steps
-
-
-def _ungrouped(lines: list[str]) -> list[str]:
-    return [line.removeprefix("##[group]") for line in lines if line != "##[endgroup]"]
-
-
-def _whole(steps: list[_Step]) -> list[str]:
-    return [line for step in steps for line in (step.title, *_ungrouped(step.lines))]

@@ -10,29 +10,29 @@ _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _STRINGS = Pattern(_STRING)
 _ONLY_TOKENS = Pattern(rf"(?:[-+.0-9eE,:\[\]{{}} \t\r\n]++|{_STRING}|true|false|null)*+\Z")
 _UNSPACED = Pattern(rf'(?:[^" \t\r\n]++|{_STRING})++')
+_MEMBER = Pattern(rf'(?:[^",]++|{_STRING}|")++,?|,')
 _INDENTED = Pattern(r"[ \t]")
 _LARGEST = 2 << 20  # characters; nobody reads more, and taking it apart would cost much memory
 _WIDTH = 1000
 
 
 def compact(text: str) -> list[str] | None:
-    """The document on one line, or None if it is not JSON.
-
-    One that is too long for a client to show ends up in a file, so it gets lines that grep can use.
-    """
+    """The document without its layout, or None if it is not JSON."""
     if len(text) > _LARGEST or not _is_json(text):
         return None
-    pieces = _UNSPACED.findall(text)
-    whole = "".join(pieces)
-    if len(whole) <= BUDGET:
-        return [whole]
-    said, line = [], ""
-    for piece in pieces:
-        line += piece
-        if len(line) > _WIDTH and piece.endswith(","):
-            said.append(line)
-            line = ""
-    return [*said, line]
+    return wrapped("".join(_UNSPACED.findall(text)))
+
+
+def wrapped(document: str) -> list[str]:
+    """One line. A document that is too long for a client to show ends up in a file, so it gets lines for grep."""
+    if len(document) <= BUDGET:
+        return [document]
+    lines = [""]
+    for member in _MEMBER.findall(document):
+        if len(lines[-1]) > _WIDTH:
+            lines.append("")
+        lines[-1] += member
+    return lines
 
 
 def _is_json(text: str) -> bool:
@@ -74,9 +74,11 @@ class Json(Condenser):
             self.unfinished += part
             self._depth += _depth(text)
             if self._depth <= 0:
-                document = self.flush()
-                return compact("\n".join(document)) or document
+                return self.present(self.flush())
         return () if lines.at > first else None
+
+    def present(self, document: list[str]) -> list[str]:
+        return compact("\n".join(document)) or document
 
     def flush(self) -> list[str]:
         held, self.unfinished, self._depth = self.unfinished, [], 0

@@ -47,7 +47,7 @@ def github(port, project, monkeypatch):
         ("run view 7001 --exit-status", ["X Test", "ID 81"], "Install"),
         ("run view 7001 --log", ["== test / Test", "expected 1.79, got 1.78", "exit code 1"], "Collecting"),
         ("run view 7002 --log-failed", ["Run python check_prices.py", "expected 1.79, got 1.78"], "Collecting"),
-        ("api repos/acme/absent", ["Not Found", "HTTP 404"], '  "message"'),
+        ("api repos/acme/shop/pulls/42/comments", ["2700000002", "still rounds half to even"], "followers_url"),
     ],
 )
 def test_keeps_the_facts_and_the_status(github, command, kept, dropped):

@@ -1,4 +1,4 @@
-needs: [gh, git]
+needs: [gh, glab, git]
 fixtures:
   # gh reaches the stand-in for GitHub (tools/github_mock.py) as its proxy.
   shop: |
@@ -6,6 +6,11 @@ fixtures:
     mkdir -p ~/.config/gh
     echo 'version: "1"' > ~/.config/gh/config.yml
     printf 'github.localhost:\n  user: dev\n  oauth_token: mock\n' > ~/.config/gh/hosts.yml
+  gitlab: |
+    git init -q -b main && git remote add origin http://gitlab.localhost/acme/shop.git
+    mkdir -p ~/.config/glab-cli && cd ~/.config/glab-cli && umask 077
+    printf 'host: gitlab.localhost\ncheck_update: false\ntelemetry: false\n' > config.yml
+    printf 'hosts:\n  gitlab.localhost:\n    api_protocol: http\n    token: mock\n' >> config.yml
 
 cases:
   - name: pr-view
@@ -74,3 +79,42 @@ cases:
     command: HTTP_PROXY=127.0.0.1:8491 gh pr view 42 --json title,body
     keeps: [CONTRIBUTING]
     exact: true
+
+  - name: api-review-comments
+    fixture: shop
+    serve: *github
+    command: HTTP_PROXY=127.0.0.1:8491 gh api repos/acme/shop/pulls/42/comments
+    keeps: ['2700000001', 'reviewer\[bot\]', 'shop/pricing\.py', '"line": ?60', 'zone_60', 'credit_note. still rounds',
+      'ROUND_HALF_UP', 'ines.*Only for zone_60.*"in_reply_to_id": ?2700000001']
+
+  - name: api-reply
+    fixture: shop
+    serve: *github
+    command: >-
+      HTTP_PROXY=127.0.0.1:8491 gh api repos/acme/shop/pulls/42/comments/2700000001/replies
+      -f body='Fixed in 9d1c4e7: credit notes now round half up, like the invoices that they refund.'
+    keeps: ['"id": ?2700000003', 'discussion_r2700000003', '"in_reply_to_id": ?2700000001']
+
+  - name: api-selected-fields
+    fixture: shop
+    serve: *github
+    command: HTTP_PROXY=127.0.0.1:8491 gh api repos/acme/shop/pulls/42/comments --jq '.[] | {node_id, body}'
+    exact: true
+
+  - name: merge-request-with-comments
+    fixture: gitlab
+    serve: *github
+    command: HTTP_PROXY=127.0.0.1:8491 glab mr view 42 --comments
+    keeps: ['Round VAT half up', 'Fixes #41', '<!-- total -->', 'mara commented', 'credit_note. still rounds', 'ROUND_HALF_UP']
+
+  - name: merge-request-diff
+    fixture: gitlab
+    serve: *github
+    command: HTTP_PROXY=127.0.0.1:8491 glab mr diff 42
+    keeps: ['pricing\.py', 'with_vat', '-    return gross\.quantize\(CENT\)', 'quantize\(CENT, ROUND_HALF_UP\)']
+
+  - name: gitlab-api
+    fixture: gitlab
+    serve: *github
+    command: HTTP_PROXY=127.0.0.1:8491 glab api projects/3/merge_requests/42
+    keeps: ['"iid": ?42', 'round-vat', '"username": ?"mara"', 'merge_requests/42', 'Fixes #41']

@@ -1,6 +1,7 @@
-"""A stand-in for GitHub with one made-up repository, acme/shop: `python github_mock.py [PORT]`.
+"""A stand-in for GitHub and GitLab with one made-up repository, acme/shop: `python github_mock.py [PORT]`.
 
-gh speaks plain HTTP to the host github.localhost, so HTTP_PROXY can send it here. Nothing is forwarded.
+gh speaks plain HTTP to the host github.localhost, and glab can be set to, so HTTP_PROXY can send them here.
+Nothing is forwarded. The values are made up; the keys are those of each service's REST API.
 """
 
 import io
@@ -77,6 +78,41 @@ STEPS = {
     ],
     "Complete job": ["Cleaning up orphan processes"],
 }
+
+REVIEW = """_⚠️ Potential issue_ | _🟠 Major_
+
+<details>
+<summary>🧩 Analysis chain</summary>
+
+🏁 Script executed:
+
+```shell
+rg -n quantize shop
+```
+
+Length of output: 412
+
+</details>
+
+**`credit_note` still rounds half to even.** A refund can then differ from its invoice by a cent.
+
+<details>
+<summary>🐛 Proposed fix</summary>
+
+```diff
+-    return -gross.quantize(CENT)
++    return -gross.quantize(CENT, ROUND_HALF_UP)
+```
+</details>
+
+<a href="https://bot.example/open?data=eyJwciI6NDIsImZpbmRpbmciOiJyb3VuZGluZyJ9" target="_blank"><picture>\
+<source media="(prefers-color-scheme: dark)" srcset="https://bot.example/dark.png">\
+<img alt="Fix it" src="https://bot.example/light.png"></picture></a>
+
+<!-- fingerprinting:5f2c9a -->
+"""
+HUNK = "@@ -0,0 +1,60 @@\n" + "\n".join(f'+RATES["zone_{n}"] = Decimal("0.{n:02}")' for n in range(1, 61))
+SHA = "9d1c4e7b2a6f48e0b35c7d91f02a6e84c5b7d310"
 
 
 def nodes(*items):
@@ -155,11 +191,83 @@ def logs(by_step):
     return data.getvalue()
 
 
+def user(login):
+    at = f"http://api.github.localhost/users/{login}"
+    links = {
+        "followers": "followers", "following": "following{/other_user}", "gists": "gists{/gist_id}",
+        "starred": "starred{/owner}{/repo}", "subscriptions": "subscriptions", "organizations": "orgs",
+        "repos": "repos", "events": "events{/privacy}", "received_events": "received_events",
+    }  # fmt: skip
+    return {
+        "login": login, "id": 351100 + len(login), "node_id": "MDQ6VXNlcjM1MTEwNA==",
+        "avatar_url": "https://avatars.github.localhost/u/351104?v=4", "gravatar_id": "", "url": at,
+        "html_url": f"https://github.localhost/{login}", **{f"{key}_url": f"{at}/{to}" for key, to in links.items()},
+        "type": "Bot" if login.endswith("[bot]") else "User", "user_view_type": "public", "site_admin": False,
+    }  # fmt: skip
+
+
+def review_comment(number, login, body, **more):
+    at, page = f"{API}/pulls/comments/{number}", f"{WEB}/pull/42#discussion_r{number}"
+    reactions = dict.fromkeys("total_count +1 -1 laugh hooray confused heart rocket eyes".split(), 0)
+    return {
+        "url": at, "pull_request_review_id": 3700000042, "id": number, "node_id": "PRRC_kwDOAcmeShop6lfztD",
+        "diff_hunk": HUNK, "path": "shop/pricing.py", "commit_id": SHA, "original_commit_id": SHA,
+        "user": user(login), "body": body, "created_at": WHEN, "updated_at": WHEN, "html_url": page,
+        "pull_request_url": f"{API}/pulls/42",
+        "_links": {"self": {"href": at}, "html": {"href": page}, "pull_request": {"href": f"{API}/pulls/42"}},
+        "reactions": {"url": f"{at}/reactions", **reactions}, "start_line": None, "original_start_line": None,
+        "start_side": None, "line": 60, "original_line": 60, "side": "RIGHT", **more, "author_association": "MEMBER",
+        "original_position": 60, "position": 60, "subject_type": "line",
+    }  # fmt: skip
+
+
+def gitlab(path):
+    web = "http://gitlab.localhost/acme/shop"
+    mara = {
+        "id": 12, "username": "mara", "name": "Mara Quinn", "state": "active", "locked": False,
+        "avatar_url": "https://secure.gravatar.com/avatar/46f6f7dc858ada7be1853f7fb96e81da?s=80&d=identicon",
+        "web_url": "http://gitlab.localhost/mara",
+    }  # fmt: skip
+    times = {"created_at": WHEN, "updated_at": WHEN}
+    issue = {
+        "id": 9041, "iid": 41, "project_id": 3, "title": "VAT is a cent short", "description": BODY, "state": "opened",
+        **times, "closed_at": None, "author": mara, "assignees": [mara], "labels": ["bug"], "milestone": None,
+        "issue_type": "issue", "user_notes_count": 1, "web_url": f"{web}/-/issues/41",
+        "task_completion_status": {"count": 0},
+        "time_stats": {"time_estimate": 0, "total_time_spent": 0, "human_time_estimate": None},
+        "_links": {"self": "http://gitlab.localhost/api/v4/projects/3/issues/41"},
+    }  # fmt: skip
+    request = issue | {
+        "iid": 42, "title": "Round VAT half up", "source_branch": "round-vat", "target_branch": "main", "sha": SHA,
+        "web_url": f"{web}/-/merge_requests/42", "reviewers": [], "references": {"full": "acme/shop!42"},
+    }  # fmt: skip
+    notes = [{"id": 77, "body": REVIEW, "author": mara, "system": False, **times}]
+    change = {"old_path": "shop/pricing.py", "new_path": "shop/pricing.py", "diff": DIFF[DIFF.index("@@") :]}
+    answers = {
+        "": {"id": 3, "path_with_namespace": "acme/shop", "web_url": web},
+        "/issues/41": issue,
+        "/merge_requests": [request],
+        "/merge_requests/42": request,
+        "/merge_requests/42/approval_state": {"rules": []},
+        "/merge_requests/42/notes": notes,
+        "/merge_requests/42/discussions": [{"id": "6a9c17", "individual_note": True, "notes": notes}],
+        "/merge_requests/42/versions": [{"id": 1}],
+        "/merge_requests/42/versions/1": {"id": 1, "diffs": [change]},
+    }
+    return answers.get(path.removeprefix("/api/v4/projects/").removeprefix("acme%2Fshop").removeprefix("3"))
+
+
 def rest(path):
+    if path.startswith("/api/v4/"):
+        return gitlab(path)
     workflow = {"id": 5, "name": "CI", "state": "active"}
     answers = {
         "": {"full_name": "acme/shop", "private": False, "description": None, "topics": ["vat", "web shop"]},
         "/pulls/42": DIFF.encode(),
+        "/pulls/42/comments": [
+            review_comment(2700000001, "reviewer[bot]", REVIEW),
+            review_comment(2700000002, "ines", "Only for zone_60.", in_reply_to_id=2700000001),
+        ],
         "/actions/runs": {"total_count": 2, "workflow_runs": [run(7002), run(7001)]},
         "/actions/workflows": {"total_count": 1, "workflows": [workflow]},
         "/actions/workflows/5": workflow,
@@ -179,7 +287,8 @@ def rest(path):
 class GitHub(BaseHTTPRequestHandler):
     def reply(self, body):
         status, body = (404, {"message": "Not Found"}) if body is None else (200, body)
-        data = body if isinstance(body, bytes) else json.dumps(body, indent=2).encode() + b"\n"
+        layout = {"indent": 2} if self.path.endswith("/acme/shop") else {"separators": (",", ":")}  # both occur
+        data = body if isinstance(body, bytes) else json.dumps(body, **layout).encode()
         self.send_response(status)
         self.send_header("Content-Type", "text/plain" if isinstance(body, bytes) else "application/json")
         self.send_header("Content-Length", str(len(data)))
@@ -190,7 +299,11 @@ class GitHub(BaseHTTPRequestHandler):
         self.reply(rest(urlsplit(self.path).path))
 
     def do_POST(self):
-        self.reply(graphql(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["query"]))
+        sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if "query" in sent:
+            self.reply(graphql(sent["query"]))
+        else:
+            self.reply(review_comment(2700000003, "mara", sent["body"], in_reply_to_id=2700000001))
 
 
 if __name__ == "__main__":
