@@ -6,15 +6,15 @@ ANY = "any"
 """Every ecosystem's recognisers, for a command that runs the project's own scripts."""
 
 SHAPES = {  # name: (module under rtk.filters, class)
-    "apt": ("declared.apt", "Apt"),
+    "apt": ("system.apt", "Apt"),
     "build-steps": ("native.steps", "BuildSteps"),
     "cmake": ("native.cmake", "Configure"),
     "compiler": ("native.compiler", "Compiler"),
     "ctest": ("native.ctest", "CTest"),
     "linker": ("native.linker", "Linker"),
     "make": ("native.make", "Make"),
-    "poetry": ("declared.poetry", "Operations"),
+    "poetry": ("python.poetry", "Operations"),
     "sanitizer": ("native.sanitizer", "Sanitizer"),
     "unittest": ("python.unittest", "Unittest"),
-    "yarn": ("declared.yarn", "Yarn"),
+    "yarn": ("js.yarn", "Yarn"),
 }

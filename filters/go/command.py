@@ -18,4 +18,6 @@ def select(call: Call) -> Filter | None:
     from rtk.filters.go.gotest import GoTest  # a build does not pay for these
     from rtk.filters.go.stacks import Goroutines, Races
 
-    return Filter(lambda run: [GoTest(run), Goroutines(run), Races(run), Findings(run, headed=True)], budget=BUDGET)
+    return Filter(
+        lambda run: [GoTest(run, certain=True), Goroutines(run), Races(run), Findings(run, headed=True)], budget=BUDGET
+    )

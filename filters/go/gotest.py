@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-from rtk.filters.contract import Condenser, Lines, Pattern, Run
+from rtk.filters.contract import Lines, Pattern, Run
 from rtk.filters.go.testlog import failure, logged
-from rtk.filters.shapes.room import Room
-from rtk.filters.shapes.testrun import counts, failures, with_status
+from rtk.filters.shapes.results import MOST_RECORDED
+from rtk.filters.shapes.testrun import Runner, counts
 from rtk.filters.shapes.text import indent
 
 _MARKER = Pattern(r"=== (?:RUN  |PAUSE|CONT |NAME ) (\S*)$")
@@ -30,67 +30,72 @@ _KNOWN = "|".join(
     each.source for each in (_QUIET, _VERDICT, _PACKAGE_OK, _PACKAGE_FAILED, _NO_TESTS, _CLOSING, _AFTER_PRINT)
 )
 _OUTPUT_END = Pattern(_KNOWN + r"|panic: |fatal error: |goroutine \d+ .*\]:$|={18}$")
+_OWN_LINE = Pattern(_KNOWN)
 _MOST_RUNNING = 5000
 _LONGEST_NAME = 1000
 
 
-class GoTest(Condenser):
-    opens = f"{_KNOWN}|{_LOG.source}|{_COVERAGE.source}"
+class GoTest(Runner):
+    """Go has no totals, only a line for each package. So the counts are ours, and only for whole output."""
 
-    def __init__(self, run: Run, label: str = "") -> None:
-        super().__init__(run)
-        self._label = label
+    name, labelled = "go test", True
+    opens = f"{_KNOWN}|{_LOG.source}|{_COVERAGE.source}"
+    header = Pattern(r"=== RUN   (?:Test|Example|Fuzz)|--- (?:FAIL|PASS): (?:Test|Example|Fuzz)\S* \([\d.]+s\)$")
+    totals = Pattern("|".join(each.source for each in (_PACKAGE_OK, _PACKAGE_FAILED, _NO_TESTS)))
+
+    def __init__(self, run: Run, certain: bool = False) -> None:
+        super().__init__(run, certain)
         self._tests: Counter[str] = Counter()
         self._packages: Counter[str] = Counter()
+        self._seen: set[str] = set()  # the packages of this run
         self._current = ""  # under -v, the test whose output comes next
         self._running: dict[str, None] = {}
         self._logs: dict[str, list[str]] = {}  # of tests that have no verdict yet
         self._failed: list[tuple[str, list[str]]] = []
-        self._green_logs: list[str] = []
-        self._room = Room(run, 6000, "of tests that did not fail")
-        self._verbose = self._package_failed = False
+        self._in_package = self._package_failed = False
 
-    def take(self, lines: Lines) -> Iterable[str] | None:
+    def read(self, lines: Lines) -> Iterable[str] | None:
         line = lines.peek() or ""
         if _QUIET.match(line):
             self._progress(lines.take_while(_QUIET))
             self._output(lines)
         elif _VERDICT.match(line):
-            self._verdicts(lines.next(), lines)
+            self._outcomes(lines.next(), lines)
         elif found := lines.match(_AFTER_PRINT):
-            return self._after_print(found[1], found[2], lines)
+            self._after_print(found[1], found[2], lines)
         elif _LOG.match(line):
             self._output(lines)
         else:
             return self._package_end(lines)
         return ()
 
-    def _after_print(self, printed: str, report: str, lines: Lines) -> list[str]:
-        said = []
+    def _after_print(self, printed: str, report: str, lines: Lines) -> None:
         if self._current:
             self._logs.setdefault(self._current, []).append(printed)
         else:
-            said = [*self.flush(), printed]
+            self.printed(printed)
         if _VERDICT.match(report):
-            self._verdicts(report, lines)
+            self._outcomes(report, lines)
         else:
             self._progress([report])
             self._output(lines)
-        return said
 
     def _progress(self, quiet: list[str]) -> None:
         text = "\n".join(["", *quiet, ""])  # a few searches over one text are much quicker than a loop over lines
-        self._verbose = True
-        self._tests["passed"] += text.count("--- PASS: ")
+        self._in_package = True
+        count = text.count("--- PASS: ")
+        self._tests["passed"] += count
+        wanted = self._logs or len(self.result.passes) < MOST_RECORDED
+        names = _ALL_PASSED.findall(text) if wanted else _ALL_PASSED.findall(quiet[-1])
+        self.passed(names, count)
+        for name in filter(self._logs.__contains__, names) if self._logs else ():
+            self._print(f"PASS {name}", self._logs.pop(name))
         if len(self._running) > _MOST_RUNNING:
             self._running.clear()
         passed = set(_PASSED_TESTS.findall(text))
         for name in passed.intersection(self._running):
             del self._running[name]
         self._running.update({name: None for name in _STARTED_TESTS.findall(text) if name not in passed})
-        for name in _ALL_PASSED.findall(text) if self._logs else ():
-            if name in self._logs:
-                self._green_logs += self._titled(f"PASS {name}", self._logs.pop(name))
         marker = _MARKER.match(quiet[-1])
         self._current = marker[1] if marker else ""
         if self._current:
@@ -100,9 +105,9 @@ class GoTest(Condenser):
         if self._current and (output := lines.take_until(_OUTPUT_END)):
             self._logs.setdefault(self._current, []).extend(output)
 
-    def _verdicts(self, line: str, lines: Lines) -> None:
+    def _outcomes(self, line: str, lines: Lines) -> None:
         """Without -v, each log stands under its test's verdict, and the indentation says whose it is."""
-        self._current = ""
+        self._current, self._in_package = "", True
         ended: list[tuple[str, str, list[str]]] = []
         owners: list[tuple[int, list[str]]] = []
         while True:
@@ -125,61 +130,92 @@ class GoTest(Condenser):
                 self._failed.append((name, log))
             else:
                 self._tests["skipped"] += 1
-                self._green_logs += self._titled(f"SKIP {name}", log)
+                text = logged(log, self.run)
+                if len(text) > 1:
+                    self._print(f"SKIP {name}", log)
+                else:
+                    self.skipped(name, "".join(text))
 
-    def _titled(self, title: str, log: list[str]) -> list[str]:
+    def _print(self, title: str, log: list[str]) -> None:
         text = logged(log, self.run)
-        return [f"{title} {text[0]}"] if len(text) == 1 else [title, *(f" {line}" for line in text)]
+        if len(text) == 1:
+            self.printed(f"{title} {text[0]}")
+        else:
+            self.printed(title, [f" {line}" for line in text])
 
     def _package_end(self, lines: Lines) -> list[str] | None:
         if ok := lines.match(_PACKAGE_OK):
             self._packages["with no tests to run" if ok[4] else "ok"] += 1
             self._packages["cached"] += ok[2] == "(cached)" and not ok[4]
             self._running.clear()
-            return self._close(_coverage(ok[1], ok[3]))
+            return self._close(ok[1], _coverage(ok[1], ok[3]), lines)
         if failed := lines.match(_PACKAGE_FAILED):
             self._packages["failed"] += 1
-            return self._close([f"FAIL {failed[1]} {failed[2] or ''}".rstrip()])
+            return self._close(failed[1], [f"FAIL {failed[1]} {failed[2] or ''}".rstrip()], lines)
         if untested := lines.match(_NO_TESTS):
             self._packages["without tests"] += 1
-            return _coverage(untested[1], untested[2])
+            return self._close(untested.string.split("\t")[1], _coverage(untested[1], untested[2]), lines)
         line, following = lines.next(), lines.peek() or ""
         if _COVERAGE.match(line):
             return [] if _PACKAGE_OK.match(following) and line in following else None
         if line == "PASS":
-            return [] if self._verbose or _PACKAGE_OK.match(following) or _COVERAGE.match(following) else None
-        return [] if self._package_failed or (line == "FAIL" and self._packages["failed"]) else None
+            return [] if self._in_package or _PACKAGE_OK.match(following) or _COVERAGE.match(following) else None
+        if line == "FAIL" and self._packages["failed"] and not self._in_package:  # the last line of the run
+            self._end()
+            return []
+        return [] if self._package_failed else None
 
-    def _close(self, last: list[str]) -> list[str]:
-        said = list(self.flush())
-        if self._running:
-            inside = f" (last in {self._current})" if "/" in self._current else ""
-            said.append(f"no result for {', '.join(self._running)}{inside}")
-        self._running, self._current, self._package_failed = {}, "", False
-        return said + last
+    def _close(self, package: str, last: list[str], lines: Lines) -> list[str]:
+        self._report_held()
+        self.noted([*self._without_result(), *last])
+        self._running, self._current, self._in_package, self._package_failed = {}, "", False, False
+        if len(self._seen) < MOST_RECORDED:
+            self._seen.add(package)
+        following = lines.peek() or ""
+        again = self.totals.match(following) and following.split("\t")[1].partition(" ")[0] in self._seen
+        if again or (not self._packages["failed"] and self.ends_here(lines, _OWN_LINE)):  # else FAIL ends it
+            self._end()
+        return [*self.flush()] if last and self.running and lines.peek() != "FAIL" else []
+
+    def _without_result(self) -> list[str]:
+        inside = f" (last in {self._current})" if "/" in self._current else ""
+        return [f"no result for {', '.join(self._running)}{inside}"] if self._running else []
+
+    def _report_held(self) -> None:
+        for name, log in self._logs.items():
+            self._print(f"RUN {name}", log)
+        parents = {name[:at] for name, _ in self._failed for at, char in enumerate(name[:_LONGEST_NAME]) if char == "/"}
+        for name, log in self._failed:
+            if log or name not in parents:
+                self._tests["failed"] += 1
+                self.failed(failure(name, log, self.run))
+        self._logs, self._failed = {}, []
+
+    def _end(self) -> None:
+        tests = {name: self._tests[name] for name in ("failed", "passed", "skipped")}
+        packages = _package_counts(self._packages, looks_green=bool(tests["passed"]) and not tests["failed"])
+        green = not self._packages["failed"]
+        if self.run.partial:
+            hidden = [f"{tests['passed']} passes not shown"] if tests["passed"] else []
+            self.ended({}, "in these lines: " + "; ".join([*hidden, packages or "1 package failed"]), green)
+            self.result.totals = None
+        else:
+            parts = [counts(tests) if any(tests.values()) else "", packages]
+            self.ended(tests, "; ".join(filter(None, parts)) or "1 package failed", green)
+        self._tests, self._packages, self._seen = Counter(), Counter(), set()
 
     def flush(self) -> Iterable[str]:
-        said = self._room.fit(self._green_logs)
-        for name, log in self._logs.items():
-            said += self._titled(f"RUN {name}", log)
-        parents = {name[:at] for name, _ in self._failed for at, char in enumerate(name[:_LONGEST_NAME]) if char == "/"}
-        failed = [failure(name, log, self.run) for name, log in self._failed if log or name not in parents]
-        self._tests["failed"] += len(failed)
-        self._logs, self._failed, self._green_logs = {}, [], []
-        return said + failures(failed)
+        self._report_held()
+        return super().flush()
+
+    def progress(self) -> Iterable[str]:
+        finished = _package_counts(self._packages, looks_green=True)
+        return [*([f"before that, {finished}"] if finished else []), *self._without_result()]
 
     def finish(self) -> Iterable[str]:
-        unfinished = bool(self._running)
-        said = self._close([])
-        tests = {name: self._tests[name] for name in ("failed", "passed", "skipped")}
-        parts = [counts(tests, None)] if any(tests.values()) else []
-        if packages := _package_counts(self._packages, looks_green=bool(parts) and not tests["failed"]):
-            parts.append(packages)
-        if not parts:
-            return said
-        red = tests["failed"] or self._packages["failed"]
-        text = ("unfinished run: " if unfinished else "") + "; ".join(parts)
-        return [*said, self._label + with_status(text, None if red else self.run.status)]
+        if self.running and self._packages and not self._in_package:
+            self._end()
+        return super().finish()
 
 
 def _coverage(package: str | None, coverage: str | None) -> list[str]:

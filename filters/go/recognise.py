@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from rtk.filters.contract import Condenser, Run
-from rtk.filters.go.findings import Findings
-from rtk.filters.go.gotest import GoTest
-from rtk.filters.go.stacks import Goroutines, Races
+from rtk.filters.contract import Recogniser
 
-
-def recognisers(run: Run) -> list[Condenser]:
-    return [GoTest(run, label="go test: "), Goroutines(run), Races(run), Findings(run)]
+RECOGNISERS = (
+    Recogniser("go.gotest.GoTest", "=== RUN   ", "--- FAIL: ", "--- PASS: ", "\nok  \t", "\nFAIL\t", "\n?   \t"),
+    Recogniser("go.stacks.Goroutines", "\ngoroutine "),
+    Recogniser("go.stacks.Races", "\nWARNING: DATA RACE"),
+    Recogniser("go.findings.Findings", ".go:", "\ngo: downloading "),
+)

@@ -14,8 +14,8 @@ _UNTOUCHED = "--print-config --inspect-config --env-info --init --debug --mcp -h
 _ROW = Pattern(r" +(\d+):\d+ +(error|warning) +(\S.*)")
 _RULE = Pattern(r"[@\w][\w@/-]*$")
 _PARTICULAR = Pattern(r"['\"`\d:]")
-_TOTAL = Pattern(r"✖ \d+ problems? \((\d+) errors?, (\d+) warnings?\)$")
-_FIXABLE = Pattern(r"  (\d+) errors? and (\d+) warnings? potentially fixable with the `--fix` option\.$")
+_TOTAL = Pattern(r"✖ \d+ problems? \((\d{1,9}) errors?, (\d{1,9}) warnings?\)$")
+_FIXABLE = Pattern(r"  (\d{1,9}) errors? and (\d{1,9}) warnings? potentially fixable with the `--fix` option\.$")
 _REMEMBERED = 2000
 
 # Rules whose usual message only spells out their name. The group is the part that it adds.
@@ -57,20 +57,20 @@ class Eslint(DiagnosticCondenser):
         super().__init__(run)
         self._wording: dict[str, str | None] = {}
         self._seen = False
-        self._errors = self._warnings = self._fixable = 0
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        if total := lines.match(_TOTAL):
-            if not self._seen:
-                return None
-            self._errors += int(total[1])
-            self._warnings += int(total[2])
-            if fixable := lines.match(_FIXABLE):
-                self._fixable += int(fixable[1]) + int(fixable[2])
-        elif not self._file(lines.next(), lines):
+        total = lines.match(_TOTAL)
+        if not (self._seen if total else self._file(lines.next(), lines)):
             return None
+        fixable = lines.match(_FIXABLE) if total else None
         lines.take_while(BLANK)
-        return ()
+        if not total:
+            return ()
+        counted = [plural(int(n), noun) for n, noun in ((total[1], "error"), (total[2], "warning")) if int(n)]
+        if fixable:
+            counted.append(f"{int(fixable[1]) + int(fixable[2])} fixable with --fix")
+        self._wording.clear()
+        return [*self.flush(), ", ".join(counted)]
 
     def _file(self, path: str, lines: Lines) -> bool:
         rows = []
@@ -91,9 +91,3 @@ class Eslint(DiagnosticCondenser):
                 self._wording.setdefault(rule, None if _PARTICULAR.search(message) else message)
         self._seen |= bool(rows)
         return bool(rows)
-
-    def finish(self) -> Iterable[str]:
-        counted = [plural(n, noun) for n, noun in ((self._errors, "error"), (self._warnings, "warning")) if n]
-        if self._fixable:
-            counted.append(f"{self._fixable} fixable with --fix")
-        return [", ".join(counted)] if counted else ()

@@ -7,9 +7,11 @@ from collections.abc import Iterable
 from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.js.coverage import Coverage
 from rtk.filters.js.explain import Explanation
-from rtk.filters.js.frames import NodeStack, site
+from rtk.filters.js.frames import NodeStack, site, with_short_stacks
 from rtk.filters.js.options import values
-from rtk.filters.js.report import TestRun, failed_files, take_tree, tally
+from rtk.filters.js.report import JsRunner, failed_files, take_tree
+from rtk.filters.shapes.results import MOST_RECORDED
+from rtk.filters.shapes.testrun import Failure, tally
 from rtk.filters.shapes.text import BLANK
 from rtk.filters.table import Call
 
@@ -20,6 +22,8 @@ _PASSED_FILE = Pattern(r" ?PASS" + _SUITE)
 _FAILED_FILE = Pattern(r" ?FAIL" + _SUITE)
 _RESULT = Pattern(r" {2,}(?:[✓✕] |○ skipped |✎ todo )")
 _FAILURE = Pattern(r"  ● (\S.*)")
+_CROSSED = Pattern(r" +✕ (.*?)(?: \(\d+ ms\))?$")
+_NOTICE = Pattern(r"(?:Validation|Deprecation) Warning|Multiple configs")
 _BODY = Pattern(r"    |\s*$")
 _CONSOLE = Pattern(r"(  |    )(console\.\w+)$")
 _INDENTED = {4: _BODY, 6: Pattern(r" {6}| {4}> +\d+ \||\s*$")}
@@ -28,7 +32,7 @@ _NOISE = Pattern(
     r"Snapshot Summary$| › \d+ snapshots? (?:failed|written|updated)(?: from \d+ test suites?)?\.(?: Inspect your.*)?$"
 )
 _REPEAT = Pattern(r"Summary of all failing tests$")
-_SUITES = Pattern(r"Test Suites: (\d.* total)$")
+_SUITES = Pattern(r"Test Suites: (?=\d)(?:\d+ (?:failed|skipped), )*(?:(?P<passed>\d{1,9}) passed, )?.*total$")
 _TESTS = Pattern(r"Tests: +(\d.*total)$")
 _SNAPSHOTS = Pattern(r"Snapshots: +(\d.*total)$")
 _CLOSING = Pattern(r"Time: +[\d.]+ ?m?s|Ran all test suites")
@@ -38,50 +42,61 @@ def select(call: Call) -> Filter | None:
     watching = any(call.has(flag) and call.value(flag) != "false" for flag in ("--watch", "--watchAll", "--watch-all"))
     if watching or call.has(*_UNTOUCHED) or not {"default", "summary"}.issuperset(values(call, "--reporters")):
         return None
-    return Filter(lambda run: [Jest(run), Coverage(run), NodeStack(run)])
+    return Filter(lambda run: [Jest(run, certain=True), Coverage(run), NodeStack(run)])
 
 
-class Jest(TestRun):
+class Jest(JsRunner):
+    name = "jest"
     opens = r" ?(?:PASS|FAIL) |  ● | {2,}[✓✕○✎] | +console\.\w+$|Test Suites: |Snapshot Summary|Summary of all| › \d"
+    totals, one_pass = _SUITES, _PASSED_FILE
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
-        self._file = ""
-        self._failing = False
-        self._repeating = False
-        self._broken_files = False
+    def __init__(self, run: Run, certain: bool = False) -> None:
+        super().__init__(run, certain)
+        self._file: str | None = ""  # None under a file that passed
+        self._repeating = self._broken_files = False
+        self._known: set[int] = set()
 
-    def take(self, lines: Lines) -> Iterable[str] | None:
-        said: list[str] = []
+    def read(self, lines: Lines) -> Iterable[str] | None:
         if passed := lines.take_while(_PASSED_FILE):
-            self.running, self._failing = True, False
-            self.passed(passed)
-            take_tree(lines, _RESULT)
+            self._file = None
+            self.ticked([line for line in take_tree(lines, _RESULT) if "✓" in line] or passed)
         elif failed := lines.match(_FAILED_FILE):
-            self.running, self._failing, self._file = True, True, self.run.relative(failed[1])
-            said = self.announce(self._file, f"FAIL {self._file}")
-            take_tree(lines, _RESULT)
+            self._file = self.run.relative(failed[1])
+            if not self._repeating or hash(self._file) not in self._known:
+                self.announced(Failure(self._file))
+            self._results(lines)
         elif suites := lines.match(_SUITES):
-            return self._summary(suites[1], lines)
+            return self._summary(suites[0], lines)
         elif lines.match(_REPEAT):
             self._repeating = True
-        elif not (self._console(lines) or (self.running and self._within_file(lines))):
+        elif not (self._console(lines) or lines.take_while(_NOISE) or self._failure(lines) or self._results(lines)):
             return None
         lines.take_while(BLANK)
-        return said
+        return ()
 
-    def _within_file(self, lines: Lines) -> bool:
-        head = lines.match(_FAILURE)
-        if head is None:
-            return bool(lines.take_while(_NOISE) or take_tree(lines, _RESULT))
-        if head[1] == "Console":
-            return True
+    def _results(self, lines: Lines) -> bool:
+        results = take_tree(lines, _RESULT)
+        self.ticked(results)
+        for line in results:
+            if crossed := _CROSSED.match(line):
+                self.announced(Failure(crossed[1], self._file or ""))
+        return bool(results)
+
+    def _failure(self, lines: Lines) -> bool:
+        head = _FAILURE.match(lines.peek() or "")
+        if head and head[1] == "Console":
+            return bool(lines.next())
+        if not head or self._file is None or _NOTICE.match(head[1]):
+            return False
+        lines.next()
         broken = head[1] == "Test suite failed to run"
-        if not self._failing:
-            return False  # a notice, such as a warning about the configuration
         self._broken_files |= broken
         why = Explanation(lines.take_while(_BODY), self._file, self.run)
-        self.fail(["suite failed to run" if broken else head[1]], self._file, why, self._repeating)
+        key = hash((head[1], *why.detail))
+        if not (self._repeating and key in self._known):
+            self.explain("suite failed to run" if broken else head[1], self._file, why)
+        if len(self._known) < MOST_RECORDED:
+            self._known.update((key, hash(self._file)))
         return True
 
     def _console(self, lines: Lines) -> bool:
@@ -98,9 +113,9 @@ class Jest(TestRun):
             text.pop()
         if not origin:
             return False
-        text = _without_excerpt(text)
+        text = with_short_stacks((line[margin - 1 :] for line in _without_excerpt(text)), self.run)
         own = [frame for frame in reversed(origin) if not frame.library] or origin[-1:]
-        self.printed(" ".join([head[2], *(frame.place for frame in own)]), [line[margin - 1 :] for line in text])
+        self.printed(" ".join([head[2], *(frame.place for frame in own)]), text)
         return True
 
     def _summary(self, suites: str, lines: Lines) -> Iterable[str] | None:
@@ -113,9 +128,9 @@ class Jest(TestRun):
         remarks = failed_files(files, tests, self._broken_files)
         if snapshots and (changed := [f"{n} {what}" for what, n in tally(snapshots[1]).items() if what != "passed"]):
             remarks.append(f"snapshots: {', '.join(changed)}")
-        self.summarise(tests, remarks, green=not files)
-        self._repeating = self._broken_files = False
-        return self.unexplained()
+        self.counted(tests, remarks, green=not files)
+        self._file, self._repeating, self._broken_files = "", False, False
+        return ()
 
 
 def _without_excerpt(text: list[str]) -> list[str]:

@@ -1,52 +1,69 @@
-"""mocha's spec reporter."""
+"""mocha's spec and dot reporters."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import Lines, Pattern
+from rtk.filters.contract import Filter, Lines, Pattern
+from rtk.filters.js.coverage import Coverage
 from rtk.filters.js.explain import Explanation
-from rtk.filters.js.frames import site
-from rtk.filters.js.report import TestRun, take_tree
+from rtk.filters.js.frames import NodeStack, site
+from rtk.filters.js.report import JsRunner, take_tree
+from rtk.filters.shapes.testrun import Failure
 from rtk.filters.shapes.text import BLANK, indent
+from rtk.filters.table import Call
 
 # node --test has the same tick, with a fraction of a millisecond after the name.
-_RESULT = Pattern(r" {4,}(?:✔ (?!.*\(\d+\.\d+ms\))|\d+\) )")
-_PASSING = Pattern(r"  (\d+) passing \(\d+m?[smh]\)$")
-_OTHERS = Pattern(r"  (\d+) (pending|failing)$")
+_TICK = Pattern(r" {2,}[✔✓√] (?!.*\(\d+\.\d+ms\))")
+_RESULT = Pattern(rf"{_TICK.source}| {{4,}}(?:\d+\)|-) ")
+_MARKS = Pattern(r"  [․.,!]+$")
+_PASSING = Pattern(r"  (?P<passed>\d{1,9}) passing \(\d+m?[smh]\)$")
+_OTHERS = Pattern(r"  (\d{1,9}) (pending|failing)$")
 _FAILURE = Pattern(r"  \d+\) (.*)")
 _TITLE = Pattern(r" {7,}\S")
 _NEXT_FAILURE = Pattern(r"  \d+\) ")
 _DEEPEST = 12
 
 
-class Mocha(TestRun):
-    opens = r"  [^ ]| {4,}(?:✔|\d+\)) "
+def select(call: Call) -> Filter | None:
+    if call.has("-w", "--watch", "-h", "-V", "--list-reporters", "--list-interfaces", "--dry-run", "--inspect-brk"):
+        return None
+    if call.value("-R", "--reporter") not in (None, "spec", "dot", "min"):
+        return None
+    return Filter(lambda run: [Mocha(run, certain=True), Coverage(run), NodeStack(run)])
+
+
+class Mocha(JsRunner):
+    name = "mocha"
+    opens = r"$|  [^ ]| {4,}(?:[✔✓√-]|\d+\)) "
+    totals, one_pass = _PASSING, _TICK
     _unexplained = 0
 
-    def take(self, lines: Lines) -> Iterable[str] | None:
-        said: list[str] = []
+    def read(self, lines: Lines) -> Iterable[str] | None:
+        lines.take_while(BLANK)
         if passing := lines.match(_PASSING):
             found = {"passed": int(passing[1])}
             while other := lines.match(_OTHERS):
                 found["failed" if other[2] == "failing" else "pending"] = int(other[1])
             self._unexplained = found.get("failed", 0)
-            self.summarise(found)
-        elif self._unexplained and (head := lines.match(_FAILURE)):
-            self._failure(head[1], lines)
-        else:
-            untitled = _RESULT.match(lines.peek() or "")
-            results = take_tree(lines, _RESULT) if self.running or not untitled else []
-            failed = [line for line in results if "✔ " not in line]
-            if not results or not (self.running or len(failed) < len(results)):
-                return None
-            self.running = True
-            self.passed([line for line in results if "✔ " in line] if failed else results)
-            for line in failed:
-                name = line.partition(") ")[2]
-                said += self.announce(name, f"FAIL {name}")
+            self.ended(found)
+        elif results := take_tree(lines, _RESULT):
+            self.ticked(results)
+            for mark, _, name in (line.strip().partition(" ") for line in results if not _TICK.match(line)):
+                if mark == "-":
+                    self.skipped(name)
+                else:
+                    self.announced(Failure(name))
+        elif not lines.take_while(_MARKS):
+            return None
         lines.take_while(BLANK)
-        return said
+        return ()
+
+    def read_after_totals(self, lines: Lines) -> Iterable[str] | None:
+        if not (self._unexplained and (head := lines.match(_FAILURE))):
+            return None
+        self._failure(head[1], lines)
+        return ()
 
     def _failure(self, title: str, lines: Lines) -> None:
         titles = [title]
@@ -61,4 +78,4 @@ class Mocha(TestRun):
             body.append(lines.next())
         self._unexplained -= 1
         name = " › ".join(titles).removesuffix(":")
-        self.fail([name], "", Explanation(body, "", self.run))
+        self.explain(name, "", Explanation(body, "", self.run))

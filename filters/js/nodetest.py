@@ -6,12 +6,14 @@ from collections.abc import Iterable
 
 from rtk.filters.contract import Lines, Pattern, Run
 from rtk.filters.js.explain import Explanation
-from rtk.filters.js.report import TestRun
+from rtk.filters.js.report import JsRunner
+from rtk.filters.shapes.testrun import Failure
 from rtk.filters.shapes.text import BLANK
 
 _VERSION = Pattern(r"TAP version 13$")
 _SUBTEST = Pattern(r"( *)# Subtest: (.*)")
 _POINT = Pattern(r"( *)(not )?ok \d+ - (.*)")
+_DIRECTIVE = Pattern(r"(.*) # (SKIP|TODO)(?: (.*))?$")
 _PLAN = Pattern(r" *1\.\.\d+$")
 _YAML_START = Pattern(r" +---$")
 _YAML_END = Pattern(r" +\.\.\.$")
@@ -20,7 +22,7 @@ _DURATION = Pattern(r" +duration_ms: [\d.]+$")
 _KIND = Pattern(r" +type: '\w+'$")
 _KEY = Pattern(r"(\w+):(?: (.*))?$")
 _PLAIN_FIELDS = frozenset({"testCodeFailure", "ERR_ASSERTION", "ERR_TEST_FAILURE"})
-_TOTAL = Pattern(r"[#ℹ] (tests|suites|pass|fail|cancelled|skipped|todo|duration_ms) (\d+)(?:\.\d+)?$")
+_TOTAL = Pattern(r"[#ℹ] (tests|suites|pass|fail|cancelled|skipped|todo|duration_ms) (\d{1,12})(?:\.\d+)?$")
 _COUNTED = {"pass": "passed", "fail": "failed", "cancelled": "cancelled", "skipped": "skipped", "todo": "todo"}
 
 _TIMED = r" \(\d+\.\d+ms\)"
@@ -33,53 +35,58 @@ _SPEC_BODY = Pattern(r"  |$")
 _ASSERT_FIELD = Pattern(r"    (?:generatedMessage: \w+|code: 'ERR_ASSERTION'|operator: '\S+'|diff: '\w+'),?$")
 
 
-class NodeTest(TestRun):
+class NodeTest(JsRunner):
+    name = "node"
     opens = r"TAP version 13$| *(?:# Subtest: |(?:not )?ok \d|1\.\.\d|[✔﹣▶✖] )|[#ℹ] tests \d|test at "
+    header = Pattern(r"# Subtest: ")
+    totals = Pattern(r"[#ℹ] (?:tests|duration_ms) [\d.]+$|test at \S+:\d+:\d+$")
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
-        self._tap = self._listing = False
+    def __init__(self, run: Run, certain: bool = False) -> None:
+        super().__init__(run, certain)
         self._titles: list[str] = []
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        if lines.match(_VERSION):
-            self._tap = True
-            return ()
-        if _TOTAL.match(lines.peek() or ""):
+        if _VERSION.match(lines.peek() or "") and self.header.match(lines.peek(1) or ""):
+            lines.next()
+        return super().take(lines)
+
+    def read(self, lines: Lines) -> Iterable[str] | None:
+        line = lines.peek() or ""
+        if _TOTAL.match(line):
             return self._summary(lines)
-        return self._take_tap(lines) if self._tap else self._take_spec(lines)
+        if subtest := lines.match(_SUBTEST):
+            self._titles[len(subtest[1]) // 4 :] = [subtest[2]]
+            return ()
+        if lines.match(_VERSION) or lines.match(_PLAN):
+            return ()
+        return self._tap_point(lines) if _POINT.match(line) else self._spec_result(lines)
 
     def _summary(self, lines: Lines) -> Iterable[str] | None:
         found: dict[str, int] = {}
         while "duration_ms" not in found and (total := lines.match(_TOTAL)):
             found[total[1]] = int(total[2])
-        if "duration_ms" not in found or "fail" not in found:
+        if "duration_ms" not in found or "fail" not in found or "pass" not in found:
             return None
-        self._tap = self._listing = False
-        self.summarise({name: found.get(key, 0) for key, name in _COUNTED.items()}, green=not found.get("cancelled"))
+        self.ended({name: found.get(key, 0) for key, name in _COUNTED.items()}, green=not found.get("cancelled"))
         lines.take_while(BLANK)
         return ()
 
-    def _take_tap(self, lines: Lines) -> Iterable[str] | None:
-        if subtest := lines.match(_SUBTEST):
-            self._titles[len(subtest[1]) // 4 :] = [subtest[2]]
-            return ()
-        if self.running and lines.match(_PLAN):
-            return ()
+    def _tap_point(self, lines: Lines) -> Iterable[str] | None:
         point = lines.match(_POINT)
         if not (point and lines.match(_YAML_START) and lines.match(_DURATION)):
             return None
-        lines.match(_KIND)
+        kind = lines.match(_KIND)
         rows = [row.removeprefix(f"{point[1]}  ") for row in lines.take_while(_YAML_ROW)]
         if not lines.match(_YAML_END) or (rows and not point[2]):
             return None
-        self.running = True
+        name = " › ".join([*self._titles[: len(point[1]) // 4], point[3]])
+        if directive := _DIRECTIVE.match(name):
+            self.skipped(directive[1], directive[3] or "", directive[2])
+            return [point.string.strip(), *rows] if rows else ()  # a failure that does not count
         if not point[2]:
-            self.passed([point.string])
-        elif " # TODO" in point[3]:
-            return [point.string.strip(), *rows]  # a failure that does not count
+            self.passed([] if kind and "'suite'" in kind[0] else [name])
         elif "failureType: 'subtestsFailed'" not in rows or not all(map(_KEY.match, rows)):
-            self._tap_failure(" › ".join([*self._titles[: len(point[1]) // 4], point[3]]), rows)
+            self._tap_failure(name, rows)
         return ()
 
     def _tap_failure(self, name: str, rows: list[str]) -> None:
@@ -103,17 +110,14 @@ class NodeTest(TestRun):
             if value and _text(value) not in _PLAIN_FIELDS:
                 body += [f"{key_name}: {value[0]}"] if len(value) == 1 else [f"{key_name}:", *(f"  {v}" for v in value)]
         file = self.run.relative(file.removeprefix("file://"))
-        self.fail([name], file, Explanation(body + frames, file, self.run), line=line)
+        self.explain(name, file, Explanation(body + frames, file, self.run), line)
 
-    def _take_spec(self, lines: Lines) -> Iterable[str] | None:
+    def _spec_result(self, lines: Lines) -> Iterable[str] | None:
         if passed := lines.take_while(_SPEC_PASS):
-            self.running = True
-            self.passed(passed)
+            self.ticked(passed)
         elif failed := lines.match(_SPEC_FAIL):
-            self.running = True
-            if failed[2] in self._titles:
-                return ()  # a suite, which fails with any of its tests
-            return self.announce(failed[2], f"FAIL {failed[2]}")
+            if failed[2] not in self._titles:  # a suite fails with any of its tests
+                self.announced(Failure(failed[2]))
         elif suites := lines.take_while(_SPEC_SUITE):
             following = lines.peek() or ""
             if not (_SPEC_PASS.match(following) or _SPEC_FAIL.match(following)):
@@ -121,12 +125,16 @@ class NodeTest(TestRun):
             for suite in suites:
                 margin, _, title = suite.partition("▶ ")
                 self._titles[len(margin) // 2 :] = [title]
-        elif lines.match(_SPEC_LIST):
-            self._listing = True
+        else:
+            return self.read_after_totals(lines)
+        return ()
+
+    def read_after_totals(self, lines: Lines) -> Iterable[str] | None:
+        if lines.match(_SPEC_LIST):
             lines.take_while(BLANK)
-        elif self._listing and (place := lines.match(_SPEC_PLACE)) and (failed := lines.match(_SPEC_FAIL)):
+        elif (place := lines.match(_SPEC_PLACE)) and (failed := lines.match(_SPEC_FAIL)):
             body = _without_properties(lines.take_while(_SPEC_BODY))
-            self.fail([failed[2]], place[1], Explanation(body, place[1], self.run), line=place[2])
+            self.explain(failed[2], place[1], Explanation(body, place[1], self.run), place[2])
         else:
             return None
         return ()

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import Filter, Lines, Pattern
+from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.js.explain import Explanation
 from rtk.filters.js.frames import NodeStack
 from rtk.filters.js.options import values
-from rtk.filters.js.report import TestRun
+from rtk.filters.js.report import JsRunner
+from rtk.filters.shapes.testrun import Failure
 from rtk.filters.table import Call
 
 _TITLE = r"(\[[^\]]+\] › )?(\S[^›]{0,500}?):(\d+):\d+ › (.*)"
 _START = Pattern(r"Running \d+ tests? using \d+ workers?(?:, shard \d+ of \d+)?$")
-_PASSED = Pattern(r"  (?:✓|ok) +\d+ (?=.* › )(?!.*\(retry #)")
+_PASSED = Pattern(r"  (?:✓|ok) +\d+ (?!.*\(retry #)" + _TITLE)
 _NOISE = Pattern(r"$|  (?:✓|ok|-) +\d+ .* › |\[\d+/\d+\] .* › |[×±FT]*[·°][·°×±FT]*$")
 _FAILED = Pattern(r"  [✘x] +\d+ " + _TITLE)
 _TIMING = Pattern(r"(?: \(retry #\d+\))?(?: \([\d.]+m?[smh]\))?$")
@@ -23,7 +24,7 @@ _RETRY = Pattern(r"    Retry #\d+ ─*$")
 _FURNITURE = Pattern(r" +(?:─+|attachment #\d+: (?:screenshot|video|trace) .*─|Usage:|npx playwright show-trace \S+)$")
 _ARTEFACT = Pattern(r"(?:Error Context: )?(\S+\.(?:md|png|webm|zip))$")
 _COUNT = Pattern(
-    r"  (\d+) (failed|flaky|skipped|passed|interrupted|did not run|errors? w[a-z ]+)(?: \(.{1,9}\)|, .*)?$"
+    r"  (\d{1,9}) (failed|flaky|skipped|passed|interrupted|did not run|errors? w[a-z ]+)(?: \(.{1,9}\)|, .*)?$"
 )
 _LISTED = Pattern("    " + _TITLE)
 
@@ -33,35 +34,32 @@ def select(call: Call) -> Filter | None:
         return None
     if not {"list", "line", "dot", "html"}.issuperset(values(call, "--reporter")):
         return None
-    return Filter(lambda run: [Playwright(run), NodeStack(run)])
+    return Filter(lambda run: [Playwright(run, certain=True), NodeStack(run)])
 
 
 def _name(project: str | None, title: str) -> str:
     return (project or "").replace(" › ", " ") + title.rstrip("─ ")
 
 
-class Playwright(TestRun):
+class Playwright(JsRunner):
+    name = "playwright"
     opens = r"$|Running \d+ test|  (?:[✓✘x-]|ok) +\d|  \d+\)? |\[\d+/\d+\] |[×±FT]*[·°]"
+    header, totals = _START, Pattern(r"  \d+ passed \([\d.]+m?[smh]\)$|  \d+\) " + _TITLE)
 
-    _explained = False
+    def __init__(self, run: Run, certain: bool = False) -> None:
+        super().__init__(run, certain)
+        self._crossed: list[str] = []
 
-    def take(self, lines: Lines) -> Iterable[str] | None:
-        if not self.running and lines.peek() == "" and _START.match(lines.peek(1) or ""):
-            lines.next()
+    def read(self, lines: Lines) -> Iterable[str] | None:
         if lines.match(_START):
-            self.running = True
-        elif not self.running:
-            return None
-        elif passed := lines.take_while(_PASSED):
-            self.passed(passed)
+            self.began()
+        elif passed := lines.match(_PASSED):
+            self.passed([_name(passed[1], _TIMING.sub("", passed[4]))])
         elif failed := lines.match(_FAILED):
-            label = f"{_name(failed[1], _TIMING.sub('', failed[4]))} {failed[2]}:{failed[3]}"
-            return self.announce(label, f"FAIL {label}")
+            self._crossed.append(name := _name(failed[1], _TIMING.sub("", failed[4])))
+            self.announced(Failure(name, f"{failed[2]}:{failed[3]}"))
         elif head := lines.match(_FAILURE):
-            why = self._attempts(lines.take_while(_BODY), head[2])
-            self.fail([_name(head[1], head[4])], head[2], why, line=head[3])
-            self.settle(f"{_name(head[1], head[4])} {head[2]}:{head[3]}")
-            self._explained = True
+            self.explain(_name(head[1], head[4]), head[2], self._attempts(lines.take_while(_BODY), head[2]), head[3])
         elif not lines.match(_NOISE):
             return self._summary(lines)
         return ()
@@ -85,19 +83,24 @@ class Playwright(TestRun):
 
     def _summary(self, lines: Lines) -> Iterable[str] | None:
         found: dict[str, int] = {}
-        remarks: list[str] = []
+        listed: list[tuple[str, str, str]] = []
         while (count := _COUNT.match(lines.peek() or "")) and count[2] not in found:
             lines.next()
             found[count[2]] = int(count[1])
-            while listed := lines.match(_LISTED):
-                if count[2] != "failed" or not self._explained:
-                    remarks.append(f"{count[2]}: {_name(listed[1], listed[4])} {listed[2]}:{listed[3]}")
+            while test := lines.match(_LISTED):
+                listed.append((count[2], _name(test[1], test[4]), f"{test[2]}:{test[3]}"))
         if not found:
             return None
-        self.summarise(found, green="interrupted" not in found)
-        self.unexplained()  # a cross also marks a test that was meant to fail; the summary has the last word
-        self._explained = False
-        return [*self.flush_failures(), *remarks]
+        self.explained(*self._crossed)  # a cross also marks a test that was meant to fail
+        self._crossed.clear()
+        known = {each.name for each in self.result.failures}
+        for outcome, name, place in listed:
+            if outcome != "failed":
+                self.noted([f"{outcome}: {name} {place}"])
+            elif name not in known:
+                self.failed(Failure(name, place))
+        self.ended(found, green="interrupted" not in found)
+        return ()
 
 
 def _cause(why: Explanation) -> list[str]:

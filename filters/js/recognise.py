@@ -2,28 +2,22 @@
 
 from __future__ import annotations
 
-from rtk.filters.contract import Condenser, Run
-from rtk.filters.js.coverage import Coverage
-from rtk.filters.js.eslint import Eslint
-from rtk.filters.js.frames import NodeStack
-from rtk.filters.js.jest import Jest
-from rtk.filters.js.mocha import Mocha
-from rtk.filters.js.next import NextBuild
-from rtk.filters.js.nodetest import NodeTest
-from rtk.filters.js.npm import NpmLog
-from rtk.filters.js.playwright import Playwright
-from rtk.filters.js.prettier import Prettier
-from rtk.filters.js.prisma import Prisma
-from rtk.filters.js.scripts import Banner
-from rtk.filters.js.tsc import Tsc
-from rtk.filters.js.vite import ViteBuild
-from rtk.filters.js.vitest import Vitest
+from rtk.filters.contract import Recogniser
 
-_KINDS = (
-    Vitest, Jest, Playwright, NodeTest, Coverage, Tsc, Eslint, Prettier, ViteBuild, NextBuild, Prisma, Banner, NpmLog,
-    NodeStack, Mocha,
-)  # fmt: skip
-
-
-def recognisers(run: Run) -> list[Condenser]:
-    return [kind(run) for kind in _KINDS]
+RECOGNISERS = (
+    Recogniser("js.vitest.Vitest", " RUN  v", " Test Files  ", "⎯ Failed "),
+    Recogniser("js.jest.Jest", "\nTest Suites: ", "\nPASS ", "\nFAIL ", "\n PASS  ", "\n FAIL  ", "\n  console."),
+    Recogniser("js.playwright.Playwright", " worker\n", " workers\n", " workers, shard", " passed (", "] › "),
+    Recogniser("js.nodetest.NodeTest", "# Subtest: ", "\nℹ tests ", "\n# tests ", "ms)\n", "\ntest at "),
+    Recogniser("js.coverage.Coverage", "| % Stmts |"),
+    Recogniser("js.tsc.Tsc", " error TS", " warning TS"),
+    Recogniser("js.eslint.Eslint", "  error  ", "  warning  "),
+    Recogniser("js.prettier.Prettier", "Checking formatting...", "Prettier code style", "ms (unchanged)"),
+    Recogniser("js.vite.ViteBuild", "\nvite v"),
+    Recogniser("js.next.NextBuild", "▲ Next.js "),
+    Recogniser("js.prisma.Prisma", "Prisma schema loaded", "Loaded Prisma config", "Generated Prisma Client"),
+    Recogniser("js.scripts.Banner", "\n> "),
+    Recogniser("js.npm.NpmLog", "\nnpm "),
+    Recogniser("js.frames.NodeStack", "    at "),
+    Recogniser("js.mocha.Mocha", " passing (", "  ✔ ", "  ✓ "),
+)

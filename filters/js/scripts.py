@@ -17,6 +17,7 @@ _ENDLESS = Pattern(
 )
 _MACHINE = Pattern(r"(?:^|\s)--(?:json|(?:format|reporter|test-reporter)[= ](?:json|tap|junit|xunit))\b")
 _BANNER = Pattern(r"> (?:(\S[^\s@]*@\S*) )?(\S+)( /.*)?$")
+_RUNNER = Pattern(r"\b(?:jest|mocha|vitest|playwright|node(?= (?:-\S+ )*--test\b))\b")
 _COMMAND = Pattern(r"> \S")
 
 
@@ -41,6 +42,11 @@ def _definition(script: str, folder: str) -> str:
         return ""
 
 
+def note_tools(command: str, run: Run) -> None:
+    """A runner that has no header of its own is then read even if its totals are cut off or slow to come."""
+    run.named.update(_RUNNER.findall(command))
+
+
 class Banner(Condenser):
     """The banner of the script that was asked for is dropped. Any other says whose output follows, in one line."""
 
@@ -60,6 +66,7 @@ class Banner(Condenser):
         if not command or lines.peek() != "":
             return None
         lines.take_while(BLANK)
+        note_tools(command.string, self.run)
         if banner[2] == self._asked:
             self._asked = ""
             return ()

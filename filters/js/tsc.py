@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import BUDGET, Filter, Lines, Pattern, Run
+from rtk.filters.contract import BUDGET, Filter, Lines, Pattern
 from rtk.filters.js.frames import NodeStack
 from rtk.filters.shapes.diagnostics import DiagnosticCondenser
 from rtk.filters.shapes.text import BLANK, indent
@@ -40,10 +40,7 @@ def select(call: Call) -> Filter | None:
 
 class Tsc(DiagnosticCondenser):
     opens = r"\S.* TS\d+: |Found \d+ error"
-
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
-        self._errors = 0
+    _seen = False
 
     def take(self, lines: Lines) -> Iterable[str] | None:
         head = lines.match(_HEAD)
@@ -54,7 +51,7 @@ class Tsc(DiagnosticCondenser):
         if pretty:
             _skip_excerpt(lines)
             notes += self._related(lines)
-        self._errors += severity == "error"
+        self._seen = True
         label = code if severity == "error" else f"warning {code}"
         self.add(path, plain or pretty, f"{label} {_sentence(message)}", notes)
         return ()
@@ -70,15 +67,19 @@ class Tsc(DiagnosticCondenser):
         return notes
 
     def _closing(self, lines: Lines) -> Iterable[str] | None:
-        if not (self._errors and lines.match(_FOUND)):
+        if not (self._seen and (found := lines.match(_FOUND))):
             return None
         lines.take_while(BLANK)
         if lines.match(_TABLE_HEAD):
-            lines.take_while(_TABLE_ROW)
-        return ()
+            table = lines.take_while(_TABLE_ROW)
+            if self.run.partial:  # it counts errors that were cut off
+                return [*self.flush(), found.string, *(row.strip() for row in table)]
+        return [*self.flush(), found.string] if self.run.partial else ()
 
-    def finish(self) -> Iterable[str]:
-        return [f"{self._errors} TypeScript errors"] if self._errors > _WORTH_COUNTING else ()
+    def flush(self) -> Iterable[str]:
+        errors = sum(not each.minor for each in self.found)
+        worth_counting = errors > _WORTH_COUNTING and not self.run.partial
+        return [*super().flush(), *([f"{errors} TypeScript errors above"] if worth_counting else [])]
 
 
 def _reasons(chain: list[str]) -> list[str]:

@@ -7,9 +7,11 @@ from collections.abc import Iterable
 from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.js.coverage import Coverage
 from rtk.filters.js.explain import ADVICE, Explanation
-from rtk.filters.js.frames import NodeStack
+from rtk.filters.js.frames import NodeStack, with_short_stacks
 from rtk.filters.js.options import values
-from rtk.filters.js.report import TestRun, failed_files, tally
+from rtk.filters.js.report import JsRunner, failed_files
+from rtk.filters.shapes.fit import shortened
+from rtk.filters.shapes.testrun import Failure, tally
 from rtk.filters.shapes.text import BLANK, plural, trimmed
 from rtk.filters.table import Call
 
@@ -50,38 +52,35 @@ def select(call: Call) -> Filter | None:
         return None
     if not _REPORTERS.issuperset(values(call, "--reporter")):
         return None
-    return Filter(lambda run: [Vitest(run), Coverage(run), NodeStack(run)])
+    return Filter(lambda run: [Vitest(run, certain=True), Coverage(run), NodeStack(run)])
 
 
-class Vitest(TestRun):
+class Vitest(JsRunner):
+    name = "vitest"
     opens = r"$| +[✓↓□❯×] | RUN  v| FAIL  |⎯|std(?:out|err) \| | +(?:Test Files  |Snapshots  |Coverage enabled)|[x*-]*·"
+    header, totals = _START, Pattern(r" Test Files  \d+ (?:passed|failed|skipped)|⎯+ Failed (?:Suites|Tests) \d+ ⎯")
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
+    def __init__(self, run: Run, certain: bool = False) -> None:
+        super().__init__(run, certain)
         self._file = ""
-        self._listing = False  # whether a file's line came before: a test may print ticks of its own
-        self._explaining = False
+        self._listing = True  # whether a file's line came before: a test may print ticks of its own
         self._broken_files = False
 
-    def take(self, lines: Lines) -> Iterable[str] | None:
-        if not self.running and lines.peek() == "" and _START.match(lines.peek(1) or ""):
-            lines.next()
+    def read(self, lines: Lines) -> Iterable[str] | None:
         if lines.match(_START):
-            self.running = True
-            self._listing = self._explaining = self._broken_files = False
+            self.began()
+            self._file, self._listing, self._broken_files = "", False, False
         elif section := lines.match(_SECTION):
-            self._explaining = True
             self._broken_files |= section[1] == "Suites"
         elif heading := lines.match(_HEADING):
-            self._explaining = True
-            return [*self.flush(), *self._stray_error(heading[1], lines)]
+            self._stray_error(heading[1], lines)
         elif printing := lines.match(_PRINT):
-            self.printed(printing.string, trimmed(lines.take_until(_AFTER_PRINT)))
+            self.printed(printing.string, with_short_stacks(trimmed(lines.take_until(_AFTER_PRINT)), self.run))
             self._listing = False
         elif _TOTAL.match(lines.peek() or ""):
             return self._summary(lines)
-        elif not (self._explaining and (lines.match(_RULE) or self._failure(lines))):
-            return self._progress(lines) if self.running else None
+        elif not (lines.match(_RULE) or self._failure(lines)):
+            return self._progress(lines)
         lines.take_while(BLANK)
         return ()
 
@@ -89,13 +88,14 @@ class Vitest(TestRun):
         line = lines.peek() or ""
         self._listing = self._listing or bool(_OF_A_FILE.match(line))
         if (self._listing or _DOTS.match(line)) and (quiet := lines.take_while(_QUIET)):
-            self.passed([line for line in quiet if "✓" in line])
+            self.ticked(quiet)
         elif flaky := lines.match(_FLAKY):
-            return [*self.flush(), f"flaky: {flaky[1]}"]
+            self.noted([f"flaky: {flaky[1]}"])
         elif file := lines.match(_FILE):
             self._file = file[1]
             self._broken_files |= "(0 test)" in file.string
-            return self.announce(file[1], f"FAIL {file[1]}") if "failed" not in file.string else ()
+            if "failed" not in file.string:
+                self.announced(Failure(file[1]))
         elif failed := lines.match(_FAILED):
             return self._announce(failed[1], lines)
         elif not lines.take_while(_NOISE):
@@ -103,15 +103,16 @@ class Vitest(TestRun):
         return ()
 
     def _announce(self, name: str, lines: Lines) -> list[str]:
-        said = [f"FAIL {name} {self._file}".rstrip()]
+        reasons = []
         while reason := lines.match(_REASON):
-            said.append(f" {reason.string[reason.end() :]}")
+            reasons.append(reason.string[reason.end() :])
             lines.match(ADVICE)
-        if len(said) > 1:
+        if reasons:
             lines.take_while(BLANK)
-            if not _AFTER_REASON.match(lines.peek() or ""):
-                return [*self.flush(), *said]  # the message goes on, and its rest needs a heading
-        return self.announce(name, "\n".join(said))
+            if not _AFTER_REASON.match(lines.peek() or ""):  # the message goes on, and its rest needs a heading
+                return [f"FAIL {name} {self._file}".rstrip(), *(f" {reason}" for reason in reasons)]
+        self.announced(Failure(name, self._file, reasons))
+        return []
 
     def _failure(self, lines: Lines) -> bool:
         heads = []
@@ -123,17 +124,18 @@ class Vitest(TestRun):
         where = why.where
         for head in heads:
             project, file, name = (head[1] or "").strip(), head[2], head[3] or ""
-            self.settle(f"{project} {file} > {name}".lstrip())
+            self.explained(f"{project} {file} > {name}".lstrip())
             why.where = where if file == heads[0][2] else None
-            self.fail([f"{project} {name}".strip()], file, why)
+            self.explain(f"{project} {name}".strip(), file, why)
         return True
 
-    def _stray_error(self, heading: str, lines: Lines) -> list[str]:
+    def _stray_error(self, heading: str, lines: Lines) -> None:
         body = [line for line in lines.take_until(_AFTER_BODY) if not _LECTURE.match(line)]
         blamed = [found for line in body if (found := _BLAME.match(line))]
         why = Explanation([line for line in body if not _BLAME.match(line)], "\0", self.run)
         notes = [f"while running {each[1]}" if each[1] else f"last test: {each[2]}" for each in blamed]
-        return [heading, *(f" {line}" for line in why.detail + notes)] if why.detail or notes else []
+        if why.detail or notes:
+            self.failed(Failure(f"({heading})", detail=shortened(why.detail, self.run), output=notes))
 
     def _summary(self, lines: Lines) -> Iterable[str] | None:
         rows: dict[str, str] = {}
@@ -150,6 +152,6 @@ class Vitest(TestRun):
         if errors:
             remarks.append(plural(errors, "unhandled error"))
         remarks += [f"{row.lower()}: {rows[row]}" for row in ("Type Errors", "Snapshots") if row in rows]
-        self.summarise(tests, remarks, green=not files and not errors)
-        self._explaining = False
-        return self.unexplained()
+        self.counted(tests, remarks, green=not files and not errors)
+        self._listing, self._broken_files = True, False
+        return ()

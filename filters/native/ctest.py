@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import Condenser, Lines, Pattern, Run
-from rtk.filters.shapes.text import EMPTY
+from rtk.filters.contract import Filter, Lines, Pattern, Run
+from rtk.filters.shapes.fit import shortened
+from rtk.filters.shapes.nested import condensed
+from rtk.filters.shapes.testrun import Failure, Runner
+from rtk.filters.shapes.text import EMPTY, trimmed
 
 _PROJECT = Pattern(r"Test project /|Internal ctest changing into directory: ")
 _START = Pattern(r" {4,12}+Start ++(\d++): (.*)")
 _RESULT = Pattern(r" {0,12}+(?:\d++/\d++ )?Test ++#(\d++): (.{1,500}?) \.++ {0,3}+(\S.{0,100}?) {1,9}+\d++\.\d++ sec$")
-_COUNT = Pattern(r"\d++% tests passed(?:, \d++ tests? failed)? out of \d++$")
+_COUNT = Pattern(r"\d++% tests passed(?:, (\d{1,9}) tests? failed)? out of (\d{1,9})$")
 _TIMES = Pattern(
     r"$|(?:Label|Subproject) Time Summary:$|Total Test time \(real\) = "
     r"|[^=]{1,200}+= ++[\d.]++ sec\*proc \(\d++ tests?\)$"
@@ -19,64 +22,63 @@ _LIST = Pattern(r"The following tests (?:FAILED|did not run):$")
 _LISTED = Pattern(r"\t *+(\d++) - ")
 _SEARCH = Pattern(r"Could not find executable (.*)")
 _LOG = Pattern(r"Output from these tests are in: (.*)")
+_AFTER_OUTPUT = Pattern("|".join(part.source for part in (_START, _RESULT, _COUNT, _SEARCH)))
 
 
-class CTest(Condenser):
+class CTest(Runner):
+    name = "ctest"
     opens = "|".join(part.source for part in (_PROJECT, _START, _RESULT, _COUNT, _LIST, _SEARCH, _LOG))
+    header, totals = Pattern(f"{_PROJECT.source}|{_RESULT.source}"), _COUNT
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
-        self._under_way = False
+    def __init__(self, run: Run, certain: bool = False) -> None:
+        super().__init__(run, certain)
         self._running: dict[str, str] = {}
-        self._told: set[str] = set()
-        self._passed = 0
+        self._reported: set[str] = set()
 
-    def take(self, lines: Lines) -> Iterable[str] | None:
-        if lines.match(_PROJECT):
-            self._under_way = True
-            return ()
-        if result := lines.match(_RESULT):
-            return self._result(lines, *result.groups())
-        if log := lines.match(_LOG):
-            return [f"test output: {self.run.relative(log[1])}"]
-        if self._told and _LIST.match(lines.peek() or ""):
-            return self._list(lines)
-        if not self._under_way:
-            return None
-        if start := lines.match(_START):
+    def read(self, lines: Lines) -> Iterable[str] | None:
+        if lines.take_while(_PROJECT):
+            self.began()
+            self._running, self._reported = {}, set()
+        elif result := lines.match(_RESULT):
+            self._outcome(lines, *result.groups())
+        elif start := lines.match(_START):
             self._running[start[1]] = start[2]
-            return ()
-        if count := lines.match(_COUNT):
-            self._under_way, self._running, self._passed = False, {}, 0
+        elif count := lines.match(_COUNT):
+            failed = int(count[1] or 0)
+            self.ended({"failed": failed, "passed": int(count[2]) - failed}, count[0])
             lines.take_while(_TIMES)
-            return [count[0]]
-        return _missing_program(lines)
+        else:
+            return _missing_program(lines)
+        return ()
 
-    def _result(self, lines: Lines, number: str, name: str, outcome: str) -> list[str]:
-        self._under_way = True
+    def _outcome(self, lines: Lines, number: str, name: str, outcome: str) -> None:
         self._running.pop(number, None)
         lines.take_while(EMPTY)
-        if outcome == "Passed":
-            self._passed += 1
-            return [f"passed on another try: #{number} {name}"] if number in self._told else []
-        self._told.add(number)
         outcome = " ".join(outcome.replace("***", " ").split()).removesuffix(" Exception:")
+        if outcome == "Passed":
+            self.passed([name])
+            self.noted([f"passed on another try: #{number} {name}"] if number in self._reported else [])
+            return
+        self._reported.add(number)
         if outcome in ("Skipped", "Not Run (Disabled)"):
-            return [f"{outcome}: #{number} {name}"]
-        return [f"FAIL #{number} {name}" + ("" if outcome == "Failed" else f" ({outcome})")]
+            self.skipped(f"#{number} {name}", outcome=f"{outcome}:")
+            return
+        output = trimmed(condensed(Filter(by_shape=True), lines.take_until(_AFTER_OUTPUT), self.run))
+        place = "" if outcome == "Failed" else f"({outcome})"
+        self.failed(Failure(f"#{number} {name}", place, shortened(output, self.run), message="".join(output[-1:])))
 
-    def _list(self, lines: Lines) -> list[str]:
-        heading = lines.next()
+    def read_after_totals(self, lines: Lines) -> Iterable[str] | None:
+        if log := lines.match(_LOG):
+            return [f"test output: {self.run.relative(log[1])}"]
+        if not (heading := lines.match(_LIST)):
+            return None
         listed = lines.take_while(_LISTED)
-        news = [line for line in listed if line.split()[0] not in self._told]
+        news = [line for line in listed if line.split()[0] not in self._reported]
         lines.take_while(EMPTY)
-        return [heading, *news] if news or not listed else []
+        return [heading[0], *news] if news or not listed else []
 
-    def finish(self) -> Iterable[str]:
-        if not (self._under_way and (self._passed or self._running)):
-            return ()
-        running = f"; still running: {', '.join(self._running.values())}" if self._running else ""
-        return [f"ctest did not finish; {self._passed} had passed{running}"]
+    def progress(self) -> Iterable[str]:
+        return [f"no result for {', '.join(self._running.values())}"] if self._running else ()
 
 
 def _missing_program(lines: Lines) -> list[str] | None:

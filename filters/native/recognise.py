@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from rtk.filters.contract import Condenser, Run
-from rtk.filters.native.compiler import Compiler
-from rtk.filters.native.ctest import CTest
-from rtk.filters.native.linker import Linker
-from rtk.filters.native.sanitizer import Sanitizer
-from rtk.filters.native.steps import BuildSteps
+from rtk.filters.contract import Recogniser
 
-
-def recognisers(run: Run) -> list[Condenser]:
-    return [Compiler(run), Linker(run), Sanitizer(run), CTest(run), BuildSteps(run)]
+RECOGNISERS = (
+    Recogniser("native.compiler.Compiler", ": error: ", ": warning: ", ": fatal error: "),
+    Recogniser("native.linker.Linker", "undefined reference to ", "undefined symbol: "),
+    Recogniser("native.sanitizer.Sanitizer", "Sanitizer", ": runtime error: "),
+    Recogniser("native.ctest.CTest", "Test project /", "% tests passed", " Test #", " Test  #"),
+    Recogniser("native.steps.BuildSteps", "] Building ", "] Compiling ", "] Linking ", "] Built target "),
+)

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from itertools import groupby
-
 from rtk.filters.contract import Lines, Pattern, Run
 from rtk.filters.python.pytest_entries import Entry, Raised, read_chain
 from rtk.filters.python.pytest_explanation import ADDRESS, explained
-from rtk.filters.python.pytest_names import as_heading
 from rtk.filters.python.traceback import with_short_tracebacks
+from rtk.filters.shapes.failures import captured
+from rtk.filters.shapes.fit import shortened
+from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.stack import Frame, folded
 
 CAPTURED = Pattern(r"-{3,} Captured (\w+)(?: (\w+))? -{3,}$")
 _ERROR_HEADING = Pattern(r"ERROR (?:at (\w+) of|(collecting)) (.+)")
-_WORKER_CRASH = Pattern(r"worker '\w+' crashed while running '(.+)'$")
 _PADDING = Pattern(r"(?<=\S) ++(?== )")
 _ARGUMENT = Pattern(r"\b\w++ = .*?(?=, \w++ = |$)")
 _SAYS_NOTHING = Pattern(r"(?:self|cls) = |\w+ = <[\w.<>]+ object>$")
@@ -24,71 +23,69 @@ _STANDARD_FIXTURES = frozenset(
     "record_property record_testsuite_property record_xml_attribute recwarn subtests tmp_path tmp_path_factory "
     "tmpdir tmpdir_factory".split()
 )
-_HEAD, _TAIL = 15, 25
 
 
-class Report:
-    """`stage` is empty for the test itself, else setup, teardown or collecting."""
+class Block:
+    """A failure under its heading. `stage` is empty for the test itself, else setup, teardown or collecting."""
 
-    __slots__ = ("detail", "heading", "headline", "message", "node", "place", "source", "stage")
+    __slots__ = ("failure", "heading", "message", "stage")
 
     def __init__(self, heading: str) -> None:
         found = _ERROR_HEADING.match(heading)
         self.stage = (found[1] or found[2]) if found else ""
         self.heading = found[3] if found else heading.removeprefix("[doctest] ")
-        self.node = ""  # the full ID, known once the short summary has come
-        self.place = ""
-        self.source = ""
-        self.headline = ""
-        self.detail: list[str] = []
+        self.failure = Failure(self.heading)
         self.message: set[int] = set()  # hashes of its lines, which the short summary may repeat
 
 
-def read_failure(heading: str, text: list[str], run: Run, every_frame: bool) -> Report:
-    if text and (crashed := _WORKER_CRASH.match(text[-1])):  # the heading then names only the file
-        heading = as_heading(crashed[1])
-    report, lines = Report(heading), Lines(text)
+def read_block(heading: str, text: list[str], run: Run, every_frame: bool) -> Block:
+    block, lines = Block(heading), Lines(text)
+    failure = block.failure
     *causes, last = read_chain(lines.take_until(CAPTURED), run)
-    report.message = {hash(line[1:].strip()) for line in last.marked} | {hash(line.strip()) for line in last.other}
+    block.message = {hash(line[1:].strip()) for line in last.marked} | {hash(line.strip()) for line in last.other}
     entries = last.entries
-    if report.stage == "collecting":  # pytest's own frames come first, and are all there is of a SyntaxError
+    if block.stage == "collecting":  # pytest's own frames come first, and are all there is of a SyntaxError
         entries = entries[next((at for at, entry in enumerate(entries) if not entry.library), len(entries)) :]
     error = _error(last, entries, run)
-    report.headline = error[0] if error else ""
+    failure.message = error[0] if error else ""
     statement = entries[-1].source if entries and not every_frame else ""
-    if statement.startswith("raise ") and f'"{report.headline.partition(": ")[2]}"' in statement:
+    if statement.startswith("raise ") and f'"{failure.message.partition(": ")[2]}"' in statement:
         entries[-1].source = ""  # it would only say the message twice
-    if entries and report.stage == "collecting" and error[:1] and error[0].startswith(("ImportError", "ModuleNotF")):
-        report.place = " > ".join(_frames(entries, with_source=[]))
+    if entries and block.stage == "collecting" and error[:1] and error[0].startswith(("ImportError", "ModuleNotF")):
+        failure.place = " > ".join(_frames(entries, with_source=[]))
     elif entries:
-        _locate(report, entries, every_frame)
-    report.detail += error
+        _locate(failure, entries, every_frame)
+    failure.detail += error
     for cause in reversed(causes):
         own = [entry for entry in cause.entries if not entry.library][-1:]
         link = "caused by" if "direct cause" in cause.link else "while handling"
         frames = _frames(cause.entries, cause.entries if every_frame else own)
-        report.detail += [f"{link}: {' > '.join(frames)}".rstrip(), *_error(cause, own, run)]
-    report.detail += [line for section in read_captured(lines, run) for line in shortened(section, run)]
-    return report
+        failure.detail += [f"{link}: {' > '.join(frames)}".rstrip(), *_error(cause, own, run)]
+    failure.output = read_captured(lines, run)
+    if block.stage == "collecting":
+        failure.name = "collecting" if failure.place.startswith(f"{block.heading}:") else f"collecting {block.heading}"
+    elif block.stage:
+        failure.place = f"{failure.place} ({block.stage})".lstrip()
+    return block
 
 
-def _locate(report: Report, entries: list[Entry], every_frame: bool) -> None:
+def _locate(failure: Failure, entries: list[Entry], every_frame: bool) -> None:
     """The first frame is the place. The others belong to the cause, which several tests may share."""
     start = next((at for at, entry in enumerate(entries) if not entry.library), 0)
     first, *deeper = entries[start:]
     own = [entry for entry in deeper if not entry.library]
-    report.place = first.place
+    failure.place = first.place
     if every_frame or not own:
-        report.source = first.source
-    numbered = _NUMBERED_CASE.findall(report.heading.partition("[")[2][:400])
+        failure.source = first.source
+    numbered = _NUMBERED_CASE.findall(failure.name.partition("[")[2][:400])
     telling = every_frame or any(f"{name} = " in line for name in numbered for line in first.arguments)
-    report.detail += _values(first, telling)
+    failure.detail += _values(first, telling)
     if every_frame or any(entry.variables for entry in own):
         for text in folded([_frame(entry, every_frame or entry is entries[-1], True) for entry in deeper], -1):
-            report.detail += text.split("\n")
+            failure.detail += text.split("\n")
     elif deeper:
         frames = _frames([first, *deeper], own[-1:])[1:]
-        report.detail += [f"> {' > '.join(frames)}", *(_values(own[-1], True) if own else [])]
+        failure.detail += [f"> {' > '.join(frames)}", *(_values(own[-1], True) if own else [])]
 
 
 def _frames(entries: list[Entry], with_source: list[Entry]) -> list[str]:
@@ -119,7 +116,7 @@ def _error(raised: Raised, entries: list[Entry], run: Run) -> list[str]:
     error = explained(raised.marked, source)
     if error[:1] and error[0].startswith(("ImportError: ", '  File "')) and len(inside) > 1:
         error[0] = error[0].replace(inside, "")  # elsewhere a path may be the very value that is wrong
-    return shortened([*error, *other], run, head=50)
+    return shortened([*error, *other], run)
 
 
 def _own_fixtures(line: str) -> str:
@@ -129,22 +126,10 @@ def _own_fixtures(line: str) -> str:
     return f"available fixtures: {', '.join([*own, 'the built-in ones'])}"
 
 
-def read_captured(lines: Lines, run: Run) -> list[list[str]]:
+def read_captured(lines: Lines, run: Run) -> list[str]:
     """Each captured stream under a short label."""
-    sections: list[list[str]] = []
+    output: list[str] = []
     while found := lines.match(CAPTURED):
-        label = f"{found[1]}:" if found[2] in (None, "call") else f"{found[1]} ({found[2]}):"
-        printed: list[str] = []
-        for line, repeats in groupby(with_short_tracebacks(lines.take_until(CAPTURED), run)):
-            times = len(list(repeats))
-            printed += [line] * times if times < 3 else [f"{line} ({times} times)"]
-        while printed and not printed[-1]:
-            printed.pop()
-        sections.append([f"{label} {printed[0]}"] if len(printed) == 1 else [label, *printed])
-    return sections
-
-
-def shortened(lines: list[str], run: Run, head: int = _HEAD) -> list[str]:
-    if len(lines) <= head + _TAIL + 10:
-        return lines
-    return [*lines[:head], *run.cut(lines[head:-_TAIL]), *lines[-_TAIL:]]
+        label = found[1] if found[2] in (None, "call") else f"{found[1]} ({found[2]})"
+        output += captured(label, with_short_tracebacks(lines.take_until(CAPTURED), run), run)
+    return output

@@ -1,11 +1,14 @@
-"""pytest's header and progress lines. They are counted, for a run that ends without its summary."""
+"""pytest's header and progress lines."""
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, deque
 
-from rtk.filters.contract import Lines, Pattern, Run
-from rtk.filters.python.pytest_names import by_parent, joined
+from rtk.filters.contract import Lines, Pattern
+from rtk.filters.python.pytest_summary import as_heading
+from rtk.filters.shapes.names import joined
+from rtk.filters.shapes.results import MOST_RECORDED
+from rtk.filters.shapes.testrun import Failure, Runner
 
 NODE = r"[^\s:\[]++::[^\s\[]++(?:\[.{0,2000}\])?"
 GAUGE = r"\[ *\d+(?:%|/\d+)\]"
@@ -29,6 +32,7 @@ _MARKS = Pattern(MARKS)
 _ONLY_DOTS = Pattern(rf"\.++ ++{GAUGE}$")
 _BARE_MARKS = Pattern(r"(?:(\S+\.py) )?([.FEsxXR]+) *$")
 _AFTER_MARKS = Pattern(r"$|[=!]{3}|\S+\.py |\d+ \w+.* in \d")
+VERBOSE = rf"{NODE}{_INHERITED} {_WORD}.* {GAUGE}$|\[gw\d+\] {GAUGE} "
 _PASSED = Pattern(rf"{NODE}{_INHERITED} PASSED{_END}")
 _VERBOSE = Pattern(rf"({NODE}){_INHERITED} {_WORD}(?: \((.{{0,2000}})\))?{_END}")
 _SUBTEST = Pattern(rf"{NODE} SUBPASS(?:ED)?(?:[\[(].{{0,2000}}[\])])?{_END}")
@@ -39,34 +43,29 @@ _STARTED = Pattern(rf"({NODE}){_INHERITED} $")
 _FROM_WORKER = Pattern(rf"\[gw\d+\] (?:{GAUGE} )?{_WORD} ({NODE}){_INHERITED} ?$")
 _SO_FAR = Pattern(rf"(?:\S+\.\w+ )?[-.,FEsxXRuy]*$|{NODE}{_INHERITED} (?:{_WORD}{_END})?$|collecting \.\.\. $")
 _OUTCOMES = {"F": "failed", "E": "errors", ".": "passed", "s": "skipped", "x": "xfailed", "X": "xpassed", "R": "rerun"}
-_MARK_OF = {"PASSED": ".", "FAILED": "F", "ERROR": "E", "SKIPPED": "s", "XFAIL": "x", "XPASS": "X", "RERUN": "R"}
-_MOST_HELD = 2000
-_MOST_NAMED = 5
 
 
 class Progress:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, runner: Runner) -> None:
         self.complete = False
         self.in_header = False  # later, under -s, a test may print lines that look like it
-        self._run = run
+        self.failing_files: dict[str, None] = {}  # where the run is not verbose
+        self._runner = runner
         self._marks: Counter[str] = Counter()
         self._file = ""
         self._parallel = False
-        self._awaits_outcome = False  # a test's prints came between its name and its outcome
+        self._awaited = ""  # a test whose prints came between its name and its outcome
         self._running: dict[str, None] = {}
-        self._failing: dict[str, None] = {}  # tests, or only their files if the run is not verbose
-        self._remarks: dict[tuple[str, str], list[str]] = {}
-        self._held = 0
+        self._failing: dict[str, deque[str]] = {}
 
     def take(self, lines: Lines) -> list[str] | None:
         if passed := lines.take_while(_PASSED):
-            self._marks["."] += len(passed)
+            self._runner.passed([line.partition(" PASSED")[0].partition(" <- ")[0] for line in passed])
             return []
         if found := lines.match(_MARKS):
             dots = lines.take_while(_ONLY_DOTS)
-            self._marks["."] += "".join(dots).count(".")
             self.complete = (dots or [found[0]])[-1].endswith("[100%]")
-            return self._count(found[1], found[2])
+            return self._count(found[1], found[2] + "." * "".join(dots).count("."))
         if found := lines.match(_VERBOSE):
             return self._note(found[1], found[2], found[3] or "")
         if found := lines.match(_FAILED_SUBTEST):
@@ -74,15 +73,14 @@ class Progress:
         if found := lines.match(_FROM_WORKER):
             self._running.pop(found[2], None)
             return self._note(found[2], found[1], "")
-        if self._parallel and len(self._running) < _MOST_HELD and (found := lines.match(_STARTED)):
+        if self._parallel and len(self._running) < MOST_RECORDED and (found := lines.match(_STARTED)):
             self._running[found[1]] = None
             return []
-        if _NAMES_A_TEST.match(lines.peek() or ""):
-            self._awaits_outcome = True
-        elif self._awaits_outcome and lines.match(_LONE_PASS):
-            self._awaits_outcome = False
-            self._marks["."] += 1
-            return []
+        if named := _NAMES_A_TEST.match(lines.peek() or ""):
+            self._awaited = named[0].rstrip()
+        elif self._awaited and lines.match(_LONE_PASS):
+            awaited, self._awaited = self._awaited, ""
+            return self._note(awaited, "PASSED", "")
         if found := lines.match(_BARE_MARKS):  # under -s these letters may be a test's own, but then a mark follows
             following = lines.peek()
             return None if following is None or not _AFTER_MARKS.match(following) else self._count(found[1], found[2])
@@ -90,7 +88,7 @@ class Progress:
             self._parallel = True
             return []
         if self.in_header and (found := lines.match(_ROOT)):
-            return [] if found[1] == self._run.cwd else [found.string]
+            return [] if found[1] == self._runner.run.cwd else [found.string]
         if self.in_header and (found := lines.match(_HEADER)):
             self.in_header = "collected " not in found[0]
             return []
@@ -99,45 +97,33 @@ class Progress:
     def _count(self, file: str | None, marks: str) -> list[str]:
         self._file = file or self._file
         self._marks.update(marks)
-        if self._file and ("F" in marks or "E" in marks) and len(self._failing) < _MOST_HELD:
-            self._failing[self._file] = None
+        self._runner.passed(count=marks.count("."))
+        if self._file and ("F" in marks or "E" in marks) and len(self.failing_files) < MOST_RECORDED:
+            self.failing_files[self._file] = None
         return []
 
-    def _note(self, node: str, word: str, reason: str) -> list[str] | None:
-        if word != "PASSED":
-            if self._held >= _MOST_HELD and word in ("FAILED", "ERROR"):
-                return None
-            self._held += 1
-            if word in ("FAILED", "ERROR"):
-                self._failing[node] = None
-            elif len(self._remarks) < _MOST_HELD or (word, reason) in self._remarks:
-                nodes = self._remarks.setdefault((word, reason), [])
-                nodes.append(node if len(nodes) <= _MOST_NAMED or word in ("XPASS", "RERUN") else "")
-        self._marks[_MARK_OF[word]] += 1
+    def _note(self, node: str, word: str, reason: str) -> list[str]:
+        if word == "PASSED":
+            self._runner.passed([node])
+        elif word not in ("FAILED", "ERROR"):
+            self._runner.skipped(node if word in ("XPASS", "RERUN") else node.partition("::")[2], reason, word)
+        else:
+            self._runner.announced(Failure(node))
+            if len(self._failing) < MOST_RECORDED:
+                self._failing.setdefault(as_heading(node), deque()).append(node)
         return []
 
-    def remarks(self, told: set[str]) -> list[str]:
-        """Skips and the like by reason, but for the kinds that the short summary has `told`."""
-        said: list[str] = []
-        for (word, reason), nodes in self._remarks.items():
-            if word in told:
-                continue
-            if word in ("XPASS", "RERUN"):
-                who = joined(dict.fromkeys(nodes))
-            elif len(nodes) <= _MOST_NAMED:
-                who = joined(node.partition("::")[2] for node in nodes)
-            elif reason:
-                who = f"{len(nodes)} tests"
-            else:
-                continue  # the counts say as much
-            said.append(f"{word} {who}: {reason}" if reason else f"{word} {who}")
-        return said
+    def full_name(self, heading: str) -> str:
+        """The ID that a verbose run gave for the failure with this heading. Workers report in any order."""
+        nodes = self._failing.get(heading)
+        return nodes.popleft() if nodes and (len(nodes) == 1 or not self._parallel) else ""
 
-    def failing(self) -> list[str]:
-        return [f"FAIL {row}" for row in by_parent(self._failing)]
-
-    def unfinished(self) -> list[str]:
-        return [f"still running: {joined(self._running)}"] if self._running else []
+    def facts(self) -> list[str]:
+        failures = self._marks["F"] + self._marks["E"]
+        return [
+            *([f"its progress marked {failures} as failing"] if failures else []),
+            *([f"no result for {joined(self._running)}"] if self._running else []),
+        ]
 
     def tally(self) -> dict[str, int]:
         return {name: self._marks[mark] for mark, name in _OUTCOMES.items() if self._marks[mark]}

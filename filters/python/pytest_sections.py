@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 
 from rtk.filters.contract import Lines, Pattern, Run
-from rtk.filters.python.pytest_names import by_parent, joined
 from rtk.filters.python.pytest_progress import NODE
 from rtk.filters.python.traceback import short_path, with_short_tracebacks
 from rtk.filters.shapes.diagnostics import Diagnostic, grouped
 from rtk.filters.shapes.listing import by_folder
+from rtk.filters.shapes.names import by_parent, joined
 
 _WARNED = Pattern(rf"{NODE}$|[^\s:]+(?:: \d+ warnings?|:\d+)$")
 _WARNING = Pattern(r"  ([^\s:][^:]*):(\d+): (\w+: .*)")
@@ -99,9 +99,8 @@ def _places(places: list[str]) -> str:
     return " ".join(f"{path}:{','.join(lines)}".rstrip(":") for path, lines in files.items())
 
 
-def take_passed(lines: Lines) -> list[str] | None:
-    passed = [line.removeprefix("PASSED ") for line in lines.take_while(_PASSED)]
-    return [f"PASSED {row}" for row in by_parent(passed)] or None
+def take_passed(lines: Lines) -> list[str]:
+    return [line.removeprefix("PASSED ") for line in lines.take_while(_PASSED)]
 
 
 def take_collected(lines: Lines) -> list[str] | None:

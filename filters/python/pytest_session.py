@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import Condenser, Lines, Pattern, Run
+from rtk.filters.contract import Lines, Pattern, Run
 from rtk.filters.python import pytest_sections as sections
 from rtk.filters.python.pytest_explanation import explained
-from rtk.filters.python.pytest_failure import CAPTURED, read_captured, read_failure
-from rtk.filters.python.pytest_ledger import Ledger
-from rtk.filters.python.pytest_progress import HEADER, MARKS, NODE, WORKERS, Progress, is_progress_so_far
-from rtk.filters.shapes.testrun import counts, with_status
+from rtk.filters.python.pytest_failure import CAPTURED, read_block, read_captured
+from rtk.filters.python.pytest_progress import HEADER, MARKS, NODE, VERBOSE, WORKERS, Progress, is_progress_so_far
+from rtk.filters.python.pytest_summary import OUTCOME, ShortSummary, as_heading
+from rtk.filters.shapes.names import by_parent
+from rtk.filters.shapes.testrun import Failure, Runner, tally
 
 _FIRST_COUNT = (
     r"(?:\d+ (?:x?passed|x?failed|skipped|deselected|warnings?|errors?)|no tests ran"
@@ -31,103 +32,79 @@ _OTHER_TITLE = Pattern(r"={3,} \S.* ={3,}$")
 _REMARK = Pattern(r"(SKIPPED|XFAIL|XPASS|RERUN) ")
 _ONE_LINE_FAILURE = Pattern(r"(/[^:]+):(\d+): (.*)")
 _MESSAGE_BODY = Pattern(r"    ")
-_BAD = Pattern(r"\d+ (?:failed|error|subtests failed)")
+_WORKER_CRASH = Pattern(r"worker '\w+' crashed while running '(.+)'$")
 _NOISE = Pattern(r"$|\(to show a full traceback on KeyboardInterrupt use --full-trace\)$")
-_PROGRESS_START = Pattern(MARKS)
 _OWN_LINE = Pattern(
     rf"[=_!]+ |$|{_COUNTS}|{MARKS}|{NODE}|(?:\S+\.py )?[.FEsxXR]+ *$|{HEADER}|{WORKERS}|rootdir: "
     r"|\[gw\d|(?:SUB)?(?:FAILED|ERROR|PASSED|SKIPPED|XFAIL|XPASS)|Name +Stmts|[\d.]+s \w"
     r"|[^\s:]+\.py(?:: \d+ warnings?|:\d+)$|[-_]{3,} coverage: |\(to show a full "
 )
 _STARTS = "test session starts"
+_SHORT_SUMMARY = "short test summary info"
 _FAILURES = ("FAILURES", "ERRORS")
 
 
-class Session(Condenser):
-    """`certain`: the command is pytest. Otherwise a run must first show itself by a title or a line of progress."""
-
+class Session(Runner):
+    name, labelled = "pytest", True
     opens = _OWN_LINE.source
+    header = Pattern(rf"={{3,}} {_STARTS} ={{3,}}$|(?=.*[.FEsx] *\[.*%\]$){MARKS}|{VERBOSE}")
+    totals = Pattern(rf"={{3,}} {_SHORT_SUMMARY} ={{3,}}$|(?==){_COUNTS}")
 
     def __init__(self, run: Run, certain: bool = False, listing: bool = False, every_frame: bool = False) -> None:
-        super().__init__(run)
+        super().__init__(run, certain)
         if certain:
             self.opens = ""
-        self._certain, self._listing, self._every_frame = certain, listing, every_frame
-        self._section = _STARTS if certain else ""
-        self._counts = ""
-        self._after: list[str] = []  # what follows the failures that are held
-        self._begin()
+        self._listing, self._every_frame = listing, every_frame
+        self._new_session()
 
-    def _begin(self) -> None:
-        self._progress = Progress(self.run)
-        self._ledger = Ledger(self.run)
-        self._told: set[str] = set()
-        self._open = False  # something was dropped, and the counts have yet to come
-        self._width = 0
+    def _new_session(self) -> None:
+        self._progress, self._summary = Progress(self), ShortSummary(self)
+        self._section = _STARTS
+        self._width = 0  # of pytest's rules; unknown until a title has come
 
-    def take(self, lines: Lines) -> Iterable[str] | None:
+    def owns(self, line: str) -> bool:
+        return bool(line and _OWN_LINE.match(line))
+
+    def read(self, lines: Lines) -> Iterable[str] | None:
         start = lines.at
         if self._section == _STARTS and not self._listing and not _OWN_LINE.match(lines.buffer[start]):
             return None  # what a test prints under -s is turned away at once
-        for read in (self._take_frame, self._take_content):
-            if (said := read(lines)) is not None:
-                if not self._ledger.holding:
-                    return said
-                self._after += said
+        for read in (self._read_frame, self._read_content, self._read_untitled):
+            if (notes := read(lines)) is not None:
+                self.noted(notes)
                 return ()
             lines.at = start
         return None
 
-    def _take_frame(self, lines: Lines) -> list[str] | None:
+    def _read_frame(self, lines: Lines) -> list[str] | None:
         """The lines that begin and end a run or a section."""
         if title := lines.match(_TITLE):
-            return self._enter(title[1], len(title[0]), lines)
-        if not self._section:
-            if not _PROGRESS_START.match(lines.peek() or "") or not (lines.peek() or "").endswith("%]"):
-                return None
-            self._section = _STARTS
+            if title[1] == _STARTS:
+                self.began()
+                self._new_session()
+            self._section, self._width = title[1], len(title[0])
+            self._progress.in_header = title[1] == _STARTS
+            return [f"{title[1]}:"] if title[1].startswith("slowest") else []
         if summary := lines.match(_SUMMARY):
-            return self._end(summary[1])
+            self._name_failing_files(only_if_none=True)
+            self.ended(tally(summary[1].replace("errors", "error").replace("error", "errors")), summary[1])
+            self._new_session()
+            return []
         if lines.match(_COVERAGE_TITLE):
             self._section = "tests coverage"
             return []
         if alarm := lines.match(_ALARM):
+            self.result.stopped = True
             place = lines.match(_ONE_LINE_FAILURE) if alarm[1] == "KeyboardInterrupt" else None
             return [self.run.relative(place[0]) if place else alarm[1]]
         return [] if lines.match(_NOISE) else None
 
-    def _enter(self, title: str, width: int, lines: Lines) -> list[str] | None:
-        if not self._section and title != _STARTS and not (title in _FAILURES and _HEADING.match(lines.peek() or "")):
-            return None
-        self._section, self._width, self._open = title, width, True
-        self._progress.in_header = title == _STARTS
-        if title.startswith("slowest"):
-            return [f"{title}:"]
-        return []
-
-    def _end(self, tally: str) -> list[str]:
-        said = [*self.flush(), *self._progress.remarks(self._told)]
-        if not self._ledger.named_any:
-            said += self._progress.failing()
-        if self._certain and self._counts:
-            said.append(self._counts)
-        elif not self._certain:  # other tools may follow, so the counts stay in their place
-            said.append(f"pytest: {tally}")
-        self._counts = tally
-        self._section = _STARTS if self._certain else ""
-        self._begin()
-        return said
-
-    def _take_content(self, lines: Lines) -> list[str] | None:
+    def _read_content(self, lines: Lines) -> list[str] | None:
         section = self._section
         if section == _STARTS:
-            if self._listing and (listed := sections.take_collected(lines)):
-                return listed
-            said = self._progress.take(lines)
-            self._open = self._open or said is not None
-            return said
+            return (self._listing and sections.take_collected(lines)) or self._progress.take(lines)
         if section in (*_FAILURES, "XFAILURES", "PASSES", "XPASSES"):
-            return self._take_block(lines)
+            return self._read_test(lines)
         if section.startswith("warnings"):
             return sections.take_warnings(lines, self.run)
         if section == "tests coverage":  # remarks queue up behind the failures, which still wait for their names
@@ -136,25 +113,54 @@ class Session(Condenser):
             return sections.take_durations(lines) or [lines.next()]
         if section.endswith("summary info"):
             if remark := _REMARK.match(lines.peek() or ""):
-                self._told.add(remark[1])
+                self.skips = {key: names for key, names in self.skips.items() if key[0] != remark[1]}
                 return sections.take_reasons(lines, remark[1]) or [lines.next()]
-            return sections.take_passed(lines) or self._ledger.take_outcome(lines)
+            if passed := sections.take_passed(lines):
+                self.result.passes = self.result.passes or passed
+                return [f"PASSED {row}" for row in by_parent(passed)]
+            return self._summary.read(lines)
         return None
 
-    def _take_block(self, lines: Lines) -> list[str] | None:
-        if not (heading := lines.match(_HEADING)):
-            return self._take_line_style(lines) if self._section == "FAILURES" else None
-        text = self._read_block(lines)
-        if self._section in _FAILURES:
-            self._ledger.add(read_failure(heading[1], text, self.run, self._every_frame))
+    def _read_untitled(self, lines: Lines) -> list[str] | None:
+        """Output whose start was cut off begins inside a section."""
+        line = lines.peek() or ""
+        if self._width or not self.run.ended:
+            return None
+        if OUTCOME.match(line) and ".py" in line:
+            self._section = _SHORT_SUMMARY
+        elif _HEADING.match(line):
+            start, self._width = lines.at, len(line)
+            lines.next()
+            self._section = "FAILURES" if any(each.startswith("E  ") for each in self._read_block(lines)) else _STARTS
+            lines.at, self._width = start, self._width if self._section == "FAILURES" else 0
+        else:
+            return sections.take_warnings(lines, self.run)
+        return self._read_content(lines)
+
+    def _read_test(self, lines: Lines) -> list[str] | None:
+        if not (found := lines.match(_HEADING)):
+            if self._section != "FAILURES" or not (failure_lines := self._take_line_style(lines)):
+                return None
+            self.printed(failure_lines[0], failure_lines[1:])
             return []
+        heading, text = found[1], self._read_block(lines)
+        if self._section in ("PASSES", "XPASSES"):
+            rest = Lines(text)
+            printed = [line for line in rest.take_until(CAPTURED) if line and not line.startswith("[gw")]
+            if printed := printed + read_captured(rest, self.run):
+                self.printed(f"{heading} passed, and printed:", [f" {line}" for line in printed])
+            return []
+        if text and (crashed := _WORKER_CRASH.match(text[-1])):  # the heading then names only the file
+            heading = as_heading(crashed[1])
+        block = read_block(heading, text, self.run, self._every_frame)
+        failure = block.failure
         if self._section == "XFAILURES":
-            report = read_failure(heading[1], text, self.run, self._every_frame)
-            return [f"XFAIL {report.heading} {report.place}", *(f" {x}" for x in (report.source, *report.detail) if x)]
-        block = Lines(text)
-        printed = [line for line in block.take_until(CAPTURED) if line and not line.startswith("[gw")]
-        printed += [line for section in read_captured(block, self.run) for line in section]
-        return [f"{heading[1]} passed, and printed:", *(f" {line}" for line in printed)] if printed else []
+            detail = filter(None, (failure.source, *failure.detail, *failure.output))
+            return [f"XFAIL {failure.name} {failure.place}", *(f" {line}" for line in detail)]
+        failure.name = self._progress.full_name(block.heading) or failure.name
+        self._summary.expect(block)
+        self.failed(failure)
+        return []
 
     def _read_block(self, lines: Lines) -> list[str]:
         """Up to the next heading or title. A test may print rules too, even those of a whole pytest run."""
@@ -193,32 +199,23 @@ class Session(Condenser):
         place = lines.match(_ONE_LINE_FAILURE)
         return [self.run.relative(place[0])] if place else None
 
-    def flush(self) -> list[str]:
-        after, self._after = self._after, []
-        return [*self._ledger.flush(), *after]
+    def _name_failing_files(self, only_if_none: bool) -> None:
+        """Progress marks tell the files with failures, where nothing else does."""
+        known = {each.place.partition(":")[0] for each in self.result.failures}
+        for file in self._progress.failing_files if not (only_if_none and known) else ():
+            if file not in known:
+                self.announced(Failure(file))
+
+    def progress(self) -> Iterable[str]:
+        return [*self._progress.facts(), *([] if self.run.partial else ["no summary came"])]
 
     def finish(self) -> Iterable[str]:
-        status, said = self.run.status, []
-        green = bool(self._counts) and not _BAD.search(self._counts)
-        if self._certain and self._counts:
-            said.append(with_status(self._counts, status) if green else self._counts)
-        elif green and status and not self._open:
-            said.append(with_status("pytest found no failure", status))
-        if self._open:
-            said += [*self._progress.remarks(self._told), *([] if self._told_all() else self._progress.failing())]
-            said += [*self._progress.unfinished(), self._without_summary()]
-        return said
-
-    def _told_all(self) -> bool:
-        return self._section == "short test summary info"
-
-    def _without_summary(self) -> str:
-        tally, status = self._progress.tally(), self.run.status
-        if self._progress.complete and (not status or self._told_all()):  # -qq
-            return counts(tally, status)
-        ending = "" if not status else f" (signal {-status})" if status < 0 else f" (exit status {status})"
-        seen = f"; its progress showed {counts(tally, 0)}" if tally else ""
-        return f"pytest ended without a summary{ending}{seen}"
+        summed_up = self._section == _SHORT_SUMMARY
+        if self.running and self._progress.failing_files:
+            self._name_failing_files(only_if_none=summed_up)
+        if self.running and self._progress.complete and not self.run.partial and (summed_up or not self.run.status):
+            self.ended(self._progress.tally())  # -qq prints no totals
+        return super().finish()
 
     def awaits(self, partial: str) -> bool:
-        return self._section == _STARTS and is_progress_so_far(partial)
+        return (self.running or self.certain) and self._section == _STARTS and is_progress_so_far(partial)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from rtk.filters.contract import Condenser, Run
-from rtk.filters.python import mypy, ruff
-from rtk.filters.python.pytest_session import Session
-from rtk.filters.python.traceback import Traceback
+from rtk.filters.contract import Recogniser
 
-
-def recognisers(run: Run) -> list[Condenser]:
-    return [Session(run), ruff.Findings(run), mypy.Findings(run), Traceback(run)]
+RECOGNISERS = (
+    Recogniser(
+        "python.pytest_session.Session", "= test session starts =", "%]\n", "= short test summary info =", "s =", ") =="
+    ),
+    Recogniser("python.unittest.Unittest", "\nRan ", ") ... ", "\nFAIL: ", "\nERROR: test"),
+    Recogniser("python.ruff.Findings", "--> ", ".py:", ".pyi:", ".ipynb:", "\nWould reformat: "),
+    Recogniser("python.mypy.Findings", ": error: ", ": note: "),
+    Recogniser("python.traceback.Traceback", '  File "'),
+)

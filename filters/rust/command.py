@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from rtk.filters.contract import BUDGET, Condenser, Filter, Run
 from rtk.filters.rust.build import Build
 from rtk.filters.rust.panic import Panics
@@ -24,10 +26,10 @@ def select(call: Call) -> Filter | None:
     if call.subcommand in ("test", "t"):
         if "--list" in passed_on or call.has("--no-run"):
             return _build(verdict=False)
-        from rtk.filters.rust.death import Death
+        from rtk.filters.rust.crash import CrashedBinary
         from rtk.filters.rust.libtest import Libtest
 
-        return _build(Libtest, Death, verdict=False)
+        return _build(lambda run: Libtest(run, certain=True), CrashedBinary, verdict=False)
     if call.subcommand == "nextest":
         if not {"run", "r"} & set(call.rest):
             return None
@@ -35,7 +37,7 @@ def select(call: Call) -> Filter | None:
             return _build(verdict=False)
         from rtk.filters.rust.nextest import Nextest
 
-        return _build(Nextest, verdict=False)
+        return _build(lambda run: Nextest(run, certain=True), verdict=False)
     if call.subcommand == "fmt":
         from rtk.filters.rust.rustfmt import FormatDiffs
 
@@ -45,7 +47,7 @@ def select(call: Call) -> Filter | None:
     return _build()
 
 
-def _build(*then: type[Condenser], verdict: bool = True) -> Filter:
+def _build(*then: Callable[[Run], Condenser], verdict: bool = True) -> Filter:
     def condensers(run: Run) -> list[Condenser]:
         return [*(each(run) for each in then), Build(run, verdict), Panics(run)]
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from rtk.filters.contract import Filter, Lines, Noise, Pattern, Run
-from rtk.filters.engine import Engine
+from rtk.filters.contract import Condenser, Filter, Noise, Pattern, Run
 from rtk.filters.rust.build import Build
 from rtk.filters.rust.panic import Panics
-from rtk.filters.shapes.testrun import Failure
+from rtk.filters.shapes.failures import captured
+from rtk.filters.shapes.fit import shortened
+from rtk.filters.shapes.nested import condensed
+from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.text import trimmed
 
 _PANIC = Pattern(r"thread '([^']*)' (?:\(\d+\) )?panicked at (?!')(.+:\d+):\d+:$")
@@ -15,7 +17,6 @@ _OLD_PANIC_END = Pattern(r"(.*)', ([^ ']+:\d+:\d+)$")
 _DOCTEST_NOISE = r"Test executable failed \(exit status: 101\)\.$|stderr:$|Couldn't compile the test\.$"
 _MERGED_DOCTESTS = Pattern(r"/doctest_bundle_\d+\.rs:")  # a file that is gone once the run ends
 _IMPLIED_BY_VALUES = ("assertion `left == right` failed", "assertion failed: `(left == right)`")
-_PRINTS_AT_EACH_END = 20
 
 
 def failure(name: str, output: list[str], run: Run, home: str = "") -> Failure:
@@ -23,7 +24,7 @@ def failure(name: str, output: list[str], run: Run, home: str = "") -> Failure:
     lines = _in_new_layout(_condensed(output, run, doctest=" (line " in name))
     panics = [(at, found) for at, line in enumerate(lines) if (found := _PANIC.match(line))]
     if not panics:
-        return Failure(name, home, trimmed(lines))
+        return Failure(name, home, shortened(trimmed(lines), run))
     start, first = panics[0]
     for at, found in panics[1:]:
         lines[at] = f"then '{found[1]}' panicked at {run.relative(found[2])}"
@@ -31,20 +32,17 @@ def failure(name: str, output: list[str], run: Run, home: str = "") -> Failure:
     if len(detail) > 2 and detail[0] in _IMPLIED_BY_VALUES and detail[1].startswith("  left: "):
         detail[:2] = [detail[1].lstrip()]
         detail = [line[1:] if line.startswith(" right: ") else line for line in detail]
-    if printed := trimmed(lines[:start]):
-        detail += ["printed:", *(f" {line}" for line in _shortened(printed, run))]
     place = "" if _MERGED_DOCTESTS.search(first[2]) else run.relative(first[2])
     if first[1] != "main" and not name.endswith(first[1]):
         place += f" (thread '{first[1]}')"
-    return Failure(name, place, detail)
+    return Failure(name, place, shortened(detail, run), output=captured("printed", lines[:start], run))
 
 
 def _condensed(output: list[str], run: Run, doctest: bool) -> list[str]:
-    compiled = [Build(run, verdict=False), Noise(run, _DOCTEST_NOISE)] if doctest else []
-    engine = Engine(Filter(lambda run: [Panics(run), *compiled]), run, Lines(output))
-    engine.advance()
-    engine.finish()
-    return engine.said
+    def condensers(inner: Run) -> list[Condenser]:
+        return [Panics(inner), *([Build(inner, verdict=False), Noise(inner, _DOCTEST_NOISE)] if doctest else [])]
+
+    return condensed(Filter(condensers), output, run)
 
 
 def _in_new_layout(lines: list[str]) -> list[str]:
@@ -61,10 +59,3 @@ def _in_new_layout(lines: list[str]) -> list[str]:
             said.insert(start, f"thread '{thread}' panicked at {end[2]}:")
             start = -1
     return said
-
-
-def _shortened(printed: list[str], run: Run) -> list[str]:
-    each = _PRINTS_AT_EACH_END
-    if len(printed) <= 3 * each:
-        return printed
-    return [*printed[:each], *run.cut(printed[each:-each]), *printed[-each:]]

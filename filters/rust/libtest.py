@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 
-from rtk.filters.contract import Condenser, Lines, Pattern, Run
+from rtk.filters.contract import Lines, Pattern, Run
 from rtk.filters.rust.failure import failure
-from rtk.filters.shapes.testrun import Failure, counts, failures
+from rtk.filters.shapes.testrun import Failure, Runner, counts
 from rtk.filters.shapes.text import EMPTY, trimmed
 
 _TARGET = Pattern(r"     Running (?:unittests )?(\S+\.rs) \(.*\)$|   Doc-tests [\w-]+$")
-_START = Pattern(r"running (\d+) tests?$")
+_START = Pattern(r"running (\d{1,9}) tests?$")
 _PASSED = Pattern(r"test \S+(?: - .+)? \.\.\. ok$")
 _IGNORED = Pattern(r"test (\S+(?: - .+?)?) \.\.\. ignored(?:, (.*))?$")
 _FAILED = Pattern(r"test (\S+(?: - .+)?) \.\.\. FAILED$|(\S+(?: - .+)?) --- FAILED$")
@@ -31,142 +32,131 @@ _DOCTEST_TIME = Pattern(r"all doctests ran in [\d.]+s; merged doctests compilati
 _UNDER_WAY = Pattern(r"[.iF]+$|test \S+(?: - .+)? \.\.\. $")
 _AFTER_BLANK = Pattern(f"{_START.source}|{_SECTION_END.source}")
 _COUNTED = ("passed", "failed", "ignored", "measured", "filtered out")
-_MOST_IGNORED_NAMED = 3
-_MOST_NAMES = 5000
+_GOES_ON = Pattern("|".join(each.source for each in (_TARGET, _START, _RERUN, _TARGETS_FAILED, _DOCTEST_TIME)))
 
 
-class Libtest(Condenser):
+class Libtest(Runner):
+    name, labelled = "cargo test", True
     opens = (
         r"$|test |running \d|     Running |   Doc-tests |failures:|successes:|---- |    [\w`]|error: |all doctests "
         r"|[.iF]+(?:$| \d)| \d+/\d|\S+(?: - .+)? --- FAILED$"
     )
+    header = Pattern(r"     Running (?:unittests )?\S+\.rs \(.*-[0-9a-f]{16}(?:\.exe)?\)$")
+    totals = _RESULT
 
-    def __init__(self, run: Run, label: str = "") -> None:
-        super().__init__(run)
-        self._label = label
-        self._total: dict[str, int] = {}
-        self._so_far: dict[str, int] = {}  # of the binary that is running; its own result replaces this
-        self._announced: int | None = None
+    def __init__(self, run: Run, certain: bool = False) -> None:
+        super().__init__(run, certain)
+        self._binaries: list[dict[str, int]] = []  # the counts of those that have ended
+        self._so_far: Counter[str] = Counter()  # of the binary that is running
+        self._size: int | None = None  # how many tests it has, while one is running
         self._file = self._heading = ""
-        self._told: dict[str, bool] = {}  # the binary's failed tests, and whether they were reported
-        self._held: list[Failure] = []
-        self._ignored: list[str] = []
+        self._described: set[str] = set()
         self._targets: dict[str, None] = {}
         self._just_failed = False
 
-    def take(self, lines: Lines) -> Iterable[str] | None:
+    def read(self, lines: Lines) -> Iterable[str] | None:
         if lines.peek() == "":
             lines.next()
             return () if _AFTER_BLANK.match(lines.peek() or "") else None
-        said = None if self._announced is None else self._inside_binary(lines)
-        if said is None:
-            said = self._between_binaries(lines)
-        return said
+        in_binary = self._size is not None or (self.run.ended and not self._binaries)
+        if not ((in_binary and self._inside_binary(lines)) or self._between_binaries(lines)):
+            return None
+        if self._binaries and self._size is None and self.ends_here(lines, _GOES_ON):
+            self._end()
+        return ()
 
-    def _between_binaries(self, lines: Lines) -> list[str] | None:
+    def _between_binaries(self, lines: Lines) -> bool:
         if target := lines.match(_TARGET):
             following = lines.peek()
             if following and not (_TARGET.match(following) or _RERUN.match(following)):
-                return None  # a harness of the project's own: the line says whose output follows
+                return False  # a harness of the project's own: the line says whose output follows
             self._end_binary()
             self._file = target[1] or ""
         elif start := lines.match(_START):
-            if self._label and not (self._file or self._total or _looks_like_a_test(lines.peek())):
-                return None
             self._end_binary()
-            self._announced = int(start[1])
+            self._size = int(start[1])
         elif self._just_failed and (rerun := lines.match(_RERUN)):
             if lines.peek() == "" and lines.peek(1) == "Caused by:":
-                return None
+                return False
             self._targets[rerun[1]] = None
+            if lines.peek() == "" and _TARGETS_FAILED.match(lines.peek(1) or ""):
+                lines.next()
         elif self._targets and lines.match(_TARGETS_FAILED):
             while target := lines.match(_FAILED_TARGET):
                 self._targets[target[1]] = None
-        elif not lines.match(_DOCTEST_TIME):
-            return None
-        return []
+        else:
+            return bool(lines.match(_DOCTEST_TIME))
+        return True
 
-    def _inside_binary(self, lines: Lines) -> list[str] | None:
+    def _inside_binary(self, lines: Lines) -> bool:
         if passed := lines.take_while(_PASSED):
-            self._count("passed", len(passed))
+            self._so_far["passed"] += len(passed)
+            self.passed([line[5:-7] for line in passed])
         elif ignored := lines.match(_IGNORED):
-            self._count("ignored", 1)
-            if len(self._ignored) <= _MOST_IGNORED_NAMED:
-                self._ignored.append(": ".join(filter(None, ignored.groups())))
+            self._so_far["ignored"] += 1
+            self.skipped(ignored[1], ignored[2] or "", "ignored")
         elif failed := lines.match(_FAILED):
-            self._count("failed", 1)
-            self._note_failed(_MODE.sub("", failed[1] or failed[2]))
+            self._so_far["failed"] += 1
+            self.announced(Failure(_MODE.sub("", failed[1] or failed[2]), self._file))
         elif dots := lines.match(_DOTS):
-            for mark, name in zip(".Fi", _COUNTED, strict=False):
-                self._count(name, (dots[1] or "").count(mark))
+            self._so_far.update(
+                {name: (dots[1] or "").count(mark) for mark, name in zip(".Fi", _COUNTED, strict=False)}
+            )
+            self.passed(count=(dots[1] or "").count("."))
         elif heading := lines.match(_HEADING):
             self._heading = heading[1]
             lines.match(EMPTY)
-        elif section := lines.match(_SECTION):
-            return self._section(section[1], _take_output(lines))
+        elif (section := lines.match(_SECTION)) and self._heading == "successes":
+            self.printed(f"{section[1]} passed, and printed:", trimmed(_take_output(lines)))
+        elif section:
+            self._described.add(section[1])
+            self.failed(failure(section[1], _take_output(lines), self.run, self._file))
         elif self._heading and (listed := lines.match(_LISTED)):
-            if self._heading == "failures":
-                self._note_failed(listed[1])
+            if self._heading == "failures" and listed[1] not in self._described:
+                self.announced(Failure(listed[1], self._file))
         elif result := lines.match(_RESULT):
-            self._so_far = dict(zip(_COUNTED, map(int, result.groups()), strict=True))
-            self._announced = 0
+            self._so_far, self._size = Counter(dict(zip(_COUNTED, map(int, result.groups()), strict=True))), 0
             self._end_binary()
             self._just_failed = result[2] != "0"
             lines.match(EMPTY)
         else:
-            return None
-        return []
-
-    def _section(self, name: str, output: list[str]) -> list[str]:
-        if self._heading == "successes":
-            return [*self.flush(), f"{name} passed, and printed:", *trimmed(output)]
-        self._note_failed(name)
-        self._told[name] = True
-        self._held.append(failure(name, output, self.run, self._file))
-        return []
-
-    def _count(self, name: str, more: int) -> None:
-        self._so_far[name] = self._so_far.get(name, 0) + more
-
-    def _note_failed(self, name: str) -> None:
-        if len(self._told) >= _MOST_NAMES:
-            self._name_the_untold()
-        self._told.setdefault(name, False)
-
-    def _name_the_untold(self) -> None:
-        self._held += [Failure(name, self._file) for name, told in self._told.items() if not told]
-        self._told.clear()
+            return False
+        return True
 
     def _end_binary(self) -> None:
         self._just_failed = False
-        if self._announced is None:
-            return
-        self._count("without a result", max(0, self._announced - sum(self._so_far.values())))
-        for name, count in self._so_far.items():
-            self._total[name] = self._total.get(name, 0) + count
-        self._name_the_untold()
-        self._so_far, self._announced, self._heading, self._file = {}, None, "", ""
+        if self._size is not None:
+            missing = max(0, self._size - self._so_far.total())
+            if not (missing and self.run.partial):
+                self._binaries.append({**self._so_far, "without a result": missing})
+            self._so_far, self._size, self._heading, self._file, self._described = Counter(), None, "", "", set()
+
+    def _end(self) -> None:
+        totals = {name: sum(each.get(name, 0) for each in self._binaries) for name in (*_COUNTED, "without a result")}
+        text = self._by_binary() if self.run.partial else counts(totals)
+        if any(totals.values()) and sum(totals.values()) == totals["ignored"] + totals["filtered out"]:
+            text = text if self.run.partial else f"no tests ran: {text}"
+        self.ended(totals, text + (f"; rerun with {', '.join(self._targets)}" if self._targets else ""))
+        self._binaries, self._targets = [], {}
+
+    def _by_binary(self) -> str:
+        """Where some may be missing, their sum would pass for the total."""
+        ran = [counts(each) for each in self._binaries if sum(each.values()) > each.get("filtered out", 0)]
+        idle = len(self._binaries) - len(ran)
+        return " | ".join(ran + [f"{idle} with no test to run"] * bool(idle and not ran))
+
+    def progress(self) -> Iterable[str]:
+        return [f"earlier binaries: {self._by_binary()}"] if self._binaries else ()
 
     def awaits(self, partial: str) -> bool:
-        return self._announced is not None and bool(_UNDER_WAY.match(partial))
-
-    def flush(self) -> Iterable[str]:
-        held, self._held = self._held, []
-        return failures(held)
+        return self._size is not None and bool(_UNDER_WAY.match(partial))
 
     def finish(self) -> Iterable[str]:
-        self._end_binary()
-        if not self._total:
-            return ()
-        tally = {name: self._total.get(name, 0) for name in (*_COUNTED, "without a result")}
-        text = counts(tally, self.run.status)
-        if any(tally.values()) and sum(tally.values()) == tally["ignored"] + tally["filtered out"]:
-            text = f"no tests ran: {text}"
-        if 0 < len(self._ignored) == tally["ignored"] <= _MOST_IGNORED_NAMED:
-            text = text.replace(" ignored", f" ignored ({'; '.join(self._ignored)})", 1)
-        if self._targets:
-            text += f"; rerun with {', '.join(self._targets)}"
-        return [*self.flush(), self._label + text]
+        if self.run.status and not self.run.partial:  # the binary died
+            self._end_binary()
+        if self._binaries and self._size is None:
+            self._end()
+        return super().finish()
 
 
 def _take_output(lines: Lines) -> list[str]:
@@ -180,8 +170,3 @@ def _take_output(lines: Lines) -> list[str]:
             break
         output += [lines.next(), *lines.take_until(_SECTION_END)]
     return output
-
-
-def _looks_like_a_test(line: str | None) -> bool:
-    """Any script may say "running 3 tests"."""
-    return line is not None and (line.startswith("test ") or any(each.match(line) for each in (_DOTS, _FAILED)))

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import Condenser, Lines, Pattern, Run
+from rtk.filters.contract import Lines, Pattern
 from rtk.filters.rust.failure import failure
-from rtk.filters.shapes.testrun import Failure, failures, with_status
+from rtk.filters.shapes.testrun import Runner, tally
 
 _RULE = Pattern(r"(?:─{12}|-{12})$")
 _RUN_ID = Pattern(r" Nextest run ID [\w-]+ with nextest profile: ")
 _START = Pattern(r"    Starting \d+ tests? across \d+ binar(?:y|ies)")
-_PASSED = Pattern(r"        PASS \[ *[\d.]+s\] ")
-_FAILED = Pattern(
-    r" *(?:TRY (\d+) )?(FAIL|SIG[A-Z]+|SEGV|ABRT|ABORT|TIMEOUT|TMT|LEAK-FAIL) \[ *[\d.]+s\] (?:\([^)]*\) )?(\S.*)"
-)
-_SUMMARY = Pattern(r"     Summary \[ *[\d.]+s\] (.+ run: .+)")
+_TIME, _COUNTERS = r"\[ *[\d.]+s\]", r"(?:\[[ \d/]*\] )?(?:\([^)]*\) )?"
+_PASSED = Pattern(rf"        PASS {_TIME} {_COUNTERS}(.*)")
+_FAILED = Pattern(rf" *(?:TRY (\d+) )?(FAIL|SIG[A-Z]+|SEGV|ABRT|ABORT|TIMEOUT|TMT|LEAK-FAIL) {_TIME} {_COUNTERS}(\S.*)")
+_SUMMARY = Pattern(r"     Summary \[ *[\d.]+s\] (\d.+)")
+_ITERATION = Pattern(r" Stress test (?:iteration \d+\S* \(|\[.*\] iteration .*: \d+ passed, \d+ skipped$)")
 _OUTPUT_END = Pattern(rf"[ A-Z\d/+-]{{12,16}} \[[ >\d.s]*\] |{_RULE.source}| {{2,3}}Cancell?ing |{_SUMMARY.source}")
 _STREAM = Pattern(r"  (?:stdout|stderr|output) ───$|(?:---|────) (?:TRY \d+ )?STD(?:OUT|ERR): ")
 _HARNESS = Pattern(
@@ -23,66 +23,46 @@ _HARNESS = Pattern(
     r"|test result: (?:ok|FAILED)\. [01] passed; [01] failed; "
 )
 _CLOSING = Pattern(r"error: test run failed$")
-_MOST_NAMES = 5000
 
 
-class Nextest(Condenser):
-    opens = "|".join(each.source for each in (_RULE, _RUN_ID, _START, _PASSED, _FAILED, _SUMMARY, _HARNESS, _CLOSING))
-
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
-        self._running = False
-        self._passed = 0
-        self._summary = ""
-        self._told: set[str] = set()
-        self._held: list[Failure] = []
+class Nextest(Runner):
+    name = "nextest"
+    opens = "|".join(
+        each.source for each in (_RULE, _RUN_ID, _START, _PASSED, _FAILED, _SUMMARY, _HARNESS, _CLOSING, _ITERATION)
+    )
+    header, totals = Pattern(f"{_RUN_ID.source}|{_START.source}"), _SUMMARY
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        if lines.match(_RULE):
-            following = lines.peek() or ""
-            return () if self._running or _RUN_ID.match(following) else None
-        if lines.match(_RUN_ID):
-            return ()
-        if lines.match(_START):
-            earlier = [*self.flush(), *self._verdict(None)]
-            self._running, self._passed, self._summary, self._told = True, 0, "", set()
-            return earlier
-        if self._running:
-            return self._during_run(lines)
-        if self._summary and (failed := lines.match(_FAILED)):
-            return () if failed[3] in self._told else None
-        return () if " failed" in self._summary and lines.match(_CLOSING) else None
+        if _RULE.match(lines.peek() or "") and _RUN_ID.match(lines.peek(1) or ""):
+            lines.next()
+        return super().take(lines)
 
-    def _during_run(self, lines: Lines) -> list[str] | None:
-        if passed := lines.take_while(_PASSED):
-            self._passed += len(passed)
+    def read(self, lines: Lines) -> Iterable[str] | None:
+        if lines.match(_START):
+            self.began()
+        elif passed := lines.match(_PASSED):
+            self.passed([passed[1]])
         elif failed := lines.match(_FAILED):
             attempt, outcome, name = failed.groups()
             found = failure(name, _without_harness(name, lines.take_until(_OUTPUT_END)), self.run)
-            if attempt:
-                found.name += f" (try {attempt})"
-            if outcome != "FAIL":
-                found.name += f" ({outcome})"
-            self._held.append(found)
-            if len(self._told) < _MOST_NAMES:
-                self._told.add(name)
+            if remarks := [*([f"try {attempt}"] if attempt else []), *([outcome] if outcome != "FAIL" else [])]:
+                found.name += f" ({', '.join(remarks)})"
+            self.failed(found)
         elif summary := lines.match(_SUMMARY):
-            self._running, self._summary = False, summary[1]
-        elif not lines.match(_HARNESS):
+            self.ended(tally(summary[1].rpartition(": ")[2]), summary[1])
+            self.result.stopped = "/" in summary[1].partition(" ")[0]
+        elif not any(map(lines.match, (_RULE, _RUN_ID, _HARNESS, _ITERATION))):
             return None
-        return []
+        return ()
 
-    def flush(self) -> Iterable[str]:
-        held, self._held = self._held, []
-        return failures(held)
-
-    def _verdict(self, status: int | None) -> list[str]:
-        if self._running:
-            return [with_status(f"unfinished run: {self._passed} passed", status)]
-        return [with_status(self._summary, None if " failed" in self._summary else status)] if self._summary else []
-
-    def finish(self) -> Iterable[str]:
-        return self._verdict(self.run.status)
+    def read_after_totals(self, lines: Lines) -> Iterable[str] | None:
+        known = {each.name.partition(" (")[0] for each in self.result.failures}
+        start = lines.at
+        while (failed := _FAILED.match(lines.peek() or "")) and failed[3] in known:
+            lines.next()
+        if known:
+            lines.match(_CLOSING)
+        return () if lines.at > start else None
 
 
 def _without_harness(name: str, output: list[str]) -> list[str]:

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from rtk.filters.contract import Condenser, Run
-from rtk.filters.rust.build import Build
-from rtk.filters.rust.death import Death
-from rtk.filters.rust.libtest import Libtest
-from rtk.filters.rust.nextest import Nextest
-from rtk.filters.rust.panic import Panics
-from rtk.filters.rust.rustfmt import FormatDiffs
+from rtk.filters.contract import Recogniser
 
-
-def recognisers(run: Run) -> list[Condenser]:
-    return [
-        Nextest(run),
-        Libtest(run, label="cargo test: "),
-        Death(run),
-        Build(run, label="cargo: "),
-        Panics(run),
-        FormatDiffs(run),
-    ]
+RECOGNISERS = (
+    Recogniser("rust.nextest.Nextest", " Nextest run ID ", "\n    Starting ", "\n     Summary ["),
+    Recogniser("rust.libtest.Libtest", "\nrunning ", "\ntest result: ", "\n     Running "),
+    Recogniser("rust.crash.CrashedBinary", "didn't exit successfully: "),
+    Recogniser(
+        "rust.build.Build",
+        "\n   Compiling ",
+        "\n    Checking ",
+        "\n    Finished ",
+        " Downloaded ",
+        ".rs:",
+        label="cargo: ",
+    ),
+    Recogniser("rust.panic.Panics", "RUST_BACKTRACE=", "tack backtrace:"),
+    Recogniser("rust.rustfmt.FormatDiffs", "\nDiff in "),
+)

@@ -63,7 +63,7 @@ def diagnostic(message: list[Part], run: Run, advised: set[str]) -> Diagnostic:
         notes += _part(part, main, lint, run)
     text += "".join(f" ({name})" for name in clippy)
     where = main.line if lint else f"{main.line}:{main.column}"
-    return Diagnostic(run.relative(main.path), where, text, list(dict.fromkeys(notes)))
+    return Diagnostic(run.relative(main.path), where, text, list(dict.fromkeys(notes)), main.kind == "warning")
 
 
 def _inline_help(text: str, lint: bool) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
 from rtk.filters.contract import Pattern, Run, pointer
@@ -18,11 +18,6 @@ _LONGEST_MESSAGE = 160
 _SHORTEST_REFERENCE = 4  # lines of a cause that an earlier failure's name may stand for
 
 Group = list[Failure]
-
-
-def failures(found: Iterable[Failure]) -> list[str]:
-    """`FAIL name place`, then the detail. Failures with one cause are shown once, under all their names."""
-    return [line for group in _by_cause(found) for line in _heading(group) + _cause(group[0])]
 
 
 def captured(label: str, output: Sequence[str], run: Run) -> list[str]:
@@ -45,16 +40,31 @@ def _by_cause(found: Iterable[Failure]) -> list[Group]:
     return list(causes.values())
 
 
-def _heading(group: Group) -> list[str]:
+def _heading(group: Group, above: Failure | None = None) -> list[str]:
+    """`FAIL name place`, and the statement there unless it is that of the failure `above`."""
     places: dict[tuple[str, str], list[str]] = {}
     for each in group:
-        places.setdefault((each.place, each.source), []).append(each.name)
-    shared = len({source for _, source in places}) == 1
+        known = above and (above.place, above.source) == (each.place, each.source)
+        places.setdefault((each.place, "" if known else each.source), []).append(_short_name(each))
+    sources = {source for _, source in places}
     lines = [
-        " ".join(filter(None, ("FAIL", joined(names), place, "" if shared else source)))
+        " ".join(filter(None, ("FAIL", joined(names), place, source if len(sources) > 1 else "")))
         for (place, source), names in places.items()
     ]
-    return [*lines, f" {group[0].source}"] if shared and group[0].source else lines
+    return lines + [f" {source}" for source in sources if source and len(sources) == 1]
+
+
+def _short_name(failure: Failure) -> str:
+    return failure.name.removeprefix(failure.place.partition(":")[0] + "::")
+
+
+def _in_full(groups: list[Group], cause: Callable[[Failure], list[str]]) -> list[str]:
+    lines: list[str] = []
+    above = None
+    for group in groups:
+        lines += _heading(group, above) + cause(group[0])
+        above = group[-1]
+    return lines
 
 
 def _cause(failure: Failure) -> list[str]:
@@ -79,14 +89,14 @@ class FailureReport:
         self._count_left_out = 0
         self._key = ""
 
-    def show(self, found: list[Failure], last: bool) -> list[str]:
-        """Unless this is the `last` batch, half of the space is kept for causes that may still come."""
+    def show(self, found: list[Failure], reserved: int) -> list[str]:
+        """Failures with one cause are shown once, under all their names. `reserved` is space for what follows."""
         groups = _by_cause(found)
-        whole = [line for group in groups for line in _heading(group) + self._cause_once(group[0])]
+        whole = _in_full(groups, self._cause_once)
         space = left(self._run)
-        if size(whole) > (space if last else space - self._run.limit // 2) and whole:
-            short, others = self._distinct(groups, int(space * _FOR_DETAIL))
-            if short != whole and (key := self._run.keep(failures(found))):
+        if size(whole) > space - reserved:
+            short, others = self._distinct(groups, int((space - reserved // 2) * _FOR_DETAIL))
+            if short != whole and (key := self._run.keep(_in_full(groups, _cause))):
                 self._key = key
                 self._count_left_out += len(others)
                 self._left_out += others[: MOST_RECORDED - len(self._left_out)]
@@ -158,10 +168,10 @@ class FailureReport:
 
 def _by_file(group: Group) -> str:
     if len(group) == 1:
-        return f"{group[0].name} {group[0].place}".strip()
+        return f"{_short_name(group[0])} {group[0].place}".strip()
     files: dict[str, list[str]] = {}
     for each in group:
-        files.setdefault(each.place.partition(":")[0], []).append(each.name)
+        files.setdefault(each.place.partition(":")[0], []).append(_short_name(each))
     return "; ".join(f"{file}: {joined(names)}" if file else joined(names) for file, names in files.items())
 
 

@@ -43,9 +43,10 @@ class Result:
     passes: the names that the runner printed, which may be none or only some.
     totals: the runner's own counts, such as {"failed": 1, "passed": 9}; None if the output has none.
     summary: the totals as they are shown.
+    stopped: the runner gave up before the last test, as under `-x`.
     """
 
-    __slots__ = ("failures", "passes", "runner", "summary", "totals")
+    __slots__ = ("failures", "passes", "runner", "stopped", "summary", "totals")
 
     def __init__(self, runner: str) -> None:
         self.runner = runner
@@ -53,6 +54,7 @@ class Result:
         self.passes: list[str] = []
         self.totals: dict[str, int] | None = None
         self.summary = ""
+        self.stopped = False
 
 
 class Diagnostic:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from rtk.filters.contract import Lines, Pattern, Run
-from rtk.filters.shapes.failures import FailureReport, failures
-from rtk.filters.shapes.fit import Allowance, spend
+from rtk.filters.shapes.failures import FailureReport
+from rtk.filters.shapes.fit import Allowance, left, size, spend
 from rtk.filters.shapes.names import joined
 from rtk.filters.shapes.results import MOST_RECORDED, Failure, Result
 from rtk.filters.shapes.text import clipped, plural
 from rtk.filters.shapes.verdict import Concluding, ending, with_status
 
-__all__ = ["Failure", "Runner", "counts", "failures", "tally", "with_status"]
+__all__ = ["Failure", "Runner", "counts", "tally", "with_status"]
 
 _COUNT = Pattern(r"(?<!\d)\d{1,12} [a-z]+(?: [a-z]+)*")
 _NEVER = Pattern("(?!)")
@@ -39,35 +39,41 @@ def counts(totals: Mapping[str, int], status: int | None = None) -> str:
 class Runner(Concluding):
     """The base of a test runner's parser, whose `read` reports what it finds through the methods below.
 
-    certain: the command is this runner. Otherwise lines are read only on evidence: from its `header` on, or when
-    its `totals` stand further down. Either end of a run may be missing.
+    certain: the command is this runner. Otherwise lines are read only on evidence: from its `header` on, when its
+    `totals` stand further down, or when a script's banner has named it. Either end of a run may be missing.
     """
 
     name = ""
+    labelled = False
+    """Its totals get its name in front, where the command does not tell whose they are."""
     header = _NEVER
     """A line before the results that no other program prints."""
     totals = _NEVER
     """A line of the closing counts that no other program prints."""
+    one_pass = _NEVER
+    """For a runner without a header. Such lines beyond the group `passed` of `totals` are an earlier program's."""
 
     def __init__(self, run: Run, certain: bool = False) -> None:
         super().__init__(run)
         self.certain = certain
         self.running = False  # there is evidence of a run, and its totals have not come
-        self._searched = (0, False)  # where the last search for totals stopped, and whether it found them
-        self._held: list[Failure] = []
+        self._lines = Lines([])
+        self._searched = (0, 0)  # how far the last search for totals went, and from where on they are evidence
+        self._held: dict[Failure, None] = {}
         self._ready: list[str] = []
+        self._notes: list[str] = []
         self._prints: dict[tuple[str, ...], int] = {}
         self._for_prints = Allowance(run, 0.4, "that tests printed")
-        self._begin()
+        self._reset()
 
-    def _begin(self) -> None:
+    def _reset(self) -> None:
+        self.skips: dict[tuple[str, str], list[str]] = {}
         self._result: Result | None = None
         self._report = FailureReport(self.run)
         self._announced: dict[str, dict[str, Failure]] = {}
-        self._skips: dict[tuple[str, str], list[str]] = {}
         self._printed_by: dict[int, str] = {}
         self._passes, self._last_pass = 0, ""
-        self._concluded = False
+        self._over = False
 
     def read(self, lines: Lines) -> Iterable[str] | None:
         """As `Condenser.take`, within a run. It returns only lines that it has no method for."""
@@ -77,28 +83,24 @@ class Runner(Concluding):
         """For a runner that goes on after its totals. What it reports belongs to the run that has ended."""
         return None
 
-    def still_running(self) -> Iterable[str]:
-        """The tests that began and have no result, for a run whose totals are missing."""
+    def progress(self) -> Iterable[str]:
+        """What else is known of a run whose totals are missing, such as the tests that have no result."""
         return ()
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        start = lines.at
-        if self._concluded and (shown := self.read_after_totals(lines)) is not None:
-            return self._in_order(shown)
-        lines.at = start
-        if self.running:
-            return None if (shown := self.read(lines)) is None else self._in_order(shown)
-        if not ((self.certain and not self._concluded) or self._has_evidence(lines)):
-            return None
-        if self._concluded:
-            self._close()
-        self.running = True
-        if (shown := self.read(lines)) is None:
-            self.running = False
-            return None
-        return self._in_order(shown)
-
-    def _in_order(self, shown: Iterable[str]) -> list[str]:
+        self._lines, start = lines, lines.at
+        shown = self.read_after_totals(lines) if self._over else None
+        if shown is None:
+            lines.at, was_running = start, self.running
+            if not (was_running or (self.certain and not self._over) or self._has_evidence(lines)):
+                return None
+            if self._over:
+                self._ready = list(self.flush())
+                self._reset()
+            self.running = True
+            if (shown := self.read(lines)) is None:
+                self.running = was_running
+                return None
         shown = list(shown)
         return [*self.flush(), *spend(self.run, shown)] if shown else shown
 
@@ -109,19 +111,25 @@ class Runner(Concluding):
         first = lines.peek(ahead) or ""
         if self.header.match(first) or self.totals.match(first):
             return True
-        buffer, (stop, found) = lines.buffer, self._searched
-        if lines.dropped + lines.at < stop:
-            return found
-        if ahead:
-            return False
-        at, header, totals = lines.at, self.header.match, self.totals.match
-        while lines.peek(at + 1 - lines.at) is not None:
+        if lines.dropped + lines.at >= self._searched[0]:
+            if ahead:
+                return False
+            self._searched = self._search(lines)
+        return lines.dropped + lines.at >= self._searched[1]
+
+    def _search(self, lines: Lines) -> tuple[int, int]:
+        buffer, at, header, totals = lines.buffer, lines.at, self.header.match, self.totals.match
+        while not (totals(buffer[at]) or header(buffer[at])) and lines.peek(at + 1 - lines.at) is not None:
+            following = range(at + 1, len(buffer))
+            at = next((n for n in following if totals(buffer[n]) or header(buffer[n])), following[-1])
+        start = 0
+        if (found := totals(buffer[at])) and found.groupdict().get("passed"):
+            passes = [n for n in range(lines.at, at) if self.one_pass.match(buffer[n])]
+            foreign = len(passes) - int(found["passed"])
+            start = passes[foreign - 1] + 1 if foreign > 0 else 0
+        elif not found and not (self.certain or self.name in self.run.named):
             start = at + 1
-            at = next((n for n in range(start, len(buffer)) if totals(buffer[n]) or header(buffer[n])), len(buffer) - 1)
-            if totals(buffer[at]) or header(buffer[at]):
-                break
-        self._searched = (lines.dropped + at, bool(totals(buffer[at])))  # after a header, the run begins only there
-        return self._searched[1]
+        return lines.dropped + at, lines.dropped + start
 
     @property
     def result(self) -> Result:
@@ -131,6 +139,13 @@ class Runner(Concluding):
                 self.run.tests.append(self._result)
         return self._result
 
+    def began(self) -> None:
+        """The runner's first line. An earlier run whose totals never came is not merged with this one."""
+        if self._result is not None:
+            self._ready = self._without_totals(0)
+            self._reset()
+        self.running = bool(self.result)
+
     def passed(self, names: Sequence[str] = (), count: int = 0) -> None:
         """Tests that passed, by name, or only their `count` where the runner prints dots."""
         self._passes += count or len(names)
@@ -139,8 +154,8 @@ class Runner(Concluding):
 
     def skipped(self, name: str, reason: str = "", outcome: str = "SKIP") -> None:
         """A test with another outcome than a pass or a failure. Many with one reason are only counted."""
-        if len(self._skips) < MOST_RECORDED:
-            names = self._skips.setdefault((outcome, reason), [])
+        if len(self.skips) < MOST_RECORDED:
+            names = self.skips.setdefault((outcome, reason), [])
             names.append(name if len(names) < _MOST_SKIPS_NAMED else "")
 
     def announced(self, failure: Failure) -> None:
@@ -156,21 +171,37 @@ class Runner(Concluding):
 
     def failed(self, failure: Failure) -> None:
         self.explained(failure.name)
-        self._held.append(failure)
+        self._held[failure] = None
         if len(self.result.failures) < MOST_RECORDED:
             self.result.failures.append(failure)
+
+    def holds(self, failure: Failure) -> bool:
+        """Whether it is not shown yet, so that a later line may still add to it."""
+        return failure in self._held
 
     def printed(self, heading: str, text: Sequence[str] = ()) -> None:
         """Output that belongs to no failure. Equal blocks are counted, and all of them get only a share."""
         block = (heading, *text)
         self._prints[block] = self._prints.get(block, 0) + 1
 
+    def noted(self, lines: Iterable[str]) -> None:
+        """Warnings, tables and the like, which stand below the failures and yield to them."""
+        self._notes += lines
+
     def ended(self, totals: Mapping[str, int], summary: str = "", green: bool = True) -> None:
         """The runner's own totals. `summary` replaces their plain form; without `green`, they are no success."""
         self.result.totals = {name: n for name, n in totals.items() if n}
         self.result.summary = summary or counts(totals)
-        self.conclude(self.result.summary, green and not _bad(totals))
-        self.running, self._concluded = False, True
+        label = f"{self.name}: " if self.labelled and not self.certain else ""
+        self.conclude(label + self.result.summary, green and not _bad(totals))
+        self.running, self._over = False, True
+
+    def ends_here(self, lines: Lines, own: Pattern) -> bool:
+        """For a runner that has totals only for its parts: whether another program's line follows this part."""
+        if self.certain and not self.run.ended:  # a wrapper runs one command
+            return False
+        following = next((line for ahead in range(3) if (line := lines.peek(ahead)) != ""), None)
+        return following is not None and not own.match(following)
 
     def _give_up_waiting(self) -> None:
         waiting, self._announced = self._announced, {}
@@ -178,20 +209,26 @@ class Runner(Concluding):
             for each in same_name.values():
                 self.failed(each)
 
-    def _close(self) -> None:
-        self._ready = list(self.flush())
-        self._begin()
-
     def flush(self) -> Iterable[str]:
-        if self._concluded:
+        if self._over:
             self._give_up_waiting()
-        lines, self._ready = self._ready, []
-        lines += self._flush_prints()
-        held, self._held = self._held, []
-        lines += self._report.show(held, last=self._concluded) if held else ()
-        if self._concluded:
-            lines += self._report.rest() + self._flush_skips()
-        return [*lines, *super().flush()]
+        held, notes, lines = list(self._held), self._notes, self._ready + self._flush_prints()
+        self._held, self._notes, self._ready = {}, [], []
+        if held:
+            lines += self._report.show(held, self._still_to_come() + min(size(notes), self.run.limit // 5))
+        if self._over:
+            lines += self._report.rest()
+            notes += self._flush_skips()
+        if self._result and self._result.failures:
+            notes = Allowance(self.run, left(self.run) / self.run.limit, "below the failures").fit(notes)
+        return [*lines, *notes, *super().flush()]
+
+    def _still_to_come(self) -> int:
+        """The space to keep for later failures."""
+        lines, half = self._lines, self.run.limit // 2
+        if self._over:
+            return 0
+        return min(half, size(lines.buffer[lines.at : lines.at + half])) if self.run.ended else half
 
     def _flush_prints(self) -> list[str]:
         prints, self._prints = self._prints, {}
@@ -205,24 +242,23 @@ class Runner(Concluding):
         return self._for_prints.fit(lines)
 
     def _flush_skips(self) -> list[str]:
-        skips, self._skips = self._skips, {}
-        lines = [
+        skips, self.skips = self.skips, {}
+        return [
             f"{outcome} {joined(names) if names[-1] else plural(len(names), 'test')}" + (reason and f": {reason}")
             for (outcome, reason), names in skips.items()
             if names[-1] or reason  # otherwise the totals say as much
         ]
-        return Allowance(self.run, 0.15, "of skipped tests").fit(lines)
 
-    def finish(self) -> Iterable[str]:
-        if not self.running:
-            return [*self.flush(), *super().finish()]
-        self._concluded, self.running, failing = True, False, bool(self._announced or self.result.failures)
+    def _without_totals(self, status: int) -> list[str]:
+        """They may have been cut off by a pipe, or be of a kind that we do not know, so nothing is concluded."""
+        self._over, self.running = True, False
         lines = list(self.flush())
-        # The totals may have been cut off by a pipe or be of a kind that we do not know, so nothing is concluded.
-        facts = [f"{plural(self._passes, 'passing test')} not shown"] if self._passes else []
+        facts = [f"{self._passes} {'pass' if self._passes == 1 else 'passes'} not shown"] if self._passes else []
         facts += [f"last: {clipped(self._last_pass, 200)}"] if self._last_pass else []
-        facts += [f"no result for {waiting}"] if (waiting := joined(self.still_running())) else []
-        status = self.run.status or 0
-        if status < 0 or (status and (status > 128 or not failing)):
+        facts += self.progress()
+        if self._result and (not 0 <= status <= 128 or (status and facts and not self._result.failures)):
             facts.append(ending(status))
         return [*lines, f"{self.name}: {'; '.join(facts)}"] if facts else lines
+
+    def finish(self) -> Iterable[str]:
+        return self._without_totals(self.run.status or 0) if self.running else [*self.flush(), *super().finish()]

@@ -1,7 +1,7 @@
 version: 1
 commands: [ctest]
 unless: [-N, -V, -VV, -h, --verbose, --extra-verbose, --debug, --show-only, --print-labels, --list-presets, '--help*']
-shapes: [ctest, sanitizer]
+shapes: [ctest]
 examples:
   - input: |
       Test project /srv/build

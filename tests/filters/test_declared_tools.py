@@ -44,7 +44,7 @@ def test_runs_untouched(command):
         ("native/ld-defined-twice", ["multiple definition of `log_init'", "'other' in bad/link.c:2"]),
         ("native/asan-use-after-free", ["heap-use-after-free", "bugs.c:9 drop", "bugs.c:8 make_name"]),
         ("native/tsan-race-and-deadlock", ["data race", "global 'counter'", "potential deadlock", "bugs.c:13 both"]),
-        ("native/ctest-failures", ["sum_overflow\nsum is 2", "slow (Timeout)", "4 tests failed out of 9"]),
+        ("native/ctest-failures", ["sum_overflow\n sum is 2", "slow (Timeout)", "4 tests failed out of 9"]),
         ("native/make-recursive", ["Entering directory 'lib'", "-std=c11", "config.c", "[1, 2, 3] != [1, 2, 4]"]),
         ("declared/unittest-failures", ["checking the empty cart", "(price=3)", "No module named 'nowhere'"]),
         ("declared/apt-install", ["cowsay 3.03+dfsg2-8", "2 newly installed"]),
@@ -90,13 +90,13 @@ def test_a_compiler_command_with_other_flags_stays():
 
 def test_an_interrupted_ctest_names_what_was_running():
     output = capture("native/ctest-failures").output.partition(b" 7/10")[0]
-    assert filtered(["ctest"], output, -15).endswith("4 had passed; still running: slow\n")
+    assert filtered(["ctest"], output, -15).endswith("no result for slow; ended by signal 15\n")
 
 
 def test_an_interrupted_unittest_names_what_had_failed():
     output = "".join(f"test_{n} (t.C.test_{n}) ... {word}\n" for n, word in enumerate(["ok", "FAIL", "ok", "ok"]))
     said = filtered(["python", "-m", "unittest", "-v"], output, -9)
-    assert said == "FAIL t.C.test_1\nunittest: 3 passing tests not shown; last: t.C.test_3; ended by signal 9\n"
+    assert said == "FAIL t.C.test_1\nunittest: 3 passes not shown; last: t.C.test_3; ended by signal 9\n"
 
 
 def test_unittest_does_not_pass_on_a_failing_status():

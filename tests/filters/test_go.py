@@ -58,7 +58,7 @@ def test_passed_tests_do_not_hide_a_failed_package():
 
 def test_a_killed_run_names_the_test_that_was_running():
     said = filtered(TEST, PASSING.format("A") + "=== RUN   TestB\n=== RUN   TestB/slow\n" * 3, -9)
-    assert said.endswith("no result for TestB (last in TestB/slow)\nunfinished run: 1 passed, but ended by signal 9\n")
+    assert said.endswith("last: TestA; no result for TestB (last in TestB/slow); ended by signal 9\n")
 
 
 def test_logs_of_passed_tests_do_not_crowd_out_the_failures():

@@ -8,7 +8,6 @@ import pytest
 
 from rtk.filters.channel import Channel, decode
 from rtk.filters.contract import Filter, Run
-from rtk.filters.js.recognise import recognisers
 from tests.filters.captures import FIXTURES, PROJECT, Capture, filtered, select
 
 SCRIPT = ["npm", "test"]
@@ -85,7 +84,7 @@ def test_a_broken_manifest_is_left_for_npm_to_report(project, manifest):
 )
 def test_look_alikes_pass_unchanged(text):
     parts = []
-    channel = Channel(Filter(recognisers), Run(PROJECT), parts.append, strict=True)
+    channel = Channel(Filter(by_shape=True), Run(PROJECT), parts.append, strict=True)
     channel.feed(text.encode())
     channel.finish()
     assert decode(b"".join(parts)) == text

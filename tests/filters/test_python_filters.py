@@ -1,12 +1,14 @@
 """The filters for pytest, ruff, mypy, pip and uv: which calls they take, and the facts that must stay."""
 
+import re
 import shlex
 
 import pytest
 
 from rtk.filters.channel import Channel, decode
 from rtk.filters.contract import Run
-from rtk.filters.python.pytest_names import as_heading, joined
+from rtk.filters.python.pytest_summary import as_heading
+from rtk.filters.shapes.names import joined
 from tests.filters.captures import FIXTURES, PROJECT, Capture, captures, filtered, select
 from tests.support import sh
 
@@ -156,9 +158,9 @@ def test_of_very_many_failures_every_name_stays_and_the_rest_can_be_recalled():
     blocks = [failure(f"test_{n}", n, "E       ValueError: bad", f"E       {n} {'why ' * 40}") for n in range(250)]
     store = []
     said = filtered(PYTEST, failing_run(*blocks), 1, store=store)
-    assert all(f"test_{n} t.py:{n}\n" in said for n in range(250))
+    assert all(re.search(rf"\btest_{n}\b", said) for n in range(250))
     assert any(line.startswith(" 249 why") for line in store)
-    assert len(said) < 24_000
+    assert len(said) < 10_000
 
 
 def test_long_captured_output_keeps_its_start_and_end():
@@ -172,7 +174,8 @@ def test_long_captured_output_keeps_its_start_and_end():
 @pytest.mark.parametrize("status", [0, 1, -9])
 def test_a_run_that_stops_short_does_not_read_as_passed(status):
     output = "".join(f"tests/test_till.py::test_{n} PASSED      [ {n}%]\n" for n in range(10, 20))
-    assert filtered(PYTEST, output, status).startswith("pytest ended without a summary")
+    said = filtered(PYTEST, output, status)
+    assert said.startswith("pytest: 10 passes not shown; last: tests/test_till.py::test_19; no summary came")
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,8 @@ def test_a_merged_doctest_is_not_placed_in_a_temporary_file():
 
 def test_an_interrupted_nextest_run_is_not_green():
     output = bare("nextest-green")
-    assert "unfinished run: 2 passed" in filtered(["cargo", "nextest", "run"], output[: output.rindex("─" * 12)], -15)
+    said = filtered(["cargo", "nextest", "run"], output[: output.rindex("─" * 12)], -15)
+    assert said == "nextest: 2 passes not shown; last: till::drawer opens; ended by signal 15\n"
 
 
 def test_the_two_streams_make_sense_apart():
@@ -145,5 +146,5 @@ def test_every_place_of_an_error_survives():
 def test_a_test_that_prints_the_harness_s_words_keeps_them():
     section = "---- a stdout ----\nfailures:\n    row7\nafter\nthread 'a' panicked at src/lib.rs:1:9:\nboom\n"
     said = filtered(TEST, f"\nrunning 1 test\ntest a ... FAILED\n\nfailures:\n\n{section}\n\nfailures:\n    a\n\n", 101)
-    assert said.startswith("FAIL a src/lib.rs:1\n boom\n printed:\n  failures:\n      row7\n  after\n")
+    assert said.startswith("FAIL a src/lib.rs:1\n boom\n printed:\n failures:\n     row7\n after\n")
     assert "FAIL row7" not in said

@@ -15,7 +15,7 @@ _CRASHED = Pattern(
 )
 
 
-class Death(Condenser):
+class CrashedBinary(Condenser):
     opens = f"{EMPTY.source}|{_CAUSE.source}"
 
     def take(self, lines: Lines) -> Iterable[str] | None:
