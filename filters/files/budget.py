@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from os.path import commonpath, dirname
 
 from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Run, pointer
 from rtk.filters.files.ignored import Ignored
@@ -11,6 +12,7 @@ _GRACE = 5_500  # a client shows this much more, and a cut for so little would c
 _SMALLEST_CUT = 600  # a cut must pay for its pointer
 _LONG_LINE = 4_000  # a line of this length is cut in its middle rather than left out
 _MOST_HELD = 1 << 20  # grouping takes many times the memory of the text
+_LEAST_FOLDER_GAIN = 80
 _PLACES_TOLD = 8
 _PLACES_COUNTED = 2_000
 
@@ -115,7 +117,7 @@ class Budgeted(Condenser):
         blocks = self.blocks(held)
         if not self.cutting:
             blocks = self._without_ignored(blocks)
-        return self._fit(blocks)
+        return self._fit(self._with_short_folders(blocks))
 
     def finish(self) -> Iterable[str]:
         said = []
@@ -138,6 +140,23 @@ class Budgeted(Condenser):
         self._key = key or self._key
         self._store_failed = key is None
         return key is not None
+
+    def _with_short_folders(self, blocks: list[Block]) -> list[Block]:
+        """`./` for the working folder, and `…/` for another long one that all absolute paths start with."""
+        absolute = [block for block in blocks if block.path[:1] == "/" and block.lines[0].startswith(block.path)]
+        here = self.run.cwd.rstrip("/") + "/"
+        inside = [block for block in absolute if block.path.startswith(here) and here != "/"]
+        outside = [block for block in absolute if not block.path.startswith(here) or here == "/"]
+        if len(inside) * len(here) >= _LEAST_FOLDER_GAIN:
+            for block in inside:
+                block.lines[0] = f"./{block.lines[0][len(here) :]}"
+        shared = commonpath([dirname(block.path) for block in outside] or ["/"]).rstrip("/") + "/"
+        pays = len(outside) > 2 and (len(outside) - 2) * (len(shared) - 12) >= _LEAST_FOLDER_GAIN
+        if not (pays and all(block.path.startswith(shared) for block in outside)):
+            return blocks
+        for block in outside:
+            block.lines[0] = f"…/{block.lines[0][len(shared) :]}"
+        return [Block([f"[…/ is {shared}]"], pinned=True), *blocks]
 
     def _without_ignored(self, blocks: list[Block]) -> list[Block]:
         """Fold git-ignored folders and files, the largest first, until the rest fits."""
@@ -214,6 +233,6 @@ class Budgeted(Condenser):
         return shown, Block(lines[: block.headed] + rest, block.path, headed=block.headed)
 
 
-def budgeted(make: Callable[[Run], Budgeted], command: list[str] | None = None) -> Filter:
+def budgeted(make: Callable[[Run], Budgeted], command: list[str] | None = None, data: bool = True) -> Filter:
     # The runner's own budget is a backstop, for a flood of errors and for a line too long to be shown to us.
-    return Filter(lambda run: [make(run)], data=True, budget=2 * BUDGET, command=command)
+    return Filter(lambda run: [make(run)], data=data, budget=2 * BUDGET, command=command)

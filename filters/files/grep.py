@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from rtk.core.shell.options import Options
 from rtk.filters.contract import Filter
 from rtk.filters.files.budget import budgeted
 from rtk.filters.files.matches import Matches, Search
 from rtk.filters.files.paths import Paths
 from rtk.filters.table import Call
-from rtk.filters.words import Words
 
 _CONTEXT = "-A -B -C --after-context --before-context --context"
 _DIGITS = "-0 -1 -2 -3 -4 -5 -6 -7 -8 -9"  # grep -3 is grep -C 3
@@ -37,7 +37,7 @@ _RG = (
 
 def select(call: Call) -> Filter | None:
     is_rg = call.tool == "rg"
-    words = Words(call.args, _RG_VALUED if is_rg else _GREP_VALUED)
+    words = Options(call.args, _RG_VALUED if is_rg else _GREP_VALUED)
     if words.unknown(_RG if is_rg else _GREP) or words.forces_colour:
         return None
     patterns, operands = words.values("-e --regexp"), words.operands

@@ -91,6 +91,10 @@ class LongListing:
         return " ".join(words + usual.notes(entry))
 
 
+def is_long_line(line: str) -> bool:
+    return bool(_ENTRY.match(line) or _TOTAL.match(line))
+
+
 def _parse(line: str) -> Entry | None:
     found = _ENTRY.match(line)
     if found is None or (found[1] == "l" and found[9].count(" -> ") != 1):

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 
+from rtk.core.shell.options import Options
 from rtk.filters.contract import Filter, Run
 from rtk.filters.files.budget import Block, Budgeted, budgeted
-from rtk.filters.files.long_listing import LongListing
+from rtk.filters.files.long_listing import LongListing, is_long_line
+from rtk.filters.files.operands import Operands
 from rtk.filters.files.paths import COMPLAINT, folder_rows, rows
 from rtk.filters.shapes.listing import quoted
 from rtk.filters.table import Call
-from rtk.filters.words import Words
 
 _VALUED = "-I --ignore --hide --sort --time --time-style"
 _LONG = "-l -g -o -n --numeric-uid-gid --full-time"
@@ -22,7 +23,7 @@ _KNOWN = (
 
 
 def select(call: Call) -> Filter | None:
-    words = Words(call.args, _VALUED)
+    words = Options(call.args, _VALUED)
     if words.unknown(_KNOWN) or words.forces_colour or "" in words.values("--color"):
         return None
     if os.environ.get("QUOTING_STYLE", "literal") != "literal" or os.environ.get("CLICOLOR_FORCE"):
@@ -30,20 +31,21 @@ def select(call: Call) -> Filter | None:
     styles = words.values("--time-style") or [os.environ.get("TIME_STYLE", "")]
     if words.has(_LONG) and "+" in styles[-1]:  # nothing tells where such a date ends and the name starts
         return None
-    return budgeted(lambda run: Listing(run, words))
+    return budgeted(lambda run: Listing(run, words), data=False)
 
 
 class Listing(Budgeted):
-    def __init__(self, run: Run, words: Words) -> None:
+    def __init__(self, run: Run, words: Options) -> None:
         super().__init__(run, words.operands)
         self._long = None
         if words.has(_LONG):
             by_size = words.has("-S") or "size" in words.values("--sort")
             self._long = LongListing(folder_sizes=by_size, totals=words.has("-h --human-readable --si"))
         self.unit = "lines" if self._long else "names"
-        self._operands = set(words.operands or ["."])
+        self._operands = Operands(words.operands or ["."])
         self._recursive = words.has("-R --recursive")
-        self._headings = (self._recursive or len(words.operands) > 1) and not words.has("-d --directory")
+        many = self._recursive or len(words.operands) > 1 or self._operands.expand
+        self._headings = many and not words.has("-d --directory")
         self._folder = ""
         self._after_gap = True
 
@@ -66,10 +68,13 @@ class Listing(Budgeted):
             return complaints + self._long.blocks(sections)
         return complaints + [block for folder, names in sections for block in _short(folder, names)]
 
+    def owns(self, line: str) -> bool:
+        return bool(self._long) and is_long_line(line)
+
     def _is_heading(self, line: str) -> bool:
         if not (self._headings and line.endswith(":")):
             return False
-        return line[:-1] in self._operands or (self._recursive and "/" in line)
+        return self._operands.names(line[:-1]) or (self._recursive and "/" in line)
 
 
 def _short(folder: str, names: list[str]) -> list[Block]:

@@ -6,6 +6,7 @@ import os
 
 from rtk.filters.contract import Pattern, Run, pointer
 from rtk.filters.files.budget import Block, Budgeted
+from rtk.filters.files.operands import Operands, looks_like_path
 from rtk.filters.files.paths import COMPLAINT
 from rtk.filters.shapes.listing import quoted
 
@@ -19,6 +20,7 @@ _MOST_CANDIDATES = 40
 _BINARY = Pattern(r"grep: (.+): binary file matches$|Binary file (.+) matches$")
 _RG_BINARY = Pattern(r": (?:WARNING: stopped searching binary file|binary file matches \()")
 _NUMBER = Pattern(r"\d+[:-]")
+_SUFFIX = Pattern(r"\.[A-Za-z]\w{0,9}$")
 _LIKE_A_MATCH = Pattern(r"\d*[:-]|\d+,")
 
 
@@ -38,10 +40,8 @@ class Matches(Budgeted):
     def __init__(self, run: Run, search: Search) -> None:
         super().__init__(run, search.operands)
         self._search = search
-        self._files = set(search.operands) if search.names_operands else set()
-        self._folders: tuple[str, ...] = ()
-        if search.recursive:
-            self._folders = tuple(name.rstrip("/") + "/" for name in search.operands) or ("",)
+        self._operands = Operands(search.operands)
+        self._with_matches: set[str] = set()  # files seen before a colon, which tell where a name ends before a dash
         marks = "[:-]" if search.context else ":"
         self._after_path = Pattern(rf"({marks})\d+\1" if search.numbered else marks)
         self._excerpter: Excerpter | None = None
@@ -78,22 +78,48 @@ class Matches(Budgeted):
         # A dash may be part of the next name, as in `run` and `run-2-fast`.
         return line[len(path)] == ":" or self._path_of(line) in (path, "")
 
-    def _path_of(self, line: str) -> str:
-        """Names may hold colons and dashes. Where several readings are possible, the one that is a file counts."""
-        search = self._search
-        if search.nameless or not (self._files or line.startswith(self._folders)):
-            return ""
-        readings: list[str] = []
+    def owns(self, line: str) -> bool:
+        if (self._search.context and line == "--") or (_may_be_remark(line) and self._remark(line)):
+            return True
+        return looks_like_path(self._path_of(line))
+
+    def _readings(self, line: str) -> list[str]:
+        """The starts of the line that could be the name of a file that was searched."""
+        search, operands = self._search, self._operands
+        if search.nameless or not (search.recursive or search.names_operands or operands.expand):
+            return []
+        starts: list[str] = []
         head, at = line[:_LONGEST_PATH], 1
-        while len(readings) < _MOST_CANDIDATES and (mark := self._after_path.search(head[at:])):
+        while len(starts) < _MOST_CANDIDATES and (mark := self._after_path.search(head[at:])):
             at += mark.start() + 1
-            readings.append(head[: at - 1])
-        named = [path for path in readings if path in self._files]
-        readings = named + [path for path in readings if path.startswith(self._folders) and path not in named]
-        if len(readings) > 1 or search.may_be_stdin:
-            files = [path for path in readings if os.path.isfile(os.path.join(self.run.cwd, path))]
-            readings = files or named
+            starts.append(head[: at - 1])
+        # With one file there are no names, and then only numbers show that a line does not begin with one.
+        named = search.names_operands or (search.numbered and not _NUMBER.match(head))
+        inside = operands.contain if search.operands else bool
+        return [path for path in starts if (named and operands.names(path)) or (search.recursive and inside(path))]
+
+    def _path_of(self, line: str) -> str:
+        """Names may hold colons and dashes. Of several readings, the one that is a file counts, if it still is."""
+        readings = self._readings(line)
+        if len(readings) > 1 or self._search.may_be_stdin:
+            known = [path for path in readings if path in self._with_matches]
+            readings = known or self._existing(readings) or self._likely(readings, line)
+        if len(readings) == 1 and line[len(readings[0])] == ":":
+            self._with_matches.add(readings[0])
         return readings[0] if len(readings) == 1 else ""
+
+    def _existing(self, paths: list[str]) -> list[str]:
+        return [path for path in paths if os.path.isfile(os.path.join(self.run.cwd, path))]
+
+    def _likely(self, readings: list[str], line: str) -> list[str]:
+        if named := [path for path in readings if path in self._search.operands]:
+            return named
+        if self._search.may_be_stdin and not self._search.numbered:
+            return []
+        likely = [path for path in readings if looks_like_path(path)]
+        return [path for path in likely if line[len(path)] == ":"] or [path for path in likely if _SUFFIX.search(path)][
+            :1
+        ]
 
     def _shortened(self, path: str, line: str) -> str:
         search = self._search

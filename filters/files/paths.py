@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from rtk.filters.contract import Pattern, Run
 from rtk.filters.files.budget import Block, Budgeted
+from rtk.filters.files.operands import Operands, looks_like_path
 from rtk.filters.shapes.listing import quoted
 
 COMPLAINT = Pattern(r"(?:[^\s:]*/)?(?:ls|tree|find|bfs|grep|ugrep|rg): |.{0,4096} \(os error \d+\)$")
@@ -48,8 +49,14 @@ class Paths(Budgeted):
 
     def __init__(self, run: Run, roots: Sequence[str], keep_order: bool) -> None:
         super().__init__(run, roots)
-        self._roots = tuple(roots) or ("",)
+        self._roots = Operands(roots) if roots else None
         self._keep_order = keep_order
+
+    def _is_path(self, line: str) -> bool:
+        return bool(line) and (not self._roots or self._roots.contain(line) or self._roots.names(line))
+
+    def owns(self, line: str) -> bool:
+        return looks_like_path(line) and self._is_path(line)
 
     def blocks(self, lines: list[str]) -> list[Block]:
         blocks: list[Block] = []
@@ -58,7 +65,7 @@ class Paths(Budgeted):
         for line in lines:
             if ": " in line and COMPLAINT.match(line):
                 complaints.append(Block([line], pinned=True))
-            elif line and line.startswith(self._roots):
+            elif self._is_path(line):
                 paths.append(line)
             else:  # probably the rest of a name with a line break in it, so its start stays beside it
                 blocks += [*folder_rows(paths[:-1], self._keep_order), Block([*paths[-1:], line])]

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from rtk.core.shell.options import Options
 from rtk.filters.contract import Filter, Pattern, UsageError
 from rtk.filters.files.budget import budgeted
 from rtk.filters.files.text import Text
 from rtk.filters.table import Call
-from rtk.filters.words import Words
 
 HELP = """\
 usage: rtk read FILE... [--max-lines N] [--lines A-B] [-n] [--outline]
@@ -27,8 +27,8 @@ _RANGE = Pattern(r"([0-9]{1,18})(?:([-,])([0-9]{0,18}))?\Z")
 
 def select(call: Call) -> Filter | None:
     if call.tool == "read":
-        return _read(Words(call.args, _VALUED))
-    words = Words(call.args, "-n -c --lines --bytes" if call.tool == "head" else "")
+        return _read(Options(call.args, _VALUED))
+    words = Options(call.args, "-n -c --lines --bytes" if call.tool == "head" else "")
     if words.has("-z --zero-terminated"):
         return None
     files = words.operands
@@ -37,7 +37,7 @@ def select(call: Call) -> Filter | None:
     return budgeted(lambda run: Text(run, files))
 
 
-def _read(words: Words) -> Filter:
+def _read(words: Options) -> Filter:
     if words.has("-h --help"):
         return Filter(data=True, command=["printf", "%s", HELP])
     if option := words.unknown(f"{_VALUED} -n --line-numbers --outline"):
@@ -66,7 +66,7 @@ def _read(words: Words) -> Filter:
     return budgeted(lambda run: Text(run, files, first if _is_one_file(files) else 0, last, again), command)
 
 
-def _range(words: Words) -> tuple[int, str]:
+def _range(words: Options) -> tuple[int, str]:
     """The first line, and the last if there is one."""
     counts, ranges = words.values("--max-lines"), words.values("--lines")
     if counts and ranges:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from rtk.filters.contract import Pattern, Run, pointer
+from rtk.filters.files import left_out
 from rtk.filters.files.budget import Block, Budgeted, size
 
 _NOT_TEXT = Pattern("[\x00-\x06\x0e-\x1a\x1c-\x1f\udc80-\udcff]")
@@ -27,6 +28,8 @@ class Text(Budgeted):
         self._files = files
         self._first_line, self._last_line, self._again = first_line, last_line, again
         self._seen = self._shown = 0
+        self._seen_bytes = self._shown_bytes = 0
+        self._headed: list[str] = []  # files whose heading was read, and not shown
         self._binary_start = ""
         self._binary_bytes = 0
         self._binary_key = ""
@@ -40,6 +43,8 @@ class Text(Budgeted):
     def blocks(self, lines: list[str]) -> list[Block]:
         first, self._seen = not self._seen, self._seen + len(lines)
         if len(self._files) > 1:
+            self._seen_bytes += _bytes(lines)
+            self._headed += left_out.by_headings(lines)
             lines = self._without_binary_stretches(lines)
         elif self._binary_bytes or (first and _is_binary(lines)):
             return self._leave_out_binary(lines)
@@ -89,6 +94,11 @@ class Text(Budgeted):
 
     def describe_rest(self) -> str:
         rest = super().describe_rest()
+        if self._headed:
+            return f"{rest}, with all of {left_out.names(self._headed)}"
+        if len(self._files) > 1:
+            cut = self._seen_bytes - self._shown_bytes
+            return f"{rest}, {left_out.of_cat(self._files, self.run.cwd, self._seen_bytes, cut)}"
         if not self._first_line or self.mid_line:
             return rest
         import shlex  # only a cut needs it
@@ -99,6 +109,9 @@ class Text(Budgeted):
     def flush(self) -> Iterable[str]:
         said = list(super().flush())
         self._shown += len(said)
+        if len(self._files) > 1:
+            self._shown_bytes += _bytes(said)
+            del self._headed[: len(left_out.by_headings(said))]
         return said
 
     def finish(self) -> Iterable[str]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from rtk.core.shell.options import Options
 from rtk.filters.contract import Filter, Pattern, Run
 from rtk.filters.files.budget import Block, Budgeted, budgeted
 from rtk.filters.files.paths import folder_rows
 from rtk.filters.shapes.listing import quoted
 from rtk.filters.table import Call
-from rtk.filters.words import Words
 
 _VALUED = "-L -I -P --charset --filelimit --sort --gitfile"
 _SORTING = "-t -c -r -v -U --sort"
@@ -21,14 +21,14 @@ _REPORT = Pattern(r"\d+ director(?:y|ies)\b")
 
 
 def select(call: Call) -> Filter | None:
-    words = Words(call.args, _VALUED)
+    words = Options(call.args, _VALUED)
     return None if words.unknown(_KNOWN) else budgeted(lambda run: Tree(run, words))
 
 
 class Tree(Budgeted):
     unit = "names"
 
-    def __init__(self, run: Run, words: Words) -> None:
+    def __init__(self, run: Run, words: Options) -> None:
         super().__init__(run, words.operands)
         self._roots = {root.rstrip("/") for root in words.operands or ["."]}
         self._keep_order = words.has(_SORTING)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from rtk.core.shell.options import Options, short
 from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.net.body import EVERY_LINE, Body
 from rtk.filters.table import Call
-from rtk.filters.words import Words, short
 
 _VALUED = short("AbcCdDeEFHKmoPQrtTuUwxXyYz") + " --data --data-raw --data-binary --header --json --output --write-out"
 _UNTOUCHED = "-N --no-buffer --raw --trace --trace-ascii -r --range -Z --parallel -h -V -M --manual"
@@ -23,7 +23,7 @@ _HEADING = Pattern(r"  % Total +% Received % Xferd +Average Speed .*+\n +Dload +
 
 
 def select(call: Call) -> Filter | None:
-    options = Words(call.args, _VALUED)
+    options = Options(call.args, _VALUED)
     if options.has(_UNTOUCHED):
         return None
     return Filter(lambda run: [Transfer(run, bar=options.has("-# --progress-bar"))], data=True)

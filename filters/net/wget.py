@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from rtk.core.shell.options import Options, short
 from rtk.filters.contract import Condenser, Filter, Lines, Pattern, Run
 from rtk.filters.net.body import Body
 from rtk.filters.table import Call
-from rtk.filters.words import Words, short
 
 _VALUED = short("aABDeiIlnoOPQRtTUwX") + " --output-document --post-data --body-data --header"
 _TIME = r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d"
@@ -25,7 +25,7 @@ _REFUSED = Pattern(rf"{_TIME} (ERROR (\d{{3}}): .*)")
 
 
 def select(call: Call) -> Filter | None:
-    options = Words(call.args, _VALUED)
+    options = Options(call.args, _VALUED)
     if options.has("-b --background -d --debug -h -V --progress --show-progress"):
         return None
     quiet = options.has("-q --quiet")

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from glob import glob
 from itertools import pairwise
 
+from rtk.filters.channel import encode
 from rtk.filters.contract import Run, pointer
+from rtk.filters.files import left_out
+from rtk.filters.whole.markers import marker, places
 from rtk.filters.whole.programs import Kind
 
 TYPE_CHECKING = False
@@ -15,6 +19,7 @@ if TYPE_CHECKING:
 _FOR_POINTERS = 400  # characters
 _TROUBLE = ("error", "fail", "panic", "fatal", "exception", "traceback", "assert", "denied", "refused", "warn")
 _MOST_HITS = 400  # of each word
+_MOST_SEARCHED = 1 << 20
 _LONGEST_LINE = 400
 _LINES_AFTER = 2
 _ANY_DIGIT = str.maketrans("", "", "0123456789")
@@ -37,10 +42,10 @@ def _fit(source: Source, text: str, room: int, run: Run) -> str:
         return text
     if source.kind is Kind.TOOL and not (source.filter and source.filter.data):
         return _log(text, room - _FOR_POINTERS, run)
-    return _start(text, room - _FOR_POINTERS, run)
+    return _start(source, text, room - _FOR_POINTERS, run)
 
 
-def _start(text: str, room: int, run: Run) -> str:
+def _start(source: Source, text: str, room: int, run: Run) -> str:
     """Text is read from its start, and in one piece."""
     end = _line_end(text, room)
     rest = text[end:].removesuffix("\n")
@@ -49,7 +54,27 @@ def _start(text: str, room: int, run: Run) -> str:
         return text
     count = rest.count("\n") + 1
     what = f"{count} more lines" if text[end - 1] == "\n" else f"{len(rest)} more characters"
+    what += _left_out(source, text, end)[: _FOR_POINTERS - 80]
     return f"{text[:end].removesuffix(chr(10))}\n{pointer(what, key)}\n"
+
+
+def _left_out(source: Source, text: str, end: int) -> str:
+    """Where the text after `end` comes from, if that can be told."""
+    rest = text[end:]
+    spans = sorted(span for member in source.members if (line := marker(member)) for span in places(line, rest))
+    if headings := [rest[start:stop].strip() for start, stop in spans]:
+        return f", with {left_out.names(headings)}"
+    if len(source.members) > 1:
+        files = [name for member in source.members for name in member.files]
+        return f", the last of {left_out.names(files)}" if len(files) > 1 else ""
+    if source.label in ("head", "tail") and (headings := left_out.by_headings(rest[:_MOST_SEARCHED].split("\n"))):
+        return f", with all of {left_out.names(headings)}"
+    if source.label != "cat" or source.partial or source.looped or not source.files:
+        return ""
+    files = [found for name in source.files for found in sorted(glob(name, root_dir=source.cwd or "/")) or [name]]
+    if len(files) > 1:
+        return f", {left_out.of_cat(files, source.cwd, len(encode(text)), len(encode(rest)))}"
+    return f", from line {text.count(chr(10), 0, end) + 1} of {files[0]}"
 
 
 def _line_end(text: str, room: int) -> int:

@@ -15,6 +15,7 @@ class Kind(Enum):
     TOOL = auto()  # output that a filter, or the shapes, may condense
     FACTS = auto()  # stays exact, and looks like no tool's output
     EXACT = auto()  # selected, computed or a machine format: stays exact, and may look like anything
+    SELECTED = auto()  # a tool's lines that a pattern picked; only their colour may go
     TEXT = auto()  # a file's text
     RAW = auto()  # condensed already, or the user wants it left alone
 
@@ -36,6 +37,7 @@ _REMOTE = frozenset({"ssh", "docker", "podman", "kubectl", "adb", "vagrant", "lx
 _READER_INSIDE = Pattern(rf"(?:^|[\s;&|'\"])(?:{'|'.join(_KINDS[Kind.TEXT].split()[:7])}|grep|jq|awk)\s")
 _SED_RANGE = Pattern(r"\s*(\d+)(?:,(\+?)(\d+))?p\s*$")
 _SED_LINES = Pattern(r"\s*(?:(?:\d+|\$)(?:,(?:\+?\d+|\$))?[pdq]|/(?:[^/\\]|\\.)*/d)\s*$")
+_SEARCHES = ("grep", "egrep", "fgrep", "rg")
 _GIT_CONTENT = frozenset("show diff blame annotate grep cat-file format-patch range-diff diff-tree archive".split())
 
 
@@ -71,14 +73,25 @@ def passes_lines(name: str, args: list[str]) -> bool:
     """Whether, as a later stage of a pipeline, it prints lines of its input as they are, and picks none by pattern."""
     if name in ("head", "tail"):
         return not Options(args, f"-n -c --lines --bytes {NUMBER}").operands
-    if name in ("grep", "egrep", "fgrep", "rg"):
-        words = Options(args, "-e --regexp")
-        plain = not words.unknown("-v -e -E -F -i -w -x -a -P --regexp --invert-match --line-buffered")
-        return plain and words.has("-v --invert-match") and len(words.operands) == (not words.has("-e --regexp"))
+    if name in _SEARCHES:
+        return selects_lines(name, args) and Options(args, "-e --regexp").has("-v --invert-match")
     if name in ("sed", "gsed"):
         scripts, files = _sed(args)
         return not files and all(map(_SED_LINES.match, scripts))
     return name == "tee" or (name in ("cat", "less", "more") and not args)
+
+
+def selects_lines(name: str, args: list[str]) -> bool:
+    """Whether, as a later stage of a pipeline, it prints the whole lines that match, and nothing else."""
+    words = Options(args, "-e --regexp")
+    plain = not words.unknown("-v -e -E -F -i -w -x -a -P --regexp --invert-match --line-buffered")
+    return name in _SEARCHES and plain and len(words.operands) == (not words.has("-e --regexp"))
+
+
+def files_of(name: str, args: list[str]) -> list[str]:
+    if name in ("sed", "gsed"):
+        return _sed(args)[1]
+    return Options(args, "" if name == "cat" else f"-n -c -b -w -v -s {NUMBER}").operands
 
 
 def is_numbering(name: str, args: list[str]) -> bool:

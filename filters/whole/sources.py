@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 BY_SHAPE = Filter(by_shape=True)
 _MOST_SHELLS = 4  # `bash -c` inside `bash -c`
-_LISTING = frozenset({"find", "grep", "rg", "ls"})
+LISTINGS = frozenset({"find", "grep", "rg", "ls"})
 
 
 class Settings:
@@ -55,6 +55,7 @@ class Source:
         self.label = label or (step.name if step else "")
         self.cwd = (step and step.cwd) or ""
         self.looped = bool(step and step.command.within & {"loop", "function"})
+        self.files: list[str] = []  # whose text it prints
         self.most_lines: int | None = None
         self.piped = False  # so the call's status is not its own
         self.partial = False  # any of its lines may be missing
@@ -66,7 +67,7 @@ class Source:
     @property
     def opaque(self) -> bool:
         """Whether its lines must stay although they may look like any tool's."""
-        return self.kind in (Kind.TEXT, Kind.EXACT, Kind.RAW)
+        return self.kind in (Kind.TEXT, Kind.EXACT, Kind.SELECTED, Kind.RAW)
 
     def status(self, of_call: int | None) -> int | None:
         known = self.is_last or (of_call == 0 and self.succeeded_with_call)
@@ -122,7 +123,7 @@ class _Reader:
         name, args = step.name, step.argv[1:]
         if _outlets(step)[0] is False:
             return [Source(Kind.FACTS, step)]
-        if programs.passes_lines(name, args) or (name == "sort" and _is_listing(upstream, args)):
+        if programs.passes_lines(name, args) or (_is_listing(upstream) and _keeps_a_listing(name, args)):
             most = programs.most_lines(name, args, piped=True)
             for source in upstream:
                 source.piped = True
@@ -136,6 +137,8 @@ class _Reader:
             source.numbered |= name in ("grep", "rg", "sed") and any(each.numbered for each in upstream)
             if any(each.kind is Kind.RAW for each in upstream):
                 source.kind = Kind.RAW
+            elif source.kind is Kind.TOOL and name in ("grep", "rg") and all(map(_is_chatter, upstream)):
+                source.kind = Kind.SELECTED
             elif source.kind is Kind.TOOL and (name in ("grep", "rg") or (reads_data and source.filter is BY_SHAPE)):
                 source.kind = Kind.EXACT
             if name == "wc":
@@ -152,7 +155,7 @@ class _Reader:
             found = self._program(step, step.argv)
         for source in found if not output else ():
             source.partial = True
-            if source.kind is not Kind.TOOL or source.label in _LISTING:
+            if source.kind is not Kind.TOOL or source.label in LISTINGS:
                 source.kind = Kind.SILENT
         return found
 
@@ -175,6 +178,7 @@ class _Reader:
             return found
         if kind:
             source = Source(kind, step, label=name)
+            source.files = programs.files_of(name, args) if kind is Kind.TEXT else []
             source.numbered = programs.is_numbering(name, args)
             source.most_lines = programs.most_lines(name, args, piped=False)
             return [source]
@@ -203,9 +207,18 @@ def _within(found: list[Source]) -> frozenset[str]:
     return found[-1].step.command.within if found and found[-1].step else frozenset()
 
 
-def _is_listing(upstream: list[Source], sort_args: list[str]) -> bool:
-    """Sorted by name, a list of paths or matches is still that."""
-    return set(sort_args) <= {"-u"} and len(upstream) == 1 and upstream[0].label in _LISTING - {"ls"}
+def _is_listing(upstream: list[Source]) -> bool:
+    return len(upstream) == 1 and upstream[0].kind is Kind.TOOL and upstream[0].label in LISTINGS - {"ls"}
+
+
+def _keeps_a_listing(name: str, args: list[str]) -> bool:
+    """Sorted by name, or narrowed by a pattern, a list of paths or matches is still that, and every line stays."""
+    return (name == "sort" and set(args) <= {"-u"}) or programs.selects_lines(name, args)
+
+
+def _is_chatter(source: Source) -> bool:
+    """Whether colour codes in its output are the tool's own."""
+    return source.kind is Kind.SELECTED or (source.kind is Kind.TOOL and not (source.filter and source.filter.data))
 
 
 def _user_filter_matches(name: str, args: list[str], files: Sequence[Found]) -> bool:

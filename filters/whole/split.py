@@ -9,7 +9,7 @@ from rtk.filters.whole.sources import BY_SHAPE, Source
 Part = tuple[Source, str]
 
 _MOST_SHARED = 1 << 20  # characters that are told apart line by line
-_FROM_THE_SHELL = Pattern(r"(?:\S*/)?(?:(?:ba|z|da)?sh|\(eval\)):|Shell cwd was reset to ")
+_FROM_THE_SHELL = Pattern(r"(?:\S*/)?(?:(?:ba|z|da)?sh|\(eval\)):|\S+: line \d+: |Shell cwd was reset to ")
 
 
 def split(sources: list[Source], output: str) -> list[Part]:
@@ -69,9 +69,15 @@ def _share(sources: list[Source], text: str) -> list[Part]:
     sources = [source for source in sources if source.kind is not Kind.SILENT]
     if not any(source.kind is Kind.TOOL for source in sources):
         return [(_merged(sources), text)]
+    while _is_blank(sources[0]) or _is_blank(sources[-1]):
+        sources, quiet = sources[1:] if _is_blank(sources[0]) else sources[:-1], (*quiet, "\n")
     start, end = _inside_complaints(text, quiet)
     plain = Source(Kind.FACTS)
     return [(plain, text[:start]), *_share_among(sources, text[start:end]), (plain, text[end:])]
+
+
+def _is_blank(source: Source) -> bool:
+    return source.label == "echo" and source.step is not None and source.step.argv[1:] in ([], [""])
 
 
 def _inside_complaints(text: str, quiet: tuple[str, ...]) -> tuple[int, int]:
@@ -120,9 +126,13 @@ def _merged(sources: list[Source]) -> Source:
     if len(sources) == 1:
         return sources[0]
     kinds = {source.kind for source in sources}
-    kind = next((kind for kind in (Kind.RAW, Kind.TEXT, Kind.EXACT, Kind.TOOL) if kind in kinds), Kind.FACTS)
+    kind = next(
+        (kind for kind in (Kind.RAW, Kind.TEXT, Kind.EXACT, Kind.SELECTED, Kind.TOOL) if kind in kinds), Kind.FACTS
+    )
     if kind is Kind.TOOL and any(source.filter and source.filter.data for source in sources):
         kind = Kind.FACTS
+    if kind is Kind.SELECTED and not all(source.kind in (kind, Kind.ECHO) for source in sources):
+        kind = Kind.EXACT
     like = next((source for source in sources if source.kind is kind), Source(kind))
     merged = Source(kind, like.step, BY_SHAPE, like.label)
     merged.partial = any(source.partial for source in sources)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 LARGEST = 16 << 20
 """Characters. Larger output stays raw."""
 _LONGEST_LABEL = 30
+_SHORT_SELECTION = 1000  # characters of matches that the agent has narrowed down itself
 
 
 class View:
@@ -45,6 +46,10 @@ def view(sources: list[Source], output: str, status: int | None, run: Run, stric
 
 
 def _condensed(source: Source, text: str, status: int | None, whole: Run, strict: bool) -> str:
+    if source.kind is Kind.SELECTED:
+        return without_colour(text)
+    if source.piped and source.label in ("grep", "rg", "git grep") and len(text) < _SHORT_SELECTION:
+        return text
     if source.kind is not Kind.TOOL or source.filter is None:
         return general.without_padding(text) if source.numbered and source.kind is not Kind.RAW else text
     run = Run(source.cwd, whole.keep)
