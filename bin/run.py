@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import os
 
-from rtk.bin.guard import REFUSED, Guard, client, shell
+from rtk.core.exclusions import is_off
 from rtk.core.handover import become, end, say
-from rtk.core.shell.launchers import take_rules_add
+from rtk.core.shell.invocations import Invocation
+from rtk.core.shell.options import Options
 from rtk.core.shell.words import is_plain, join
+from rtk.safety.guard import REFUSED, Guard, client, shell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
+_FOR_FIND = "--find-delete"
 HELP = """Usage: rtk run [--rules-add PATH]... -c STRING
        rtk run [--rules-add PATH]... -- COMMAND [ARGUMENTS]
 
@@ -26,40 +29,41 @@ Examples:
 
 
 def main(args: list[str]) -> NoReturn:
-    added, args = take_rules_add(args)
-    as_function = args[:1] == ["--function"]
-    args = args[as_function:]
-    applied = []
-    while args and args[0].startswith("--applied="):
-        applied.append(args.pop(0).partition("=")[2])
-    if args[:1] in (["--help"], ["-h"]):
+    options = Options(args, "--rules-add --applied -c --command", interspersed=False, until=f"-c --command {_FOR_FIND}")
+    if options.has("--help -h"):
         print(HELP, end="")
         end(0)
+    argv, added = options.operands, options.values("--rules-add")
+    if unknown := options.unknown(f"--rules-add --applied --function -c --command {_FOR_FIND}"):
+        hint = "; for another shell: rtk run -- SHELL -c STRING" if unknown == "--shell" else ""
+        _fail(f"run has no option {unknown}{hint}")
     for path in added:
         if not os.path.exists(path):
-            say(f"--rules-add: {path} does not exist")
-            end(REFUSED)
-    guard = Guard(added, applied, as_function)
-    if args[:1] == ["--find-delete"]:
-        from rtk.bin.saving import delete_for_find
+            _fail(f"--rules-add: {path} does not exist")
+    guard = Guard(added, options.values("--applied"), options.has("--function"))
+    if options.has(_FOR_FIND):
+        from rtk.safety.savers import delete_for_find
 
-        delete_for_find(args[1:], guard.cwd, guard.config)
+        delete_for_find(argv, guard)
     if not client():  # under a client, the hook has shown these to the user
         for problem in guard.rules.problems:
             say(f"a rule is skipped: {problem}")
-    if args[:1] in (["-c"], ["--command"]) and len(args) > 1:
-        _run_line(args[1], args[2:], guard)
-    argv = args[1:] if args[:1] == ["--"] else args
+    if options.has("-c --command") and args[-1] not in ("-c", "--command"):
+        _run_line(options.value("-c --command"), argv, guard)
     if not argv or argv[0].startswith("-"):
-        say("usage: rtk run -c STRING, or rtk run -- COMMAND [ARGUMENTS]")
-        end(REFUSED)
-    become(guard.check(argv))
+        _fail("no command is given")
+    become(argv if guard.as_function and is_off(guard.config, guard.cwd) else guard.check(argv))
+
+
+def _fail(problem: str) -> NoReturn:
+    say(f"{problem}\nusage: rtk run -c STRING, or rtk run -- COMMAND [ARGUMENTS]")
+    end(REFUSED)
 
 
 def _run_line(text: str, parameters: list[str], guard: Guard) -> NoReturn:
     words = text.split(" ")
     if words[0] == "rm" and all(map(is_plain, words)):  # the commonest line needs neither the parser nor a shell
-        matches = guard.rules.matching(words, guard.cwd, os.environ)
+        matches = guard.rules.matching(Invocation(words, guard.cwd, os.environ))
         if not any(match.rule.action == "suggest_tool" for match in matches):
             become(guard.check(words))
     from rtk.hooks.line import prepared

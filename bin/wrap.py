@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import sys
 
-from rtk.bin.guard import Guard
 from rtk.core.handover import become, end, prepare, say
 from rtk.core.paths import working_dir
 from rtk.filters.table import TOOLS, Call, launched, resolve
+from rtk.safety.guard import Guard
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,9 +5,10 @@ A program's global options are in core/shell/programs.py, and launchers in core/
 
 from __future__ import annotations
 
+from rtk.core.shell.launchers import NOT_FILTERED, layers
 from rtk.core.shell.launchers import launched as launched
 from rtk.core.shell.options import first_operand as first_operand
-from rtk.core.shell.programs import global_options
+from rtk.core.shell.programs import global_options, program_name
 from rtk.core.shell.programs import is_python as is_python
 
 TYPE_CHECKING = False
@@ -31,6 +32,7 @@ TOOLS = {
     "git": Tool("git.command", "status diff log show add commit push pull fetch branch stash"),
     "diff": Tool("git.plain_diff"),
     "gh": Tool("github.command", "pr issue run api release"),
+    "glab": Tool("github.command", "mr issue api release"),
     "cargo": Tool("rust.command", "build b check c test t clippy fmt install nextest"),
     "go": Tool("go.command", "test build vet"),
     "golangci-lint": Tool("go.golangci"),
@@ -124,6 +126,11 @@ class Call:
             elif word[:2] in options:
                 found = word[2:]
         return found
+
+
+def calls(argv: list[str], own: Sequence[str] = ()) -> list[Call]:
+    """Innermost first: a user's filter may name `rspec` or `bundle exec rspec`."""
+    return [Call(argv, program_name(layer[0]), layer[1:]) for layer in layers(argv, own, NOT_FILTERED)][::-1]
 
 
 def resolve(argv: list[str], own: Sequence[str] = ()) -> Call | None:

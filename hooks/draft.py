@@ -26,7 +26,6 @@ class Draft:
         self.discovery = Discovery(request.cwd, request.env, self.config, request.caller.added_rules)
         self.corrections: list[tuple[str, str]] = []  # what the model is told, and the name for the ledger
         self._aliases: set[str] | None = None
-        self.protected = False  # a safety rule needs the rewrite
         self.replace(request.command, request.cwd)
 
     def replace(self, text: str, cwd: str) -> None:
@@ -34,7 +33,13 @@ class Draft:
         self.script = parse(text)
         self.steps = follow(self.script, cwd, self.env)
         self.edits: list[tuple[int, int, str]] = []
-        self.claimed: set[Step] = set()
+        self.claimed: dict[Step, list[tuple[int, int, str]]] = {}  # with the edits of each
+        self.guarded: set[Step] = set()  # a safety rule needs their edits
+        self.watched: set[Step] = set()  # a safety rule may turn out to need their wrapper
+
+    @property
+    def protected(self) -> bool:
+        return any(step in self.claimed for step in self.guarded)
 
     def abandon_corrections(self) -> None:
         self.outcome.notes.append(f"as typed this is bound to fail; it would work as: {self.text}")
@@ -45,8 +50,13 @@ class Draft:
         self.edit(step, step.words[0].start, step.words[0].start, text)
 
     def edit(self, step: Step, start: int, end: int, text: str) -> None:
-        self.claimed.add(step)
+        self.claimed.setdefault(step, []).append((start, end, text))
         self.edits.append((start, end, text))
+
+    def withdraw(self, step: Step) -> None:
+        """Take back the edits of one step."""
+        withdrawn = self.claimed.pop(step)
+        self.edits = [edit for edit in self.edits if edit not in withdrawn]
 
     def explain(self, stage: str, text: str) -> None:
         self.outcome.trace.append((stage, text))
@@ -60,6 +70,11 @@ class Draft:
         if self._aliases is None:
             self._aliases = redefined_names(self.env) if self.request.client == "claude" else set()
         return step.command.words[0].text in self._aliases or step.words[0].text in self._aliases
+
+    def after_function(self, step: Step) -> bool:
+        """Whether an earlier command is a shell function or an alias, which may have changed PATH or the folder."""
+        earlier = self.steps[: self.steps.index(step)]
+        return step.after_function or any(each.argv and self.is_aliased(each) for each in earlier)
 
     def changeable(self) -> list[Step]:
         """The steps that surely run the program that they name, and that the user has not excluded."""

@@ -16,41 +16,52 @@ if TYPE_CHECKING:
 _DEFINITION = r"(?m)^[ \t]*(?:alias (?:-- )?([\w.+-]+)=(.*)|function +([\w.+-]+)|([\w.+-]+) *\(\))"
 _ONLY_LOOKS = r"--colou?r(?:=(?:auto|tty))?|-G|--exclude-dir=\{\.bzr,[\w.,]*\}"  # the last is Oh My Zsh's
 _SNAPSHOT_FUNCTION = r'(?m)^eval "\$\(echo \'([A-Za-z0-9+/]{8,40})'
+_CLIENTS_OWN = ("grep", "find", "rg")
 
 
-def _defined(text: str, own_functions: tuple[str, ...] = ()) -> list[str]:
-    names = []
+def _defined(text: str) -> dict[str, str]:
+    """Each name with its alias's text, or "" for a function."""
+    names = {}
     for alias, value, keyword_function, function in re.findall(_DEFINITION, text):
-        if alias and re.sub(_ONLY_LOOKS, "", value).strip("'\" \t") != alias:
-            names.append(alias)
-        elif not alias and (keyword_function or function) not in own_functions:
-            names.append(keyword_function or function)
+        if not alias:
+            names[keyword_function or function] = ""
+        elif names.get(alias) != "" and (rest := re.sub(_ONLY_LOOKS, "", value).strip("'\" \t")) != alias:
+            names[alias] = rest or ":"
     return names
 
 
-def _defined_in_snapshot(text: str) -> list[str]:
-    """The client's own grep, find and rg are functions too, and stand in for the same programs."""
+def _defined_in_snapshot(text: str) -> dict[str, str]:
+    """The client's own grep, find and rg are functions too, but not the user's."""
     import binascii
 
-    names = _defined(text, ("grep", "find", "rg"))
+    names = {name: value for name, value in _defined(text).items() if value or name not in _CLIENTS_OWN}
     for start in re.findall(_SNAPSHOT_FUNCTION, text):
-        names += binascii.a2b_base64(start[: len(start) // 4 * 4]).decode("latin-1").split()[:1]
+        names |= dict.fromkeys(binascii.a2b_base64(start[: len(start) // 4 * 4]).decode("latin-1").split()[:1], "")
     return names
 
 
-def redefined_names(env: Mapping[str, str]) -> set[str]:
+def _definitions(env: Mapping[str, str]) -> list[tuple[str, str]]:
     zsh = env.get("SHELL", "").endswith("zsh")
-    files: list[tuple[str, Callable[[str], list[str]]]]
+    files: list[tuple[str, Callable[[str], dict[str, str]]]]
     files = [(f"{home(env)}/{name}", _defined) for name in ((".zshrc",) if zsh else (".bashrc", ".bash_aliases"))]
     snapshots = (env.get("CLAUDE_CONFIG_DIR") or f"{home(env)}/.claude") + "/shell-snapshots"
     if os.access(snapshots, os.R_OK):  # what the client found after running the rc file, with all that it sources
         prefix = "snapshot-zsh-" if zsh else "snapshot-bash-"
         if newest := max((name for name in os.listdir(snapshots) if name.startswith(prefix)), default=None):
             files.append((f"{snapshots}/{newest}", _defined_in_snapshot))
-    names: set[str] = set()
+    found: list[tuple[str, str]] = []
     for path, parse in files:
         try:
-            names.update(parsed(path, parse))
+            found += parsed(path, parse).items()
         except (OSError, FileProblem):
             continue
-    return names
+    return found
+
+
+def redefined_names(env: Mapping[str, str]) -> set[str]:
+    return {name for name, _ in _definitions(env)}
+
+
+def displaced_names(env: Mapping[str, str]) -> set[str]:
+    """Those that no longer lead to a function of rtk's. `alias rm='rm -i'` still does."""
+    return {name for name, value in _definitions(env) if value.split()[:1] != [name]}

@@ -4,26 +4,14 @@ from __future__ import annotations
 
 import os
 
-from rtk.core.shell.launchers import basename
+from rtk.core.shell.options import Options
+from rtk.core.shell.programs import basename, global_options, subcommand_at
 
-_VALUED = {  # options that take a value, and would otherwise be read as the subcommand
-    "git": "-C -c --git-dir --work-tree --namespace --config-env --attr-source",
-    "docker": "-H --host -c --context --config -l --log-level -f --file -p --project-name",
-    "kubectl": "-n --namespace --context --kubeconfig --cluster --user -s --server --token --as",
-    "npm": "--prefix -w --workspace",
-    "make": "-C -f",
-    "cargo": "-C -Z --config",
-    "sudo": "-u -g",
-}
 _WHOLE_WORD_OPTIONS = ("find", "go", "terraform")
 _ABBREVIATING = ("git", "rm", "chmod", "cp", "mv")
+_GLOBAL_ANYWHERE = ("kubectl", "oc", "helm", "gh", "aws", "npm", "make")  # also after the subcommand
 
-
-def git_subcommand(argv: list[str]) -> int:
-    at, valued = 1, _VALUED["git"].split()
-    while at < len(argv) and argv[at].startswith("-"):
-        at += 2 if argv[at] in valued else 1
-    return min(at, len(argv))
+git_subcommand = subcommand_at
 
 
 class Words:
@@ -31,22 +19,20 @@ class Words:
 
     def __init__(self, argv: list[str], cwd: str | None, unknown: frozenset[int] = frozenset()) -> None:
         self.argv, self.cwd, self.unknown = argv, cwd, unknown
-        self.program = basename(argv[0])
-        self.options: list[int] = []
-        self.operands: list[int] = []
-        valued = _VALUED.get(self.program, "").split()
-        at, ended = 1, False
-        while at < len(argv):
-            if ended or not argv[at].startswith("-") or argv[at] == "-":
-                self.operands.append(at)
-            elif argv[at] in valued and not self.operands:
-                at += 1
-                if argv[at - 1] == "-C" and at < len(argv) and self.cwd is not None:
-                    self.cwd = None if at in unknown else os.path.join(self.cwd, argv[at])
-            else:
-                self.options.append(at)
-                ended = argv[at] == "--"
-            at += 1
+        self.program = program = basename(argv[0])
+        valued = global_options(program)
+        verb = subcommand_at(argv) if valued else 1
+        before = Options(argv[1:verb], valued, bundles=False)
+        if program not in _GLOBAL_ANYWHERE:
+            valued = global_options(" ".join([program, *argv[verb : verb + 1]]))
+        after = Options(argv[verb:], valued, bundles=False)
+        self.options = [at + 1 for at in before.option_at] + [at + verb for at in after.option_at]
+        self.operands = [at + verb for at in after.operand_at]
+        if "--" in argv[verb:]:
+            self.options.append(argv.index("--", verb))
+        for at, (name, folder) in zip(before.option_at, before.options, strict=True):
+            if name == "-C" and self.cwd is not None:
+                self.cwd = None if at + 2 in unknown else os.path.join(self.cwd, folder)
 
     def match(self, pattern: list[str]) -> tuple[bool, set[int]] | None:
         """Whether the match is certain, and which words the pattern used; None if there is no match."""
@@ -57,6 +43,9 @@ class Words:
         for wanted in pattern[1:]:
             if wanted == "<path>":
                 if not self._names_a_path(operands):
+                    return None
+            elif wanted == "<+ref>":
+                if not any(self.argv[at].lstrip('"').startswith("+") for at in operands):
                     return None
             elif wanted.startswith("-"):
                 found = self._option(wanted)

@@ -6,9 +6,11 @@ from rtk.core.files import FileProblem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Literal
 
-ACTIONS = ("trash", "snapshot", "rewrite", "warn", "block", "suggest_tool", "ask")
+    Action = Literal["trash", "snapshot", "rewrite", "warn", "block", "suggest_tool", "ask"]
+
+ACTIONS: tuple[Action, ...] = ("trash", "snapshot", "rewrite", "warn", "block", "suggest_tool", "ask")
 _TEXT_KEYS = ("name", "action", "redirect", "when", "env_var", "description")
 _MOST_CHARACTERS = 64 << 10
 

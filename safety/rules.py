@@ -6,7 +6,8 @@ import os
 
 from rtk.core.cache import parsed
 from rtk.core.files import FileProblem
-from rtk.core.shell.launchers import basename
+from rtk.core.shell.options import Options
+from rtk.core.shell.programs import basename
 from rtk.safety.patterns import Words
 from rtk.safety.rule_file import parse_rule
 
@@ -17,9 +18,13 @@ if TYPE_CHECKING:
 
     from rtk.core.config import Config
     from rtk.core.discovery import Found
+    from rtk.core.shell.invocations import Invocation
+    from rtk.safety.rule_file import Action
 
 CONDITIONS = ("always", "has_unstaged_changes", "stash_applies_cleanly", "stash_has_rtk_backup")
-_PROTECTING = ("trash", "snapshot", "block", "ask")
+SAVING: tuple[Action, ...] = ("trash", "snapshot")
+RUN_TIME: tuple[Action, ...] = (*SAVING, "rewrite", "warn")
+_PROTECTING: tuple[Action, ...] = (*SAVING, "block", "ask")
 
 
 class Rule:
@@ -30,7 +35,7 @@ class Rule:
         self.name: str = fields.get("name") or os.path.basename(found.path)[:-3].rpartition(".")[2]
         self.enabled: bool = fields.get("enabled", True)
         self.patterns: list[list[str]] = fields.get("patterns", [])
-        self.action: str = fields.get("action", "")
+        self.action: Action = fields.get("action", "")  # a file that is only a switch has none
         self.redirect: str = fields.get("redirect", "")
         self.when: str = fields.get("when") or "always"
         self.env_var: str = fields.get("env_var", "")
@@ -39,6 +44,11 @@ class Rule:
     @property
     def runs_code(self) -> bool:
         return self.enabled and (self.action == "rewrite" or self.when not in CONDITIONS)
+
+    @property
+    def changes_stash(self) -> bool:
+        """The built-in rule that turns `git stash drop` into `pop`."""
+        return self.when == "stash_applies_cleanly" and self.found.scope == "built-in"
 
     @property
     def subcommands(self) -> set[str]:
@@ -62,6 +72,7 @@ class Match:
 
 class RuleSet:
     def __init__(self, files: list[Found], config: Config) -> None:
+        self.prefixes = config.words("hooks.transparent_prefixes")
         self.problems: list[str] = []
         self.waiting: list[Rule] = []  # project rules that can run code, and are not trusted yet
         self.by_name: dict[str, Rule] = {}
@@ -108,27 +119,40 @@ class RuleSet:
         self.by_name.pop(rule.name, None)
         self.by_name[rule.name] = rule
 
-    def matching(
-        self,
-        argv: list[str],
-        cwd: str | None,
-        variables: Mapping[str, str | None],
-        unknown: frozenset[int] = frozenset(),
-    ) -> list[Match]:
-        if not (candidates := self._by_program.get(basename(argv[0]))):
-            return []
-        words = Words(argv, cwd, unknown)
+    def matching(self, invocation: Invocation) -> list[Match]:
+        """The rules for this one program. Behind sudo, those whose pattern starts with `sudo` count too."""
+        argv, unknown = invocation.argv, invocation.unknown
+        found = self._matching(argv, unknown, invocation)
+        if invocation.other_user:
+            found += self._matching(
+                ["sudo", invocation.name, *argv[1:]], frozenset(at + 1 for at in unknown), invocation
+            )
+        return found
+
+    def _matching(self, argv: list[str], unknown: frozenset[int], invocation: Invocation) -> list[Match]:
+        candidates = self._by_program.get(basename(argv[0]), ())
         # Most rules for git name another subcommand.
         rules = [rule for rule, named in candidates if unknown or "" in named or not named.isdisjoint(argv)]
-        found = (_match(rule, words) for rule in rules if variables.get(rule.env_var) != "0")
+        if not rules:
+            return []
+        words = Words(argv, invocation.cwd, unknown)
+        found = (_match(rule, words) for rule in rules if invocation.variables.get(rule.env_var) != "0")
         return [match for match in found if match]
 
-    def notices(self, argv: list[str], cwd: str | None) -> list[str]:
-        """What the user should know of rules that would have applied to this command."""
+    def notices(self, invocation: Invocation) -> list[str]:
+        """What the user should know of rules that would have applied to this program."""
         if not self._notices:
             return []
-        words = Words(argv, cwd)
+        words = Words(invocation.argv, invocation.cwd)
         return [notice for rule, notice in self._notices if _match(rule, words)]
+
+    def trigger_words(self, program: str) -> set[str] | None:
+        """One of these is among the arguments whenever a rule acts as the program runs. None: it may always act."""
+        rules = [rule for rule, _ in self._by_program.get(program, ()) if rule.action != "ask"]
+        patterns = [pattern for rule in rules for pattern in rule.patterns if basename(pattern[0]) == program]
+        exact = (lambda word: word[0] == "-") if program == "find" else (lambda word: word[0] not in "-<")
+        words = {next(filter(exact, filter(None, pattern[1:])), "") for pattern in patterns}
+        return None if "" in words else words
 
 
 def _match(rule: Rule, words: Words) -> Match | None:
@@ -143,16 +167,7 @@ def named_files(argv: list[str]) -> list[str]:
     valued = {"cat": "", "head": "-n -c --lines --bytes", "sed": "-e -f -l --expression --file"}.get(basename(argv[0]))
     if valued is None:
         return argv[:1]
-    files: list[str] = []
-    script_given = basename(argv[0]) != "sed"
-    words = iter(argv[1:])
-    for word in words:
-        if word == "--":
-            files += words
-        elif word.startswith("-") and word != "-":
-            script_given |= word.startswith(("--expression", "--file")) or (word[1] != "-" and word[-1] in "ef")
-            if word in valued.split() or (word[1] != "-" and f"-{word[-1]}" in valued.split()):
-                next(words, None)
-        elif word:  # BSD sed takes '' after -i
-            files.append(word)
-    return [name for name in files[0 if script_given else 1 :] if name != "-"]
+    options = Options(argv[1:], valued, attached="iI")
+    has_script = basename(argv[0]) != "sed" or options.has("-e -f --expression --file")
+    files = [word for word in options.operands if word]  # BSD sed takes '' after -i
+    return [name for name in files[0 if has_script else 1 :] if name != "-"]

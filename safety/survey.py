@@ -1,21 +1,22 @@
-"""Before anything runs: which commands of a script fall under a rule, also behind `xargs`, `find` and `sh -c`."""
+"""Before anything runs: which commands of a script fall under a rule, also behind launchers and in `sh -c`."""
 
 from __future__ import annotations
 
 from rtk.core.shell.flow import follow
-from rtk.core.shell.launchers import basename, find_commands, inside_rtk, is_assignment, past_prefix, shell_script
+from rtk.core.shell.invocations import Invocation
+from rtk.core.shell.rtk_forms import inside_rtk
 from rtk.core.shell.syntax import parse
 from rtk.core.shell.words import quote
+from rtk.safety.rules import RUN_TIME as RUN_TIME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from rtk.core.shell.flow import Step
+    from rtk.safety.rule_file import Action
     from rtk.safety.rules import Match, RuleSet
 
-RUN_TIME = ("trash", "snapshot", "rewrite", "warn")
-_MOST_NESTING = 8
 _IN_THE_SHELL = frozenset(
     ". source cd pushd popd export unset set shopt alias declare local read trap ulimit umask exit return wait "
     "builtin".split()
@@ -29,66 +30,21 @@ class Findings:
         self.matches: list[Match] = []
         self.unreachable: list[Match] = []
         self.notices: list[str] = []
-        self._rules, self._env = rules, env
-        if step.argv and not step.redefined:
-            unknown = frozenset(at for at, word in enumerate(step.words) if word.value is None)
-            self._search(step.argv, step.cwd, {**env, **step.variables}, unknown, self.matches, 0)
-        if step.command.within & {"pipe", "substitution", "loop", "function"} or not _alone(step):
-            self.matches = [match for match in self.matches if match.rule.action != "suggest_tool"]
-        if step.argv and step.argv[0] in _IN_THE_SHELL:  # behind `rtk run` it would lose its effect
-            self.unreachable, self.matches = self.matches, []
-
-    def _search(
-        self,
-        argv: list[str],
-        cwd: str | None,
-        variables: dict[str, str | None],
-        unknown: frozenset[int],
-        into: list[Match],
-        depth: int,
-    ) -> None:
-        if not argv or depth > _MOST_NESTING:
+        if not step.argv or step.redefined:
             return
-        found = self._rules.matching(argv, cwd, variables, unknown)
-        into += [match for match in found if depth == 0 or match.rule.action != "suggest_tool"]
-        self.notices += self._rules.notices(argv, cwd)
+        lone = _alone(step) and not step.command.within & {"pipe", "substitution", "loop", "function"}
+        in_the_shell = step.argv[0] in _IN_THE_SHELL  # behind `rtk run` it would lose its effect
+        for invocation in Invocation.of(step, env).walk(rules.prefixes):
+            found = self.matches if invocation.reachable and not in_the_shell else self.unreachable
+            suggests = lone and invocation.depth == 0
+            found += [match for match in rules.matching(invocation) if suggests or match.rule.action != "suggest_tool"]
+            self.notices += rules.notices(invocation)
+        named = {match.rule for match in self.matches}  # `sudo rm` matches its rule both as sudo and as rm
+        self.unreachable = [
+            match for match in self.unreachable if match.rule.action != "ask" or match.rule not in named
+        ]
 
-        def descend(start: int, end: int, place: str | None, target: list[Match], fed: bool = False) -> None:
-            shifted = frozenset(at - start for at in unknown if start <= at < end)
-            inner = argv[start:end]
-            if fed:  # xargs adds words of its own
-                inner, shifted = [*inner, "{}"], shifted | {len(inner)}
-            self._search(inner, place, variables, shifted, target, depth + 1)
-
-        name = basename(argv[0])
-        if (inner := inside_rtk(argv)) is not None:
-            self._search(inner, cwd, variables, frozenset(), into, depth + 1)
-        elif count := past_prefix(argv):
-            variables = variables | dict(word.split("=", 1) for word in argv[1:count] if is_assignment(word))
-            descend(count, len(argv), cwd, self.unreachable if name in ("sudo", "doas") else into, name == "xargs")
-        elif at := shell_script(argv):
-            self._search_script(argv[at], at in unknown, cwd, variables, into, depth)
-        elif name == "eval":
-            self._search_script(" ".join(argv[1:]), False, cwd, variables, self.unreachable, depth)
-        for start, end in find_commands(argv):
-            descend(start, end, None, into)
-
-    def _search_script(
-        self,
-        text: str,
-        unexpanded: bool,
-        cwd: str | None,
-        variables: dict[str, str | None],
-        into: list[Match],
-        depth: int,
-    ) -> None:
-        if unexpanded and text[:1] == text[-1:] == '"':  # as in: bash -c "rm $file"
-            text = text[1:-1].replace('\\"', '"')
-        for step in follow(parse(text), cwd, self._env):
-            unknown = frozenset(at for at, word in enumerate(step.words) if word.value is None)
-            self._search(step.argv, step.cwd, variables | step.variables, unknown, into, depth + 1)
-
-    def with_action(self, *actions: str) -> list[Match]:
+    def with_action(self, *actions: Action) -> list[Match]:
         """Certain matches, wherever they are."""
         return [match for match in self.matches + self.unreachable if match.certain and match.rule.action in actions]
 

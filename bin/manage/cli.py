@@ -12,7 +12,9 @@ from rtk import __version__
 from rtk.core.files import FileProblem
 from rtk.filters.table import TOOLS
 
-_MODULES = "init doctor config rules trust undo recall gain discover learn skills resident hook completion".split()
+_MODULES = (
+    "init doctor config rules trust undo recall gain discover replay learn skills resident hook completion".split()
+)
 _DISPATCHED = {
     "run": ("-c STRING | -- COMMAND...", "Apply the safety rules, save, then run a command.", "run -c 'rm -r build'"),
     "gdb": ("-- PROGRAM...", "Run a program, and explain a crash.", "gdb -- ./a.out"),

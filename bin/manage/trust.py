@@ -7,12 +7,12 @@ import sys
 
 import click
 
-from rtk.bin.guard import client
 from rtk.core import trust
 from rtk.core.config import Config
 from rtk.core.discovery import Discovery
 from rtk.core.files import read_text
 from rtk.core.paths import working_dir
+from rtk.safety.guard import client
 
 
 @click.command("trust")

@@ -14,10 +14,18 @@ if TYPE_CHECKING:
     from rtk.core.shell.model import Command, Script
     from rtk.core.shell.words import Word
 
-_TRANSPARENT = frozenset({"env", "time", "timeout", "nice", "nohup", "command", "stdbuf", "exec", "noglob"})
+_TRANSPARENT = frozenset("env time timeout nice nohup command stdbuf exec noglob nocorrect".split())
 _UPSET_PYTHON = frozenset(
     "PYTHONHOME PYTHONVERBOSE PYTHONINSPECT PYTHONPROFILEIMPORTTIME LD_PRELOAD LD_DEBUG DYLD_INSERT_LIBRARIES".split()
 )
+_KEEP_FUNCTIONS = frozenset({"time", "noglob", "nocorrect"})  # the shell's own words; any other prefix is a program
+_CHANGE_ENVIRONMENT = {  # shell functions that tools install, with the subcommands that change PATH
+    "conda": "activate deactivate", "mamba": "activate deactivate", "micromamba": "activate deactivate",
+    "module": "load add unload rm swap switch purge restore use", "ml": "", "spack": "load unload env",
+    "nvm": "use install i deactivate", "fnm": "use", "sdk": "use env", "rvm": "use", "chruby": "", "gvm": "use",
+    "pyenv": "shell activate deactivate", "rbenv": "shell", "asdf": "shell", "mise": "shell sh",
+    "workon": "", "mkvirtualenv": "", "deactivate": "",
+}  # fmt: skip
 _DECLARING = frozenset({"export", "declare", "typeset", "local", "readonly"})
 
 
@@ -28,19 +36,21 @@ class Step:
     variables: what the script has set so far, prefixes included; None for a value that only the shell knows.
     redefined: a function or an alias of this script has the command's name.
     unsure: a sourced file or `eval` may have defined anything.
+    after_function: an earlier command was a shell function, such as `conda activate`, `module load` or one of the
+        script's own, and may have changed PATH and other variables.
     path_lost: PATH may no longer lead to rtk, or a variable or limit meant for the tool would act on rtk itself.
     diverted: an `exec` has redirected the shell's output.
     """
 
     __slots__ = (
-        "argv", "command", "cwd", "diverted", "name", "path_lost", "prefixes", "redefined", "unsure", "variables",
-        "words",
+        "after_function", "argv", "command", "cwd", "diverted", "name", "path_lost", "prefixes", "redefined", "unsure",
+        "variables", "words",
     )  # fmt: skip
 
     def __init__(self, command: Command, cwd: str | None, variables: dict[str, str | None]) -> None:
         self.command, self.cwd = command, cwd
         self.variables = variables | _assigned(command.assignments)
-        self.redefined = self.unsure = self.diverted = False
+        self.redefined = self.unsure = self.diverted = self.after_function = False
         self.path_lost = _loses_path(command.assignments)
         self.prefixes: list[str] = []
         self.words = command.words
@@ -67,6 +77,11 @@ class Step:
     @property
     def literal(self) -> bool:
         return all(word.literal is not None for word in self.words)
+
+    @property
+    def shell_word(self) -> Word | None:
+        """The word that the shell looks up as a function: `timeout` in `time timeout 5 make`."""
+        return next((word for word in self.command.words if word.text not in _KEEP_FUNCTIONS), None)
 
     @property
     def reaches_reader(self) -> bool:
@@ -104,13 +119,18 @@ def is_activation(argv: list[str]) -> bool:
     return len(argv) == 2 and argv[0] in ("source", ".") and argv[1].strip('"').endswith("bin/activate")
 
 
+def changes_environment(argv: list[str]) -> bool:
+    verbs = _CHANGE_ENVIRONMENT.get(argv[0]) if argv else None
+    return verbs is not None and (not verbs or any(word in verbs.split() for word in argv[1:3]))
+
+
 def follow(script: Script, cwd: str | None, env: Mapping[str, str]) -> list[Step]:
     steps: list[Step] = []
     folders: dict[tuple[int, ...], str | None] = {(): cwd or None}
     conditional_cd = False
     variables: dict[str, str | None] = {}
     names = set(script.functions)
-    unsure = path_lost = diverted = False
+    unsure = path_lost = diverted = after_function = False
     for command in script.commands:
         scope = command.scope
         while scope not in folders:
@@ -121,6 +141,9 @@ def follow(script: Script, cwd: str | None, env: Mapping[str, str]) -> list[Step
         steps.append(step)
         step.redefined = bool(command.words) and command.words[0].best in names
         step.redefined |= step.prefixes == ["time"] and step.argv[0] in names
+        step.after_function = after_function
+        if step.redefined or changes_environment(step.argv):
+            after_function, variables = True, variables if step.redefined else variables | {"PATH": None}
         name, arguments = step.name, step.words[1:]
         if name in ("cd", "pushd", "popd") or step.argv[:2] == ["builtin", "cd"]:
             certain = not command.within & {"loop", "branch", "function"} and command.joiner != "||"
@@ -157,6 +180,7 @@ def _spread_over_loops(steps: list[Step]) -> None:
     for step in repeated:
         last = steps[-1] if "function" in step.command.within else repeated[-1]
         step.unsure |= last.unsure
+        step.after_function |= last.after_function
         step.diverted |= last.diverted
         step.path_lost |= last.path_lost
         if moves or "function" in step.command.within:

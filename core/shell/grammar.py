@@ -19,13 +19,13 @@ _MOST_PASSES = 20
 
 
 class Parsed:
-    """`root` has no heredocs: each has become `< ___` at an offset in `heredocs`, and its body is blank.
+    """`root` has no heredocs: each has become `< ___` at an offset in `heredocs`, which has its body.
 
     `substitutions` are the `$(...)` of those bodies.
     """
 
     def __init__(self, source: bytes) -> None:
-        self.heredocs: set[int] = set()
+        self.heredocs: dict[int, bytes] = {}
         self.substitutions: list[Node] = []
         self._source = source
         self._masked = bytearray(source)
@@ -59,7 +59,7 @@ class Parsed:
             self.substitutions += [
                 node for node in (body.named_children if body else []) if first <= node.start_byte < last
             ]
-            self.heredocs.add(operator.start_byte)
+            self.heredocs[operator.start_byte] = self._source[first + 1 : last].rpartition(b"\n")[0]
             self._masked[operator.start_byte : name_end] = b"<".ljust(name_end - operator.start_byte, b"_")
             self._masked[first + 1 : last] = b" " * (last - first - 1)
             masked = True

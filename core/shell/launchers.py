@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
 FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
+NOT_FILTERED: tuple[Kind, ...] = ("user", "xargs")
+"""A wrapper cannot stand before these: the one may ask for a password, and the other reads its input."""
 
 
 class Launcher:
@@ -97,10 +99,8 @@ LAUNCHERS = {
         "xargs",
         "-a -d -E -I -J -L -n -P -R -S -s --arg-file --delimiter --max-args --max-procs --max-chars --process-slot-var",
     ),
-    "sudo": Launcher(
-        "user", "-u -g -h -p -C -D -R -T -U --user --group --host --prompt --chdir", assigns=True, moves="-D --chdir -i"
-    ),
-    "doas": Launcher("user", "-u -C"),
+    "sudo": Launcher("user", assigns=True, moves="-D --chdir -i"),
+    "doas": Launcher("user"),
     "uv run": Launcher("environment", _UV, moves="--directory"),
     "poetry run": Launcher("environment", moves="-C --directory"),
     "pdm run": Launcher("environment", "-p --project --venv"),
@@ -136,12 +136,17 @@ _REMOTE = ("docker", "docker-compose", "podman", "kubectl", "ssh", "vagrant", "d
 
 
 class Launch:
-    """What a launcher starts: `argv`, which begins at index `start` of the launcher's own words."""
+    """What a launcher starts: `argv`, which begins at index `start` of the launcher's own words.
 
-    __slots__ = ("argv", "kind", "moves", "name", "start")
+    moves: it runs in another folder.
+    placeholder: the text that xargs replaces in its words, if any.
+    """
+
+    __slots__ = ("argv", "kind", "moves", "name", "placeholder", "start")
 
     def __init__(self, name: str, kind: Kind, start: int, argv: list[str], moves: bool = False) -> None:
         self.name, self.kind, self.start, self.argv, self.moves = name, kind, start, argv, moves
+        self.placeholder = ""
 
 
 def is_assignment(word: str) -> bool:
@@ -171,22 +176,24 @@ def _by_table(program: str, argv: list[str]) -> Launch | None:
             return Launch(name, "package", verb, argv[verb:], _moves(_PNPM_EXEC, program, argv[1:verb]))
     if (row := LAUNCHERS.get(name)) is None:
         return None
+    valued = f"{row.valued} {global_options(program)}"
+    attached = "ile" if row.kind == "xargs" else ""
+    options = Options(argv[at:], valued, attached=attached, interspersed=False)
+    if options.has(row.unless) or (name == "coverage run" and not options.has("-m --module")):
+        return None
+    start = at + options.operands_start + row.operands
     if row.after:
         start = next((at + 1 for at in range(at, len(argv)) if argv[at] in row.after.split()), len(argv))
-    else:
-        attached = "ile" if row.kind == "xargs" else ""
-        options = Options(argv[at:], f"{row.valued} {global_options(program)}", attached=attached, interspersed=False)
-        if options.has(row.unless) or (name == "coverage run" and not options.has("-m --module")):
-            return None
-        start = at + options.operands_start + row.operands
     while row.assigns and start < len(argv) and (is_assignment(argv[start]) or argv[start] == "-"):
         start += 1
     if start >= len(argv) or argv[start].startswith("-"):
         return None
-    inner = argv[start:]
+    found = Launch(name, row.kind, start, argv[start:], _moves(row, program, argv[1:start]))
     if row.kind == "package":
-        inner = [_without_version(inner[0]), *inner[1:]]
-    return Launch(name, row.kind, start, inner, _moves(row, program, argv[1:start]))
+        found.argv[0] = _without_version(found.argv[0])
+    elif row.kind == "xargs" and options.has("-I -J -i --replace"):
+        found.placeholder = options.value("-I -J -i --replace") or "{}"
+    return found
 
 
 def _moves(row: Launcher, program: str, words: list[str]) -> bool:
@@ -211,7 +218,8 @@ def _by_user(argv: list[str], own: Sequence[str]) -> Launch | None:
         if words and basename(words[0]) == basename(argv[0]) and argv[1 : len(words)] == words[1:]:
             start = len(words) + (argv[len(words) : len(words) + 1] == ["--"])
             if start < len(argv) and not argv[start].startswith("-"):
-                return Launch(prefix, "remote" if basename(argv[0]) in _REMOTE else "environment", start, argv[start:])
+                remote = basename(argv[0]) in _REMOTE
+                return Launch(prefix, "remote" if remote else "environment", start, argv[start:], moves=remote)
     return None
 
 
@@ -222,9 +230,7 @@ def layers(argv: list[str], own: Sequence[str] = (), stop: Sequence[Kind] = ()) 
         yield (argv := inner.argv)
 
 
-def launched(
-    argv: list[str], own: Sequence[str] = (), stop: Sequence[Kind] = ("user", "xargs")
-) -> tuple[str, list[str]]:
+def launched(argv: list[str], own: Sequence[str] = (), stop: Sequence[Kind] = NOT_FILTERED) -> tuple[str, list[str]]:
     """The program that a command line is about, and its arguments: pytest and [-q] for `uv run pytest -q`."""
     *_, inner = layers(argv, own, stop)
     return program_name(inner[0]), inner[1:]

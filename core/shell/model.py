@@ -8,9 +8,12 @@ if TYPE_CHECKING:
 
 
 class Redirect:
-    __slots__ = ("descriptor", "operator", "target")
+    """`body` is a heredoc's text, as written."""
 
-    def __init__(self, descriptor: str, operator: str, target: Word | None) -> None:
+    __slots__ = ("body", "descriptor", "operator", "target")
+
+    def __init__(self, descriptor: str, operator: str, target: Word | None, body: str = "") -> None:
+        self.body = body
         self.descriptor = descriptor or ("0" if operator[0] == "<" else "1")
         self.operator = operator
         self.target = target
@@ -48,6 +51,14 @@ class Command:
     @property
     def has_heredoc(self) -> bool:
         return any(redirect.operator == "<<" for redirect in self.redirects)
+
+    @property
+    def input_text(self) -> str:
+        """What a heredoc or a here-string feeds it."""
+        for redirect in reversed(self.redirects):
+            if redirect.descriptor == "0":
+                return redirect.target.best if redirect.operator == "<<<" and redirect.target else redirect.body
+        return ""
 
     @property
     def redirected(self) -> bool:

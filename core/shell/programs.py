@@ -42,6 +42,8 @@ GLOBAL_OPTIONS = {
     "aws": "--endpoint-url --output --query --profile --region --color --ca-bundle --cli-read-timeout "
     "--cli-connect-timeout --cli-binary-format --cli-error-format",
     "systemctl": "-H --host -M --machine -t --type -p --property",
+    "sudo": "-u -g -h -p -C -D -R -T -U --user --group --host --prompt --chdir",
+    "doas": "-u -C",
     "golangci-lint": "--color -c --config",
 }
 """The options that take a value and may stand before the subcommand, where the value would be mistaken for it."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from rtk.core.shell.programs import basename
 
 MANAGEMENT = frozenset(
-    "init doctor config rules trust undo recall gain discover learn skills resident completion hook pipe".split()
+    "init doctor config rules trust undo recall gain discover replay learn skills resident completion hook pipe".split()
 )
 RAW = ("raw", "proxy", "bypass")  # the last two are upstream's
 

@@ -231,7 +231,8 @@ class _Reader:
             parts += targets
             name = "<<" if operator.start_byte in self._parsed.heredocs else operator.type
             descriptor = self._word(number.start_byte, number.end_byte).text if number else ""
-            command.redirects.append(Redirect(descriptor, name, target))
+            body = to_text(self._parsed.heredocs.get(operator.start_byte, b""))
+            command.redirects.append(Redirect(descriptor, name, target, body))
 
     def _word(self, start: int, end: int) -> Word:
         return Word(to_text(self._script.source[start:end]), start, end)

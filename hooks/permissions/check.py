@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from rtk.hooks.permissions.verdict import Judge, Parsed
     from rtk.hooks.request import Request
 
+_NOT_SAVED = "this command may run git outside the worktree, so it runs as typed, and no safety rule saves first"
+
 
 class PermissionCheck:
     def __init__(self, draft: Draft, make_judge: Callable[[Request], Judge]) -> None:
@@ -57,6 +59,8 @@ class PermissionCheck:
 
     def may_correct(self, typed: Parsed) -> bool:
         """A correction must lead neither round a rule nor into a denial."""
+        if any(map(self._judge.must_see, typed[2])):
+            return False
         return not self._judge.restriction(*typed) and self._judge.restriction(*self._current) != DENY
 
     def conclude(self) -> None:
@@ -65,6 +69,7 @@ class PermissionCheck:
         if outcome.decision == "deny":
             self._refuse()
             return
+        self._withdraw_harmful_edits()
         must_ask = outcome.decision == "ask"
         final = draft.script.edited(draft.edits) if draft.edits else draft.text
         if not (must_ask or self._differs(final)):
@@ -84,6 +89,18 @@ class PermissionCheck:
             self._refuse()
         else:
             outcome.decision, outcome.action = "", "skip:permission"
+
+    def _withdraw_harmful_edits(self) -> None:
+        draft = self._draft
+        for step in list(draft.claimed) if draft.edits else ():
+            if self._judge.must_see(step):
+                reason = "it may run git outside this worktree"
+                if step in draft.guarded:
+                    self._outcome.notes.append(_NOT_SAVED)
+            elif step in draft.guarded or step in draft.watched or not (reason := self._judge.relies_on_text(step)):
+                continue
+            draft.withdraw(step)
+            draft.explain("permission", f"{step.name}: left as typed, since {reason}")
 
     def _differs(self, command: str) -> bool:
         request = self._draft.request

@@ -19,6 +19,7 @@ from rtk.hooks.permissions.claude_spelling import (
     prefix_of,
     spellings_of,
 )
+from rtk.hooks.permissions.claude_worktree import may_leave, worktrees
 from rtk.hooks.permissions.verdict import ALLOW, ASK, DENY, PROMPT, READ_ONLY, UNSURE, Judge, worst
 
 TYPE_CHECKING = False
@@ -32,7 +33,7 @@ _HARMLESS_VARIABLES = frozenset(
     "CI NODE_ENV RUST_BACKTRACE RUST_LOG GOOS GOARCH CGO_ENABLED LANG LC_ALL TZ NO_COLOR FORCE_COLOR "
     "PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE".split()
 )
-_HIDING_PREFIXES = frozenset({"env", "exec", "builtin", "noglob"})  # no allow rule is known to see past these
+_HIDING_PREFIXES = frozenset({"env", "exec", "builtin", "noglob", "nocorrect"})  # no allow rule sees past these
 _PLAIN_PREFIX = r"|command|timeout \d+(\.\d+)?[smh]?"
 
 
@@ -44,6 +45,21 @@ class ClaudeJudge(Judge):
         self._places = Places(request, self._rules)
         self._runs_anything = self._mode == "bypassPermissions" or self._rules.allows_everything
         self.can_ask = self._mode != "dontAsk"
+        self._worktrees = worktrees(request)
+
+    def must_see(self, step: Step) -> bool:
+        return may_leave(step, self._worktrees)
+
+    def relies_on_text(self, step: Step) -> str:
+        if self._named_by("hooked", [step]):
+            return "a hook of the user's names it"
+        if not getattr(self._request, "model", ""):  # the versions that are known to do the following name one
+            return ""
+        if step.name in ("cat", "head", "sed"):
+            return "the client counts the file as read"
+        if step.shell_word and step.shell_word.value in ("grep", "find"):
+            return "the client has its own"
+        return ""
 
     def verdict(self, text: str, script: Script, steps: list[Step]) -> str:
         if restricted := self.restriction(text, script, steps):
@@ -161,10 +177,10 @@ class ClaudeJudge(Judge):
         if form == READ_ONLY:
             return worst(verdict, self._places.verdict(step, files))
         path_in_option = any(re.match(r"-(f|-file|-exclude-from).*/", word) for word in step.argv)
-        may_leave = (
+        reaches_out = (
             path_in_option or self._places.verdict(step, operands_of(step)) != READ_ONLY
         )  # an operand may be a pattern
-        return UNSURE if may_leave else verdict
+        return UNSURE if reaches_out else verdict
 
     def _by_rule(self, step: Step) -> bool:
         if not self._rules.has("allow"):

@@ -39,7 +39,17 @@ def _parse_settings(text: str) -> dict[str, Any]:
         raise ValueError("a list of rules is not a list of strings")
     found["managed_only"] = bool(settings.get("allowManagedPermissionRulesOnly"))
     found["unsandboxed"] = list(map(str, (settings.get("sandbox") or {}).get("excludedCommands") or []))
+    found["hooked"] = _hook_conditions(settings.get("hooks"))
     return found
+
+
+def _hook_conditions(events: Any) -> list[str]:
+    """The `if` of each hook that would see the rewritten command. PreToolUse sees it as typed."""
+    try:
+        groups = [group for event, groups in (events or {}).items() if event != "PreToolUse" for group in groups]
+        return [hook["if"] for group in groups for hook in group.get("hooks", ()) if isinstance(hook.get("if"), str)]
+    except (AttributeError, TypeError):  # the client reports that, and the permission rules still hold
+        return []
 
 
 def _parse_trusted(text: str) -> list[str]:
@@ -74,7 +84,7 @@ class ClaudeRules:
     def __init__(self, request: Request) -> None:
         self.folders = [request.project]
         self._home, self._project, self._cwd = home(request.env), request.project, request.cwd
-        self._commands: dict[str, list[str]] = {kind: [] for kind in (*_KINDS, "doubtful", "unsandboxed")}
+        self._commands: dict[str, list[str]] = {kind: [] for kind in (*_KINDS, "doubtful", "unsandboxed", "hooked")}
         self._paths: dict[tuple[str, str], list[str]] = {}
         self._managed_only = False
         client = ClientProcess(request.caller.pid)
@@ -127,7 +137,7 @@ class ClaudeRules:
 
     def _add(self, found: Mapping[str, Any], base: str, grants: bool) -> None:
         """Without `grants`, allow rules are filed as "doubtful": the client may or may not honour them."""
-        for listed in _KINDS:
+        for listed in (*_KINDS, "hooked"):
             kind = "doubtful" if listed == "allow" and not grants else listed
             for rule in found.get(listed, ()):
                 tool, _, content = rule.strip().partition("(")

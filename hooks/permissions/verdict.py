@@ -29,6 +29,14 @@ class Judge:
         """Whether a rule that rtk installed lets typed rtk forms run, although what is inside would be asked about."""
         return False
 
+    def must_see(self, step: Step) -> bool:
+        """Whether the client may refuse this step, and would not once rtk stands before it."""
+        return False
+
+    def relies_on_text(self, step: Step) -> str:
+        """What, besides its verdict, the client would do otherwise once rtk stands before this step; or ""."""
+        return ""
+
     def verdict(self, text: str, script: Script, steps: list[Step]) -> str:
         """Of the command as the client would see it."""
         raise NotImplementedError

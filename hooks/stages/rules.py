@@ -7,12 +7,15 @@ import re
 
 from rtk.core.discovery import remembered
 from rtk.core.paths import own_executable
-from rtk.core.shell.launchers import inside_rtk
+from rtk.core.shell.flow import follow
 from rtk.core.shell.model import to_bytes
+from rtk.core.shell.rtk_forms import inside_rtk
+from rtk.core.shell.syntax import parse
 from rtk.core.shell.words import quote
 from rtk.hooks.request import travels
 from rtk.hooks.stages import wrap
-from rtk.safety.rules import RuleSet, named_files
+from rtk.hooks.user_shell import displaced_names
+from rtk.safety.rules import RuleSet
 from rtk.safety.survey import Findings, guard_eval, is_settled
 
 TYPE_CHECKING = False
@@ -25,8 +28,10 @@ TOKEN_WASTE = "RTK_BLOCK_TOKEN_WASTE"
 
 
 def apply(draft: Draft, functions: bool = False) -> None:
-    files, asking = draft.discovery.rules(), draft.config.flag("safety.ask_irreversible")
-    rules = remembered(files, lambda: RuleSet(files, draft.config), "rules", asking)
+    """With `functions`, the agent's shell has a function for each guarded name, and what those reach is left alone."""
+    files, config = draft.discovery.rules(), draft.config
+    settings = config.flag("safety.ask_irreversible"), *config.words("hooks.transparent_prefixes")
+    rules = remembered(files, lambda: RuleSet(files, config), "rules", settings)
     outcome = draft.outcome
     outcome.warnings += [f"a rule is skipped: {problem}" for problem in rules.problems]
     if draft.script.problem:
@@ -47,11 +52,30 @@ def apply(draft: Draft, functions: bool = False) -> None:
         outcome.warnings += findings.notices
         outcome.notes += findings.notices + findings.unreachable_warnings(draft.request.client)
         _decide(draft, findings)
-        if step.name == "eval" and (edit := guard_eval(step, rules, draft.env, _runner(draft, step) + " --")):
+        if functions and (step.name == "eval" or findings.needs_run) and _functions_reach(draft, step, rules):
+            draft.explain("rules", f"{step.name}: left to the shell functions")
+        elif step.name == "eval" and (
+            edit := guard_eval(step, rules, draft.env, _runner(draft, step, functions) + " --")
+        ):
             draft.edit(step, *edit)
-            draft.protected = True
+            draft.guarded.add(step)
         elif findings.needs_run and inside_rtk(step.argv) is None:
-            _route(draft, step, findings)
+            _route(draft, step, findings, functions)
+
+
+def _functions_reach(draft: Draft, step: Step, rules: RuleSet) -> bool:
+    from rtk.hooks.functions import guarded_names
+
+    if step.name == "eval":
+        inner = follow(parse(" ".join(step.argv[1:])), step.cwd, draft.env)
+        needing = [each for each in inner if Findings(rules, each, draft.env).needs_run]
+        return all(_functions_reach(draft, each, rules) for each in needing)
+    name = step.shell_word.value if step.shell_word else None
+    if name is None or name not in guarded_names(rules, draft.config):
+        return False
+    earlier = draft.steps[: draft.steps.index(step)] if step in draft.steps else draft.steps
+    removed = any(each.name in ("unset", "unfunction") and name in each.argv for each in earlier)
+    return not (removed or name in displaced_names(draft.env))
 
 
 def _admit_gaps(draft: Draft, rules: RuleSet) -> None:
@@ -64,13 +88,8 @@ def _admit_gaps(draft: Draft, rules: RuleSet) -> None:
 
 
 def _counts_in_hook(draft: Draft, step: Step, match: Match) -> bool:
-    """A block costs a model turn, which is more than `cat` or `head` could waste."""
-    if match.rule.env_var != TOKEN_WASTE or step.variables.get(TOKEN_WASTE, draft.env.get(TOKEN_WASTE)) == "1":
-        return True
-    files = named_files(step.argv)
-    in_place = step.name == "sed" and any(re.match(r"-[a-zA-Z]*i|--in-place", word) for word in step.argv[1:])
-    one_file = len(files) == 1 and all(word.literal is not None for word in step.words if word.best == files[0])
-    return in_place and one_file and len(draft.steps) == 1
+    """A refusal costs a model turn, which is more than `cat`, `head` or `sed` could waste."""
+    return match.rule.env_var != TOKEN_WASTE or step.variables.get(TOKEN_WASTE, draft.env.get(TOKEN_WASTE)) == "1"
 
 
 def _decide(draft: Draft, findings: Findings) -> None:
@@ -84,21 +103,28 @@ def _decide(draft: Draft, findings: Findings) -> None:
             draft.explain("rules", f"{match.rule.name}: {outcome.decision}")
 
 
-def _runner(draft: Draft, step: Step) -> str:
+def _runner(draft: Draft, step: Step, functions: bool) -> str:
     added = (os.path.join(draft.request.caller.cwd, path) for path in draft.request.caller.added_rules)
     program = quote(own_executable()) if step.path_lost or step.unsure else "rtk"
-    return f"{program} run" + "".join(f" --rules-add {quote(path)}" for path in added)
+    return f"{program} run" + "".join(f" --rules-add {quote(path)}" for path in added) + " --function" * functions
 
 
-def _route(draft: Draft, step: Step, findings: Findings) -> None:
-    remote = all(not match.certain or match.rule.when == "stash_has_rtk_backup" for match in findings.matches)
-    if remote and wrap.has_filter(draft, step) and not wrap.obstacle(draft, step, step in draft.changeable()):
-        return  # a wrapper applies the rules too
-    draft.protected = True
+def _route(draft: Draft, step: Step, findings: Findings, functions: bool) -> None:
+    unlikely = all(not match.certain or match.rule.when == "stash_has_rtk_backup" for match in findings.matches)
+    if unlikely and not functions and _will_be_wrapped(draft, step):
+        draft.watched.add(step)
+        return
+    draft.guarded.add(step)
     draft.explain("rules", ", ".join(match.rule.name for match in findings.matches) + ": decided when it runs")
-    text = draft.text.strip()
+    text, runner = draft.text.strip(), _runner(draft, step, functions)
     alone = len(draft.steps) == 1 and to_bytes(text) == draft.script.source[step.words[0].start : step.words[-1].end]
-    if draft.request.client == "claude" and alone and step.argv[0] == "rm" and step.literal and "\n" not in text:
-        draft.edit(step, step.words[0].start, step.words[-1].end, f"{_runner(draft, step)} -c {quote(text)}")
+    lone_rm = alone and step.argv[0] == "rm" and step.literal and "\n" not in text
+    if lone_rm and draft.request.client == "claude" and not functions:
+        draft.edit(step, step.words[0].start, step.words[-1].end, f"{runner} -c {quote(text)}")
     else:
-        draft.put_before(step, f"{_runner(draft, step)} -- ")
+        draft.put_before(step, f"{runner} -- ")
+
+
+def _will_be_wrapped(draft: Draft, step: Step) -> bool:
+    """A wrapper applies the rules too."""
+    return wrap.has_filter(draft, step) and not wrap.obstacle(draft, step, step in draft.changeable())

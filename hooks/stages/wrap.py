@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 
+from rtk.core.exclusions import wants_raw
 from rtk.core.paths import upward, which
-from rtk.core.shell.launchers import inside_rtk
-from rtk.filters.table import TOOLS, launched, resolve
+from rtk.core.shell.rtk_forms import inside_rtk
+from rtk.filters.table import TOOLS, calls, resolve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,20 +52,22 @@ def has_filter(draft: Draft, step: Step) -> bool:
         return False
     if step.name == "playwright" and not which(step.argv[0], draft.env.get("PATH", ""), step.cwd or ""):
         return not _project_has(step, "playwright") and resolve(step.argv) is not None  # or rtk would find another
-    if resolve(step.argv):
+    prefixes = draft.config.words("hooks.transparent_prefixes")
+    if resolve(step.argv, prefixes):
         return True
     files = [found for found in draft.discovery.filters() if found.scope != "built-in"]
     if not files:
         return False
     from rtk.filters.declared.catalog import user_filter_matches
 
-    return user_filter_matches(*launched(step.argv), files) and inside_rtk(["rtk", *step.argv]) == step.argv
+    matches = any(user_filter_matches(call.tool, call.args, files) for call in calls(step.argv, prefixes))
+    return matches and inside_rtk(["rtk", *step.argv]) == step.argv
 
 
 def obstacle(draft: Draft, step: Step, changeable: bool) -> str:
     if not step.reaches_reader:
         return "not_for_the_model"
-    if step.variables.get("RTK_RAW", draft.env.get("RTK_RAW")) == "1":
+    if wants_raw(draft.env, step.variables):
         return "raw"
     if step.path_lost:
         return "path_changed"
@@ -78,7 +81,7 @@ def _spell(draft: Draft, step: Step) -> None:
     bare_name = first.text == step.name
     if bare_name and "$_" not in draft.text and (reading := _reading(step)):  # a short form has another last word
         draft.edit(step, first.start, reading[0][0].start, "rtk read ")
-        draft.edits.append((step.words[-1].end, step.words[-1].end, reading[1]))
+        draft.edit(step, step.words[-1].end, step.words[-1].end, reading[1])
     elif step.name == "sed":
         return
     elif bare_name and step.name == "eslint":

@@ -172,7 +172,7 @@ def test_one_key_turns_the_ask_rules_on(mine, command):
 @pytest.mark.parametrize(
     ("command", "denied_at"),
     [
-        ("sed -i s/a/b/ f", ["", "1"]),
+        ("sed -i s/a/b/ f", ["1"]),
         ("sed -i s/a/b/ f g", ["1"]),
         ("cat f", ["1"]),
         ("head -3 f", ["1"]),
@@ -187,8 +187,8 @@ def test_token_waste_in_the_hook(project, command, denied_at):
 
 def test_token_waste_names_the_clients_tool(project):
     ok("echo text > f")
-    assert "Edit" in hook("sed -i s/a/b/ f")["permissionDecisionReason"]
-    assert "replace" in hook("sed -i s/a/b/ f", "gemini")["reason"]
+    assert "Edit" in hook("sed -i s/a/b/ f", RTK_BLOCK_TOKEN_WASTE="1")["permissionDecisionReason"]
+    assert "replace" in hook("sed -i s/a/b/ f", "gemini", RTK_BLOCK_TOKEN_WASTE="1")["reason"]
     done = sh("rtk run -c 'cat f'")
     assert (done.returncode, "Read" in done.stdout) == (2, True)
     assert ok("rtk run -c 'cat f'", RTK_BLOCK_TOKEN_WASTE="0") == "text\n"

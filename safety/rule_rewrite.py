@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from rtk.core.shell.programs import global_options
 from rtk.core.shell.words import join, quote
 
 TYPE_CHECKING = False
@@ -9,10 +10,11 @@ if TYPE_CHECKING:
     from rtk.safety.rules import Match
 
 
-def redirected(match: Match) -> str:
+def replacement(match: Match) -> str:
     """`{args}` is the words that the pattern did not name, quoted so that none of them becomes code."""
     words, template = match.words, match.rule.redirect
-    known = {*words.options, *words.operands}
+    valued = global_options(words.program).split()
+    known = {at for at in (*words.options, *words.operands) if words.argv[at] not in valued}
     first = min(match.used - {0}, default=0)
     leading = [at for at in range(1, first) if at not in known or words.program == "git"]
     if leading and template.startswith(words.program + " "):  # as in `git -C x stash drop`

@@ -1,0 +1,128 @@
+"""Runs a command with a save around it, and tells of the save in one line."""
+
+from __future__ import annotations
+
+import os
+
+from rtk.core import ledger
+from rtk.core.handover import become, cannot_start, end, say
+from rtk.core.paths import which
+from rtk.core.shell.programs import basename
+from rtk.safety.journal import CannotSave, Journal
+from rtk.safety.prune import prune_when_due
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import NoReturn
+
+    from rtk.safety.guard import Guard
+    from rtk.safety.rules import Rule
+
+    Saved = tuple[int, Journal] | None
+    """The command's status and the record; None if there was nothing to save, and it has not run."""
+    Saver = Callable[[list[str], Rule, Guard], Saved]
+
+
+def run_plainly(argv: list[str]) -> int:
+    from rtk.core import process  # plumbum, which a plain rm never needs
+    from rtk.core.relay import Relay
+
+    relay = Relay()
+    try:
+        child = process.start(argv)
+    except OSError as error:
+        return cannot_start(argv[0], error)
+    while child.poll() is None:
+        os.read(relay.wakeup, 512)
+        relay.pass_on(child.pid)
+    return child.returncode
+
+
+# Each saver imports its module itself, since `rm` should not wait for git's.
+
+
+def _removal(argv: list[str], rule: Rule, guard: Guard) -> Saved:
+    from rtk.safety import remove
+
+    return remove.remove(argv, run_plainly)
+
+
+def _overwrite(argv: list[str], rule: Rule, guard: Guard) -> Saved:
+    from rtk.safety import overwrite
+
+    return overwrite.run_saved(argv, run_plainly)
+
+
+def _operands(argv: list[str], rule: Rule, guard: Guard) -> Saved:
+    from rtk.safety import remove
+
+    return remove.with_operands_saved(argv, run_plainly)
+
+
+def _repository(argv: list[str], rule: Rule, guard: Guard) -> Saved:
+    from rtk.safety.git import commands
+
+    return (commands.pop_saved if rule.action == "rewrite" else commands.run_saved)(argv, run_plainly)
+
+
+def _find(argv: list[str], rule: Rule, guard: Guard) -> Saved:
+    from rtk.safety import find_delete
+
+    if "-delete" in argv:
+        become(find_delete.rewritten(argv, guard.runner))
+    return _BY_ACTION[rule.action](argv, rule, guard)
+
+
+_BY_PROGRAM: dict[str, Saver] = {
+    "rm": _removal,
+    "unlink": _removal,
+    "mv": _overwrite,
+    "cp": _overwrite,
+    "truncate": _overwrite,
+    "find": _find,
+    "git": _repository,
+}
+"""A program that rtk knows is saved in its own way, so that no rule can put a weaker save in its place."""
+_BY_ACTION: dict[str, Saver] = {"trash": _operands, "snapshot": _repository}
+
+
+def run_saved(argv: list[str], rule: Rule, guard: Guard) -> NoReturn:
+    if not which(argv[0], os.environ.get("PATH", os.defpath)):
+        become(argv)
+    saver = _BY_PROGRAM.get(basename(argv[0])) or _BY_ACTION[rule.action]
+    try:
+        done = saver(argv, rule, guard)
+    except (CannotSave, OSError) as error:
+        _refuse(error, rule.env_var)
+    if done is None:
+        become(argv)
+    status, journal = done
+    _report(journal, "moved to the trash" if rule.action == "trash" else "saved first", rule.name, guard)
+    end(status)
+
+
+def delete_for_find(names: list[str], guard: Guard) -> NoReturn:
+    from rtk.safety import find_delete
+
+    try:
+        status, journal = find_delete.delete(names)
+    except (CannotSave, OSError) as error:
+        _refuse(error, "RTK_SAFE_COMMANDS")
+    _report(journal, "moved to the trash", "rm-to-trash", guard)
+    end(status)
+
+
+def _refuse(error: Exception, switch: str) -> NoReturn:
+    way_on = f"put {switch}=0 before the command" if switch else "switch the rule off"
+    say(f"refused: {error}. To go on with no undo, and only if the user wants that, {way_on}.")
+    end(2)
+
+
+def _report(journal: Journal, what: str, rule: str, guard: Guard) -> None:
+    if journal.store:
+        journal.finish()
+    if journal.saves > 0:
+        say(f"{what}; to take it back: rtk undo {journal.key}")
+        ledger.add("saved", rule, guard.cwd, call=journal.key)
+        prune_when_due(journal.store, guard.cwd, guard.config)
