@@ -1,34 +1,32 @@
-"""`rtk gdb`: run a program once, and explain it if it crashes or hangs."""
+"""`rtk gdb`: run a program once, and explain it if it or one of its children crashes or hangs."""
 
 from __future__ import annotations
 
 import argparse
 import contextlib
-import json
 import os
 import sys
-from typing import TYPE_CHECKING, NoReturn
+from functools import cache
 
-from rtk.bin import wrap
-from rtk.core import ledger
-from rtk.core.gdb import cargo
 from rtk.core.gdb.elf import examine
 from rtk.core.handover import become, end, prepare, say
 from rtk.core.paths import own_executable, which, working_dir
-from rtk.core.shell.launchers import basename
-from rtk.filters.contract import Run
-from rtk.filters.native import crash
-from rtk.filters.shapes.stack import is_library
+from rtk.core.shell.programs import basename
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from rtk.core.gdb.session import Record
+    from collections.abc import Sequence
+    from typing import NoReturn
+
+    from rtk.bin.explain import Reporter
 
 _EXAMPLES = """examples:
   rtk gdb -- ./a.out input.txt
+  rtk gdb -- ctest --test-dir build
   rtk gdb --break parse.c:42 --print count --print '*node' -- ./a.out
-  rtk gdb --timeout 5 -- ./server
-  rtk gdb --core core.1234 ./a.out
-  rtk gdb -- cargo test"""
+  rtk gdb --timeout 5 -- python server.py
+  rtk gdb --pid 1234
+  rtk gdb --core core.1234 ./a.out"""
 
 
 def script() -> NoReturn:
@@ -55,77 +53,150 @@ def _parse(args: list[str]) -> argparse.Namespace:
     add("--print", dest="prints", action="append", default=[], metavar="EXPR", help="print this at each hit")
     add("--hits", type=int, default=20, metavar="N", help="the most hits shown for one location (20)")
     add("--timeout", type=_positive, metavar="S", help="after S seconds show every thread, and end the program")
+    add("--pid", type=int, help="show where a running process and its children stand, and let them go on")
     add("--core", metavar="FILE", help="report on a core dump, and run nothing")
+    add("--auto", action="store_true", help="trace only a program that cannot notice it")
     add("--json", action="store_true", help="each report as one line of JSON")
+    # For the agent's shell, after a call: the operands are folders.
+    add("--dumps-since", type=float, help=argparse.SUPPRESS)
+    add("--keep", action="store_true", help=argparse.SUPPRESS)
     add("program", nargs=argparse.REMAINDER, metavar="-- PROGRAM ARGS")
     options = parser.parse_args(args)
     options.own = [word for word in args[: len(args) - len(options.program)] if word != "--"]
     options.program = options.program[1:] if options.program[:1] == ["--"] else options.program
-    if not (options.program or options.core):
-        parser.error("name a program, or --core FILE")
+    if not (options.program or options.core or options.pid):
+        parser.error("name a program, --pid PID or --core FILE")
+    if options.pid is not None and (options.program or not 0 < options.pid < 1 << 31):
+        parser.error("--pid takes the number of a process, and no program")
     if options.prints and not options.breaks:
         parser.error("--print needs a --break to say where")
     return options
 
 
-class _Reporter:
-    def __init__(self, as_json: bool, stream: int, debug_info: bool | None) -> None:
-        self._as_json, self._stream, self._debug_info = as_json, stream, debug_info
-        self._run = Run(working_dir())
+@cache
+def _reporter(as_json: bool, stream: int) -> Reporter:
+    from rtk.bin.explain import Reporter  # plumbum and pygdbmi, which a program that works never needs
 
-    def is_project(self, path: str) -> bool:
-        return not is_library(self._run.relative(path)) and "/library/std/" not in path and "/library/core/" not in path
-
-    def tell(self, kind: str, report: Record) -> None:
-        if kind in ("crash", "hang"):
-            stacks = [report.get("frames", []), *(thread["frames"] for thread in report["threads"])]
-            report["debug_info"] = any(frame["project"] for stack in stacks for frame in stack) or bool(
-                self._debug_info
-            )
-            ledger.add("crash", report.get("signal", "hang"), self._run.cwd)
-        lines = [json.dumps({"kind": kind, **report})] if self._as_json else getattr(crash, kind)(report, self._run)
-        with contextlib.suppress(OSError):
-            os.write(self._stream, ("\n".join(lines) + "\n").encode(errors="replace"))
+    return Reporter(as_json, stream)
 
 
 def main(args: list[str]) -> NoReturn:
     options = _parse(args)
-    search_path = os.environ.get("PATH", os.defpath)
-    has_gdb = which("gdb", search_path) is not None
+    if options.dumps_since is not None:
+        _explain_dumps(options)
     if options.core:
-        _explain_core(options, has_gdb)
-    argv = wrap.guarded(options.program)
-    if (
-        basename(argv[0]) == "cargo"
-        and has_gdb
-        and not cargo.has_own_runner(argv, working_dir(), os.environ, os.environ)
-    ):
-        wrap.wrap(cargo.with_runner(argv, [own_executable(), "gdb", *options.own, "--"]))
-    path = which(argv[0], search_path)
-    executable = examine(path) if path and has_gdb else None
-    if path and executable and executable.traceable:
-        from rtk.core.gdb.watch import Options, Watch  # plumbum and pygdbmi
+        _explain_core(options)
+    if options.pid:
+        _explain_process(options)
+    from rtk.bin import wrap
 
-        reporter = _Reporter(options.json, 2, executable.has_debug_info)
-        wanted = Options(options.breaks, options.prints, options.hits, options.timeout)
-        if (status := Watch(wanted, reporter.is_project, reporter.tell).run(path, argv)) is not None:
-            end(status)
-    if options.breaks or options.timeout:
-        say(f"gdb cannot trace this program here, so it runs without {'--break' if options.breaks else 'a report'}")
-    if options.timeout and which("timeout", search_path):
-        argv = ["timeout", "-k", "1", f"{options.timeout:g}", *argv]
+    argv = wrap.guarded(options.program)
+    search_path = os.environ.get("PATH", os.defpath)
+    can_trace = sys.platform == "linux" and which("gdb", search_path) is not None
+    path = which(argv[0], search_path)
+    executable = examine(path) if path else None
+    if options.auto and not (executable and executable.is_plain and executable.has_debug_info):
+        become(argv)
+    if can_trace and basename(argv[0]) == "cargo":
+        _run_cargo(argv, options)
+    if executable and executable.sanitized and not options.timeout:
+        _run_sanitized(argv)
+    if can_trace and path and options.breaks and executable and executable.traceable:
+        _run_with_breakpoints(path, argv, options)
+    if options.breaks:
+        say("gdb cannot trace this program here, so it runs without --break")
+    if can_trace and path and (executable is None or executable.traceable or options.timeout):
+        _follow(argv, options)
+    if options.timeout:
+        say("gdb cannot trace this program here, so it runs without a report")
+        argv = ["timeout", "-k", "1", f"{options.timeout:g}", *argv] if which("timeout", search_path) else argv
     become(argv)
 
 
-def _explain_core(options: argparse.Namespace, has_gdb: bool) -> NoReturn:
+def _run_cargo(argv: list[str], options: argparse.Namespace) -> None:
+    """As cargo's runner, so that the options apply to the programs and not to their build."""
+    from rtk.bin import wrap
+    from rtk.core.gdb import cargo
+
+    if not cargo.has_own_runner(argv, working_dir(), os.environ, os.environ):
+        wrap.wrap(cargo.with_runner(argv, [own_executable(), "gdb", *options.own, "--"]))
+
+
+def _run_sanitized(argv: list[str]) -> NoReturn:
+    from rtk.bin import wrap
+    from rtk.filters.contract import Filter
+    from rtk.filters.native.sanitizer import Sanitizer
+
+    wrap.run_filtered(argv, Filter(lambda run: [Sanitizer(run)], data=True), "gdb")
+
+
+def _run_with_breakpoints(path: str, argv: list[str], options: argparse.Namespace) -> None:
+    from rtk.core.gdb.watch import Options, Watch
+
+    reporter = _reporter(options.json, 2)
+    wanted = Options(options.breaks, options.prints, options.hits, options.timeout)
+    watch = Watch(wanted, reporter.is_project, lambda kind, report: reporter.tell(kind, report, path))
+    if (status := watch.run(path, argv)) is not None:
+        end(status)
+
+
+def _follow(argv: list[str], options: argparse.Namespace) -> NoReturn:
+    from rtk.core.gdb.follow import Follower
+
+    def on_crash(pid: int, threads: Sequence[int], signal_info: bytes, handled: bytes) -> None:
+        with contextlib.suppress(Exception):  # a fault in a report must not cost the program its status
+            _reporter(options.json, 2).dying(pid, threads, signal_info, handled, pid == follower.pid)
+
+    def on_hang(pids: Sequence[int]) -> None:
+        if not _reporter(options.json, 2).hung(pids, options.timeout, follower.pid):
+            say(f"timed out after {options.timeout:g} s; it cannot be traced here, so its place is not known")
+
+    follower = Follower(on_crash, on_hang)
+    status = follower.run(argv, options.timeout)
+    if _reporter.cache_info().currsize:
+        _reporter(options.json, 2).finish()
+    end(status)
+
+
+def _explain_core(options: argparse.Namespace) -> NoReturn:
+    from rtk.core.gdb import core_file
     from rtk.core.gdb.core_dump import from_core
 
-    reporter = _Reporter(options.json, 1, None)
+    reporter, header = _reporter(options.json, 1), core_file.read(options.core)
+    program = next(iter(options.program), header.program if header else "")
     try:
-        if not has_gdb or "\n" in options.core:
-            raise ValueError("the name has a line break" if has_gdb else "gdb is not installed")
-        reporter.tell("crash", from_core(options.core, next(iter(options.program), None), reporter.is_project))
+        if "\n" in options.core:
+            raise ValueError("the name has a line break")
+        reporter.tell("crash", from_core(options.core, program, reporter.is_project), program)
     except ValueError as error:
         say(f"{options.core}: {error}")
         end(2)
+    end(0)
+
+
+def _explain_process(options: argparse.Namespace) -> NoReturn:
+    """With --timeout, the process is a `timeout` that is about to end its children."""
+    from rtk.core.relay import descendants
+
+    root = 0 if options.timeout else options.pid
+    if _reporter(options.json, 1).hung([options.pid, *descendants(options.pid)], options.timeout, root):
+        end(0)
+    say(f"process {options.pid} is gone, or cannot be traced here; `rtk gdb --timeout S -- COMMAND` needs no attaching")
+    end(2)
+
+
+def _explain_dumps(options: argparse.Namespace) -> NoReturn:
+    from rtk.core.gdb import dumps
+
+    names = dumps.naming()
+    found = dumps.written_since(options.dumps_since, options.program, names) if names else []
+    try:
+        for dump in found:
+            _reporter(False, 1).dumped(dump)
+    finally:
+        for dump in () if options.keep else found:
+            with contextlib.suppress(OSError):
+                os.unlink(dump.path)
+    if found:
+        _reporter(False, 1).finish()
     end(0)

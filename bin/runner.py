@@ -178,7 +178,8 @@ def run(argv: list[str], chosen: Filter, name: str) -> int:
     except OSError as error:
         return cannot_start(argv[0], error)
     sources = {pipe.fileno(): target for pipe, target in ((child.stdout, 1), (child.stderr, 2)) if pipe}
-    return _finish(Pump(chosen, sources, relay, child), name)
+    with relay:
+        return _finish(Pump(chosen, sources, relay, child), name)
 
 
 def run_on_input(chosen: Filter) -> int:

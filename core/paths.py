@@ -66,6 +66,13 @@ def inside(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
+def is_installed(path: str) -> bool:
+    """Whether a program or library comes from the system or a package manager, as opposed to a build of the user's."""
+    system = ("/bin/", "/sbin/", "/lib", "/usr/bin/", "/usr/sbin/", "/usr/lib", "/usr/local/bin/", "/usr/local/lib")
+    managed = ".venv venv node_modules site-packages .local .cargo .rustup .tox .pyenv .nvm envs conda miniconda3"
+    return path.startswith((*system, "/snap/", "/nix/")) or not set(managed.split()).isdisjoint(path.split("/"))
+
+
 def is_real_folder(path: str) -> bool:
     """As opposed to a link to one."""
     return os.path.isdir(path) and not os.path.islink(path)

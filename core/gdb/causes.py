@@ -9,7 +9,7 @@ from rtk.core.gdb.session import Session
 
 _CXX_EXCEPTION = b"\0++CCUNG"  # "GNUCC++\0", which starts the unwinder's header
 _TYPE_BEFORE_HEADER, _OBJECT_AFTER_HEADER = 80, 32
-_NULL_PAGE = 4096
+NULL_PAGE = 4096
 _NEAR_STACK = 1 << 16
 
 
@@ -36,7 +36,7 @@ class Fault:
 def reading(session: Session, fault: Fault, functions: list[str]) -> str:
     if fault.overflow:
         return "stack overflow"
-    if fault.address is not None and fault.address < _NULL_PAGE:
+    if fault.address is not None and fault.address < NULL_PAGE:
         return "null pointer dereference"
     if fault.signal == "SIGFPE":
         return "division by zero" if fault.code in (1, 3) else "arithmetic error"
@@ -71,7 +71,11 @@ def _exception(session: Session) -> str:
         if found >= 0 and (
             mangled := _text(session, _pointer(session, _pointer(session, header - _TYPE_BEFORE_HEADER) + 8))
         ):
-            name = session.say(f"demangle -l c++ _ZTS{mangled.lstrip('*')}").strip().removeprefix("typeinfo name for ")
+            name = (
+                session.console_command(f"demangle -l c++ _ZTS{mangled.lstrip('*')}")
+                .strip()
+                .removeprefix("typeinfo name for ")
+            )
             message = _text(session, _pointer(session, header + _OBJECT_AFTER_HEADER + 8)) if len(mangled) > 3 else ""
             return f"uncaught C++ exception {name or mangled}: {message}".removesuffix(": ")
     return ""

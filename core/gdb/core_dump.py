@@ -2,32 +2,47 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
+from collections.abc import Iterator
 
-from rtk.core.gdb import state
+from rtk.core.gdb import core_file, state
 from rtk.core.gdb.causes import Fault
 from rtk.core.gdb.session import GdbGone, Record, Session, c_string
 
 
-def from_core(core: str, program: str | None, is_project: state.IsProject) -> Record:
-    """Raises ValueError with the cause."""
-    session = Session()
+@contextlib.contextmanager
+def _opened(core: str, program: str | None) -> Iterator[Session]:
+    header = core_file.read(core)
     try:
-        if program is None:
-            session.ask(f"-target-select core {os.path.abspath(core)}")
-            mapped = re.search(r"(?m)^\s*(?:0x\w+\s+){4}(/.*)$", session.say("info proc mappings"))
-            program = mapped[1] if mapped else None
-            session.ask("-target-detach")
-        if program:
+        session = Session()
+    except OSError:
+        raise ValueError("gdb is not installed") from None
+    try:
+        if header:  # a library may have been opened by a relative path
+            folders = dict.fromkeys(os.path.dirname(path) for path in header.files if path.isprintable())
+            session.console_command(f"set solib-search-path {':'.join(folders)}")
+        if program := program or (header and header.program):
             session.ask(f"-file-exec-and-symbols {c_string(program)}")
         session.ask(f"-target-select core {os.path.abspath(core)}")
         if session.error:
             raise ValueError(session.error)
-        name = re.search(r"terminated with signal (SIG\w+)", session.console)
-        thread = session.ask("-thread-info").get("current-thread-id", "1")
-        return state.crash(session, thread, Fault(session, name[1] if name else "no signal"), is_project)
+        yield session
     except GdbGone:
         raise ValueError("gdb could not read it") from None
     finally:
         session.close()
+
+
+def from_core(core: str, program: str | None, is_project: state.IsProject) -> Record:
+    """Raises ValueError with the cause."""
+    with _opened(core, program) as session:
+        name = re.search(r"terminated with signal (SIG\w+)", session.console)
+        thread = session.ask("-thread-info").get("current-thread-id", "1")
+        return state.crash(session, thread, Fault(session, name[1] if name else "no signal"), is_project)
+
+
+def threads_in(core: str, is_project: state.IsProject) -> tuple[list[Record], int]:
+    with _opened(core, None) as session:
+        return state.threads(session, is_project)

@@ -9,12 +9,32 @@ import struct
 _MOST_TABLE = 1 << 20
 _SANITIZERS = (b"__asan_init", b"__tsan_init", b"__msan_init", b"__lsan_init", b"__hwasan_init", b"liblsan.so")
 
+_PLAIN_LIBRARIES = (b"libc.", b"libm.", b"libstdc++.", b"libc++", b"libgcc_s.", b"ld-linux", b"ld-musl")
+_NOT_PLAIN = tuple(
+    b"pthread_create thrd_create _ZNSt6thread GOMP_ __kmpc aio_ clone fork vfork daemon exec fexec posix_spawn system "
+    b"popen wordexp dlopen dlmopen syscall prctl getppid alarm ualarm setitimer timer epoll_ sigtimedwait sigwait "
+    b"semop semtimedop setsid setpg tcsetpgrp chdir fchdir _ZNSt10filesystem12current_path".split()
+)
+
 
 class Executable:
-    def __init__(self, sections: set[bytes], sanitized: bool, privileged: bool) -> None:
+    """`imports` has the names of its libraries and of their functions; `symbols` its own names too."""
+
+    def __init__(self, sections: set[bytes], imports: bytes, symbols: bytes, privileged: bool) -> None:
+        self._imports = imports
         self.has_debug_info = bool(sections & {b".debug_info", b".zdebug_info"})
+        self.sanitized = any(mark in names for names in (imports, symbols) for mark in _SANITIZERS)
+        is_tracer = b"\0ptrace\0" in imports
         # A sanitizer and Go's runtime report a crash better than gdb, and tracing takes privileges away.
-        self.traceable = not (sanitized or privileged or b".go.buildinfo" in sections)
+        self.traceable = not (self.sanitized or privileged or is_tracer or b".go.buildinfo" in sections)
+
+    @property
+    def is_plain(self) -> bool:
+        """For certain one thread in one folder, with no child, no timer and no wait that a tracer can disturb."""
+        names = self._imports.split(b"\0")
+        libraries = [name for name in names if b".so" in name]
+        known = bool(libraries) and all(name.startswith(_PLAIN_LIBRARIES) for name in libraries)
+        return self.traceable and known and not any(name.startswith(_NOT_PLAIN) for name in names)
 
 
 def examine(path: str) -> Executable | None:
@@ -48,5 +68,5 @@ def _examine(file: int, privileged: bool) -> Executable | None:
 
     names = content(rows[names_at]) if rows else b""
     sections = {names[row[0] : names.find(b"\0", row[0])]: row for row in rows}
-    tables = (content(sections[name]) for name in (b".dynstr", b".strtab") if name in sections)
-    return Executable(set(sections), any(mark in text for text in tables for mark in _SANITIZERS), privileged)
+    imports, symbols = (content(sections[name]) if name in sections else b"" for name in (b".dynstr", b".strtab"))
+    return Executable(set(sections), imports, symbols, privileged)

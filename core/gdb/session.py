@@ -89,7 +89,7 @@ class Session:
                 return {}
         raise GdbGone
 
-    def say(self, command: str) -> str:
+    def console_command(self, command: str) -> str:
         self.ask(f"-interpreter-exec console {c_string(command)}")
         return self.console
 

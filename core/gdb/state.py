@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import linecache
 import os
+import re
 from collections.abc import Callable
+from typing import Literal
 
 from rtk.core.gdb import causes
 from rtk.core.gdb.session import Record, Session
@@ -12,10 +14,11 @@ from rtk.core.gdb.session import Record, Session
 MOST_FRAMES = 120
 _MOST_DETAILED = 6
 _MOST_VARIABLES = 8
-_MOST_THREADS = 32
+MOST_THREADS = 32
 _LONGEST_VALUE = 60
 
 IsProject = Callable[[str], bool]
+Kind = Literal["crash", "hang", "hit", "note"]
 
 
 def shortened(value: str, most: int = _LONGEST_VALUE) -> str:
@@ -51,13 +54,19 @@ def _variables(session: Session, thread: str, level: int) -> tuple[dict[str, str
     return dict(list(arguments.items())[:_MOST_VARIABLES]), others
 
 
+def _by_age(session: Session) -> list[Record]:
+    """In a core dump gdb puts the faulting thread first; by the system's IDs the main one is."""
+    listed: list[Record] = session.ask("-thread-info").get("threads", [])
+    return sorted(listed, key=lambda thread: int(re.findall(r"\d+", f"0 {thread['target-id']}")[-1]))
+
+
 def threads(session: Session, is_project: IsProject, but: str = "") -> tuple[list[Record], int]:
     """For each: where it waits, and the project's frames. Also how many more there are."""
-    listed = [each for each in session.ask("-thread-info").get("threads", []) if each["id"] != but]
-    found = []
-    for thread in listed[:_MOST_THREADS]:
-        stack = frames(session, thread["id"], is_project, 40)
-        found.append({"id": int(thread["id"]), "name": thread.get("name", ""), "frames": stack})
+    listed = [(number, each) for number, each in enumerate(_by_age(session), 1) if each["id"] != but]
+    found = [
+        {"id": number, "name": thread.get("name", ""), "frames": frames(session, thread["id"], is_project, 40)}
+        for number, thread in listed[:MOST_THREADS]
+    ]
     return found, len(listed) - len(found)
 
 
@@ -66,7 +75,8 @@ def crash(session: Session, thread: str, fault: causes.Fault, is_project: IsProj
     own = [level for level, frame in enumerate(stack) if frame["project"]]
     report: Record = {"signal": fault.signal, "address": None if fault.address is None else hex(fault.address)}
     report["reading"] = shortened(causes.reading(session, fault, [frame["function"] for frame in stack]), 200)
-    report |= {"thread": int(thread), "source": "", "locals": {}, "more_locals": 0}
+    number = next((at for at, each in enumerate(_by_age(session), 1) if each["id"] == thread), 1)
+    report |= {"thread": number, "source": "", "locals": {}, "more_locals": 0}
     for level in own[:_MOST_DETAILED]:
         stack[level]["arguments"], local_variables = _variables(session, thread, level)
         if level == own[0]:
@@ -74,6 +84,7 @@ def crash(session: Session, thread: str, fault: causes.Fault, is_project: IsProj
             report["more_locals"] = len(local_variables) - len(report["locals"])
             if os.path.isfile(stack[level]["file"]):
                 report["source"] = shortened(linecache.getline(stack[level]["file"], stack[level]["line"]).strip(), 140)
+    report["in_handler"] = any("signal handler" in frame["function"] for frame in stack[:20])
     report |= {"frames": stack, "more_frames": len(stack) == MOST_FRAMES}
     report["threads"], report["more_threads"] = threads(session, is_project, but=thread)
     return report

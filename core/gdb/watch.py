@@ -1,4 +1,4 @@
-"""One run of a program under gdb, which shows only in what it reports."""
+"""One run of a program under gdb itself, which breakpoints need."""
 
 from __future__ import annotations
 
@@ -6,22 +6,21 @@ import contextlib
 import fcntl
 import marshal
 import os
-import re
 import signal
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import IO
 
-from rtk.core.gdb import state
+from rtk.core.gdb import ptrace, state
 from rtk.core.gdb.causes import Fault
+from rtk.core.gdb.follow import CRASHES, TIMED_OUT
 from rtk.core.gdb.session import GdbGone, Record, Session, c_string
+from rtk.core.gdb.snapshot import nameless_file
 from rtk.core.relay import Relay, signal_tree
 from rtk.core.shell.words import join
 
-TIMED_OUT = 124
-_CRASHES = ("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGABRT", "SIGSYS", "SIGTRAP")
+_CRASHES = [number.name for number in CRASHES]
 _MOST_HANDLED = 50  # a program that handles its faults this often does so on purpose, and each stop is slow
 
 
@@ -34,9 +33,11 @@ class Options:
 
 
 class Watch:
-    """`tell` gets each report as it arises: a kind (crash, hang, hit or note) and its data."""
+    """`tell` gets each report as it arises."""
 
-    def __init__(self, options: Options, is_project: state.IsProject, tell: Callable[[str, Record], None]) -> None:
+    def __init__(
+        self, options: Options, is_project: state.IsProject, tell: Callable[[state.Kind, Record], None]
+    ) -> None:
         self._options, self._is_project, self._tell = options, is_project, tell
         self._pid = 0
         self._hits: dict[str, int] = {}
@@ -52,7 +53,7 @@ class Watch:
             int(n) for n in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP) if signal.getsignal(n) == signal.SIG_IGN
         ]
         try:
-            description = _nameless_file()
+            description = nameless_file()
         except OSError:
             return None
         streams = [_inheritable_copy(number) for number in range(3)]
@@ -73,7 +74,8 @@ class Watch:
                     os.close(descriptor)
         status = None
         try:
-            status = self._drive(given)
+            with self._relay:
+                status = self._drive(given)
         except GdbGone:
             status = -signal.SIGKILL
         finally:
@@ -87,22 +89,17 @@ class Watch:
     def _drive(self, given: list[int]) -> int | None:
         session, options = self._session, self._options
         launcher = os.path.join(os.path.dirname(__file__), "launch.py")
-        session.say("set exec-wrapper " + join([sys.executable, "-I", "-S", launcher, *map(str, given)]))
-        session.say("handle all SIGINT nostop noprint pass")
-        session.say(f"handle {' '.join(_CRASHES[:-1])} stop print pass")
-        session.ask(f"-file-exec-file {c_string(self._path)}")
-        self._has_symbols = False
-        if options.breaks:
-            self._load_symbols()
-        else:  # symbols are read only when there is something to explain
-            session.ask("-gdb-set auto-solib-add off")
+        session.console_command("set exec-wrapper " + join([sys.executable, "-I", "-S", launcher, *map(str, given)]))
+        session.console_command("handle all SIGINT nostop noprint pass")
+        session.console_command(f"handle {' '.join(_CRASHES[:-1])} stop print pass")
+        session.ask(f"-file-exec-and-symbols {c_string(self._path)}")
         for location in options.breaks:
             if point := session.ask(f"-break-insert -f -- {c_string(location)}").get("bkpt"):
                 self._locations[point["number"]] = location
             else:
                 self._tell("note", {"text": f"--break {location}: {session.error}"})
         if options.timeout:
-            session.say("handle SIGSTOP stop print pass")
+            session.console_command("handle SIGSTOP stop print pass")
         session.ask("-exec-run")
         if session.error:
             return None
@@ -114,13 +111,6 @@ class Watch:
                 {"text": f"--break {self._locations[number]}: " + ("no such location" if pending else "never reached")},
             )
         return status
-
-    def _load_symbols(self) -> None:
-        if not self._has_symbols:
-            self._has_symbols = True
-            running = os.path.realpath(f"/proc/{self._pid}/exe") if self._pid else self._path  # it may have exec'd
-            self._session.ask(f"-file-symbol-file {c_string(running if os.path.exists(running) else self._path)}")
-            self._session.say("sharedlibrary")
 
     def _wait(self, deadline: float | None) -> int:
         while True:
@@ -145,7 +135,6 @@ class Watch:
         if reason.startswith("exited"):
             return int(stop.get("exit-code", "0"), 8)
         if self._expired and name == "SIGSTOP":
-            self._load_symbols()
             threads, more = state.threads(self._session, self._is_project)
             self._tell("hang", {"seconds": self._options.timeout, "threads": threads, "more_threads": more})
             signal_tree(self._pid, signal.SIGKILL)
@@ -155,30 +144,25 @@ class Watch:
         elif name in _CRASHES:
             self._faulted(name, stop["thread-id"])
         if name == "SIGTRAP":  # gdb takes it for its own, and would not deliver it
-            self._session.say("signal SIGTRAP &")
+            self._session.console_command("signal SIGTRAP &")
         else:
             self._session.ask("-exec-continue")
         return None
 
     def _faulted(self, name: str, thread: str) -> None:
         fault = Fault(self._session, name)
-        if self._is_handled(name) and name != "SIGABRT":  # abort() ends the program even after a handler
+        if (
+            ptrace.has_signal(self._pid, "SigCgt", _signal_number(name)) and name != "SIGABRT"
+        ):  # abort() ends the program even after a handler
             self._handled.append(fault)
             if len(self._handled) > _MOST_HANDLED and name != "SIGTRAP":
-                self._session.say(f"handle {name} nostop noprint pass")
+                self._session.console_command(f"handle {name} nostop noprint pass")
             return
-        self._load_symbols()
         if self._handled and fault.address is None:  # a handler has raised it again, as Rust's does
             stack = state.frames(self._session, thread, self._is_project, 20)
             if any("signal handler" in frame["function"] for frame in stack):
                 fault.address, fault.overflow = self._handled[-1].address, self._handled[-1].overflow
         self._crash = state.crash(self._session, thread, fault, self._is_project)
-
-    def _is_handled(self, name: str) -> bool:
-        with contextlib.suppress(OSError), open(f"/proc/{self._pid}/status", errors="replace") as status:
-            caught = re.search(r"SigCgt:\s*(\w+)", status.read())
-            return bool(caught and int(caught[1], 16) >> (_signal_number(name) - 1) & 1)
-        return False
 
     def _hit(self, stop: Record) -> None:
         number, frame = stop["bkptno"], stop["frame"]
@@ -200,14 +184,6 @@ class Watch:
 
 def _signal_number(name: str) -> int:
     return int(name[3:]) if name[3:].isdigit() else int(signal.Signals[name])
-
-
-def _nameless_file() -> IO[bytes]:
-    if hasattr(os, "memfd_create"):  # a sandbox may have no folder to write to
-        return open(os.memfd_create("rtk-gdb"), "w+b")
-    import tempfile  # the Pythons of conda and uv are built for a C library without memfd_create
-
-    return tempfile.TemporaryFile()
 
 
 def _inheritable_copy(descriptor: int) -> int:

@@ -12,9 +12,9 @@ from rtk.filters.shapes.stack import Frame, folded
 Report = Mapping[str, Any]
 
 _MOST_STACK_LINES = 9
-_MOST_THREAD_LINES = 4
+_MOST_THREAD_LINES, _MOST_HUNG_LINES = 4, 12
 _ROOM_FOR_VARIABLES = 220
-_LONGEST_NAME = 70
+_LONGEST_NAME = _LONGEST_COMMAND = 70
 NO_DEBUG_INFO = "no debug information: build with -g (cargo: debug = true) and do not strip, to get lines and values"
 
 
@@ -102,8 +102,17 @@ def _advice(report: Report) -> list[str]:
     return [] if report["debug_info"] else [NO_DEBUG_INFO]
 
 
+def _command(report: Report, run: Run) -> str:
+    words = [run.relative(word) if word.startswith("/") else word for word in report["command"].split()]
+    if words and words[0].startswith("/"):
+        words[0] = words[0].rpartition("/")[2]
+    command = " ".join(words)
+    return f"`{command if len(command) <= _LONGEST_COMMAND else command[:_LONGEST_COMMAND] + '...'}`"
+
+
 def crash(report: Report, run: Run) -> list[str]:
-    head = f"rtk gdb: {report['signal']}"
+    who = f"{_command(report, run)} crashed: " if report.get("command") else ""
+    head = f"rtk gdb: {who}{report['signal']}"
     if report["address"]:
         head += f" at {report['address']}"
     if report["threads"]:
@@ -114,12 +123,19 @@ def crash(report: Report, run: Run) -> list[str]:
     lines += _stack(report["frames"], run, report["more_frames"])
     if report["locals"]:
         lines.append("locals: " + _listed(report["locals"], _ROOM_FOR_VARIABLES, report["more_locals"]))
+    if report.get("python"):
+        lines.append(f"called from Python: {_standing(report['python'], run, 3)}")
     return lines + _threads(report, run, 1, _MOST_THREAD_LINES) + _advice(report)
 
 
 def hang(report: Report, run: Run) -> list[str]:
-    head = f"rtk gdb: timed out: still running after {report['seconds']:g} s, so it was ended"
-    return [head, *_threads(report, run, 3, len(report["threads"])), *_advice(report)]
+    who = f"{_command(report, run)} " if report.get("command") else ""
+    if report["seconds"]:
+        head = f"rtk gdb: {who}timed out: still running after {report['seconds']:g} s, so it was ended"
+    else:
+        head = f"rtk gdb: {who}is running"
+    native = [f"native {line}" for line in _threads(report["native"], run, 3, 2)] if "native" in report else []
+    return [head, *_threads(report, run, 3, _MOST_HUNG_LINES), *native, *_advice(report)]
 
 
 def hit(report: Report, run: Run) -> list[str]:

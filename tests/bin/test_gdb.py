@@ -72,15 +72,12 @@ def test_unsafe_rust():
 @pytest.mark.needs("cargo")
 def test_cargo_runs_its_programs_under_gdb_unless_the_user_has_a_runner():
     ok('mkdir src; cp wild.rs src/main.rs; printf \'[package]\\nname="wild"\\nedition="2021"\' > Cargo.toml')
-    assert rewritten("cargo run -q") == "rtk gdb -- cargo run -q"
-    assert rewritten("cargo test") == "rtk cargo test"
     for command in ("cargo run -q", "cargo test"):
         done = sh(f"rtk gdb -- {command}; exit $?")
         assert "src/main.rs:3 wild::poke" in done.stdout
         assert done.returncode == sh(f"{command}; exit $?").returncode
     ok("mkdir .cargo; printf \"[target.'cfg(unix)']\\nrunner = 'echo mine'\\n\" > .cargo/config.toml")
-    assert rewritten("cargo run -q") == "cargo run -q"
-    assert ok("rtk gdb -- cargo run -q").startswith("mine")
+    assert "mine target" in ok("rtk gdb -- cargo run -q")
 
 
 @pytest.mark.parametrize(

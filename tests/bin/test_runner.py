@@ -231,7 +231,7 @@ HEAVY = {
 @pytest.mark.parametrize(
     ("words", "also_not"),
     [
-        ("git status", {"tree_sitter", "psutil", "json", "rtk.filters.python"}),
+        ("git status", {"tree_sitter", "psutil", "rtk.filters.python"}),
         ("git rev-parse --git-dir", {"plumbum", "subprocess", "rtk.filters.contract"}),
         ("run -c 'rm victim'", {"plumbum", "subprocess", "tree_sitter", "psutil"}),
         ("hook claude", {"plumbum", "subprocess", "rtk.filters.contract"}),

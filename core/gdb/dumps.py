@@ -1,0 +1,101 @@
+"""Where the kernel puts core dumps, and finding those of one call. Nothing here starts a process."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import deque
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from rtk.core.gdb.core_file import CoreFile
+
+MOST_FOLDERS = 1000
+_NO_PROGRAM_RUNS_IN = frozenset("node_modules venv site-packages __pycache__ CMakeFiles incremental".split())
+_CLOCK_STEP = 0.02  # a file's time can lag behind the clock by this much
+
+
+class Naming:
+    """`folder` is empty for the working directory of the crashed process. `name` is a glob."""
+
+    def __init__(self, folder: str, name: str) -> None:
+        self.folder, self.name = folder, name
+        self.is_fixed = "*" not in name  # then a dump replaces any file of that name
+
+
+def naming(settings: str = "/proc/sys/kernel") -> Naming | None:
+    """None where a handler such as apport or systemd-coredump takes them, and on other systems."""
+    try:
+        with open(f"{settings}/core_pattern") as first, open(f"{settings}/core_uses_pid") as second:
+            pattern, adds_pid = first.read().rstrip("\n"), second.read().strip() != "0"
+    except OSError:
+        return None
+    folder, name = os.path.split(pattern + ".%p" if adds_pid and "%p" not in pattern else pattern)
+    if not re.fullmatch(r"(/[\w./-]*)?", folder) or not re.fullmatch(r"[\w.%-]+", name):
+        return None
+    return Naming(folder, re.sub("%.", "*", re.sub("%[pPiIstugc]", "[0-9]*", name)))
+
+
+@lru_cache(maxsize=20 * MOST_FOLDERS)
+def _listing(folder: str, changed: int, name: str) -> tuple[list[str], list[str]]:
+    """The folders in it, and the other entries that match. The resident lists a folder again only once it changes."""
+    folders, files = [], []
+    start = name.partition("[")[0].partition("*")[0]
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if not entry.is_dir(follow_symlinks=False):
+                files += [entry.path] if entry.name.startswith(start) and fnmatchcase(entry.name, name) else []
+            elif entry.name[0] != "." and entry.name not in _NO_PROGRAM_RUNS_IN:
+                folders.append(entry.path)
+    return folders, files
+
+
+def walk(roots: Iterable[str], name: str, deep: bool = True) -> Iterator[tuple[str, list[str]]]:
+    """Folders, the nearest first, each with its files that are named like a dump."""
+    waiting = deque(dict.fromkeys(roots))
+    seen = set(waiting)
+    for _ in range(MOST_FOLDERS):
+        if not waiting:
+            return
+        folder = waiting.popleft()
+        try:
+            if not deep and "*" not in name:  # no need to list what may be a huge folder
+                yield (
+                    folder,
+                    [path for path in [f"{folder}/{name}"] if os.path.lexists(path) and not os.path.isdir(path)],
+                )
+                continue
+            below, files = _listing(folder, os.stat(folder).st_mtime_ns, name)
+        except OSError:
+            continue
+        yield folder, files
+        if deep and len(seen) < MOST_FOLDERS:
+            waiting.extend(each for each in below if each not in seen)
+            seen.update(below)
+
+
+def written_since(start: float, roots: Iterable[str], names: Naming, deep: bool = True) -> list[CoreFile]:
+    """Oldest first. A dump from a session that is still going belongs to someone else's command."""
+    folders = walk([names.folder], names.name, False) if names.folder else walk(roots, names.name, deep)
+    paths = {os.path.realpath(path) for _, files in folders for path in files if not os.path.islink(path)}
+    if not paths:
+        return []
+    from rtk.core.gdb import core_file
+
+    found = [
+        dump
+        for dump in map(core_file.read, paths)
+        if dump and dump.time >= start - _CLOCK_STEP and dump.owner == os.geteuid() and not _is_foreign(dump.session)
+    ]
+    return sorted(found, key=lambda dump: dump.time)
+
+
+def _is_foreign(session: int) -> bool:
+    try:
+        return session not in (0, os.getsid(0)) and os.getsid(session) == session
+    except OSError:
+        return False
