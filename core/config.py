@@ -53,6 +53,8 @@ class Key:
 KEYS = {
     "hooks.exclude_commands": Key([], "RTK_EXCLUDE_COMMANDS", "commands that are never condensed or corrected"),
     "hooks.only_commands": Key([], "RTK_ONLY_COMMANDS", "if set, the only commands that are condensed or corrected"),
+    "hooks.enabled": Key(True, "RTK_ENABLED", "false after `rtk off --global`", True),
+    "hooks.disabled_projects": Key([], "RTK_DISABLED_PROJECTS", "the projects in which `rtk off` was run", True),
     "discovery.search_dirs": Key([".claude", ".gemini", ".rtk"], "RTK_SEARCH_DIRS", "rule folders in a project"),
     "discovery.global_dirs": Key([".claude", ".gemini"], "RTK_GLOBAL_DIRS", "rule folders in HOME"),
     "discovery.rules_dirs": Key([], "RTK_RULES_DIRS", "rule folders to use in place of the config folder"),

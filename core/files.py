@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 
 class FileProblem(Exception):
@@ -60,6 +61,16 @@ def write_atomically(path: str, data: bytes, mode: int | None = None, durable: b
         if os.path.lexists(temporary):
             os.unlink(temporary)
         raise
+
+
+def expire(folder: str, seconds: int) -> None:
+    """Delete the folder's files that are older than this."""
+    for entry in os.scandir(folder):
+        try:
+            if time.time() - entry.stat().st_mtime > seconds:
+                os.unlink(entry.path)
+        except FileNotFoundError:  # another process was quicker
+            continue
 
 
 class Locked:

@@ -4,17 +4,25 @@ from __future__ import annotations
 
 from importlib import import_module
 
+from rtk.core.files import FileProblem, read_bytes
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from rtk.hooks.finished import Finished
 
+MOST_OUTPUT = 32 << 20
+"""Bytes. A larger output is not even read."""
+
 OUTPUT_STAGES = ("condense", "rerun")
 """They set `shown`. For a failure in Claude Code they run from the exit trap, which may be inside the sandbox."""
 
-NOTE_STAGES = ("checkpoint", "crash", "hidden", "remedies")
-"""They add notes, and always run from the client's hook. There `output` may already be condensed."""
+NOTE_STAGES = ("crash", "checkpoint", "hidden", "remedies")
+"""They add notes, and always run from the client's hook. There `output` may already be condensed.
+
+`crash` comes first, since it takes core files out of the project.
+"""
 
 
 def review(call: Finished, stages: Iterable[str] = OUTPUT_STAGES + NOTE_STAGES) -> None:
@@ -24,3 +32,12 @@ def review(call: Finished, stages: Iterable[str] = OUTPUT_STAGES + NOTE_STAGES) 
         except Exception as error:
             if call.env.get("RTK_DEBUG") == "1" and getattr(error, "name", "") != f"rtk.hooks.stages.{name}":
                 raise
+
+
+def whole_output(path: str, part: str) -> str | None:
+    """From the file in which the client kept what it cut. Only a file that holds the shown `part` is believed."""
+    try:
+        text = read_bytes(path, MOST_OUTPUT).decode("utf-8", "replace")
+    except (OSError, FileProblem):
+        return None
+    return text if part.strip()[:200] in text else None

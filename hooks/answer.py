@@ -3,24 +3,30 @@
 from __future__ import annotations
 
 import json
-import sys
+import os
 
 from rtk.core import ledger
-from rtk.hooks import audit
-from rtk.hooks.client import text_field
-from rtk.hooks.pipeline import decide
+from rtk.core.clients import CLIENTS
+from rtk.core.config import Config
+from rtk.core.exclusions import is_off
+from rtk.hooks import audit, handoff, marks
+from rtk.hooks.after import NOTE_STAGES, OUTPUT_STAGES, review
+from rtk.hooks.client import client_named
+from rtk.hooks.request import ROUTES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from rtk.hooks.client import Client, Json
-    from rtk.hooks.request import Caller, Outcome
+    from rtk.hooks.request import Caller, Outcome, Request, Route
 
-    Chores = list[Callable[[], None]]
+    Deferred = list[Callable[[], None]]
 
-CLIENTS = ("claude", "gemini")
-STYLES = ("rewrite", "suggest", "guard")
+__all__ = ["CLIENTS", "STYLES", "NeedsEnvironment", "answer", "client_named"]
+
+STYLES = (*ROUTES, "paired", "exit")
+"""How a shim is called. `paired` is the rewrite route with hooks after the call, and `exit` is the shell's trap."""
 _ENCODER = json.JSONEncoder(allow_nan=False)
 
 
@@ -28,20 +34,20 @@ class NeedsEnvironment(Exception):
     """The answer depends on a variable that does not travel to the resident."""
 
 
-def client_named(name: str) -> Client:
-    module = f"rtk.hooks.{name}"
-    __import__(module)
-    client: Client = sys.modules[module].CLIENT
-    return client
-
-
-def answer(name: str, style: str, data: bytes, caller: Caller, chores: Chores | None = None) -> str:
+def answer(name: str, style: str, data: bytes, caller: Caller, deferred: Deferred | None = None) -> str:
     """One line of JSON, or "" for silence, which is also the answer to bad input and to any fault.
 
-    The resident gives `chores`, for what can wait until the reply is out. Its caller has only part of the environment.
+    The resident gives `deferred`, for what can wait until the reply is out.
     """
+    tasks, caller.resident = ([], False) if deferred is None else (deferred, True)
     try:
-        reply = _answer(client_named(name), style, json.loads(data), caller, chores)
+        client = client_named(name)
+        if style == "exit":
+            client.exit(os.fsdecode(data), caller)
+            return ""
+        reply = _answer(client, style, json.loads(data), caller, tasks)
+        for task in tasks if deferred is None else ():
+            task()
         return _ENCODER.encode(reply) if reply else ""
     except NeedsEnvironment:
         raise
@@ -52,24 +58,64 @@ def answer(name: str, style: str, data: bytes, caller: Caller, chores: Chores | 
         return ""
 
 
-def _answer(client: Client, style: str, payload: Json, caller: Caller, chores: Chores | None) -> Json:
-    if payload.get("tool_name", client.tool) != client.tool:
+def _answer(client: Client, style: str, payload: Json, caller: Caller, tasks: Deferred) -> Json:
+    event = client.event_of(payload)
+    if event is None:
         audit.record(caller, "skip:other_tool", "", None)
         return {}
-    if payload.get("hook_event_name", client.event) != client.event:
-        return client.other_event(payload, caller)
-    request = client.request(payload, text_field(payload["tool_input"], "command"), caller)
-    outcome = decide(request, client.judge, style)
-    if outcome.needs_environment and chores is not None:
+    if event == "start":
+        client.start(payload, caller)
+        return {}
+    route: Route = next((route for route in ROUTES if route == style), "rewrite")
+    if not client.profile.rewrites:  # whatever hook was registered for it
+        route = "default"
+    request = client.request(payload, client.command(payload), caller)
+    if is_off(Config(request.cwd, request.env), request.cwd):
+        audit.record(caller, "skip:off", request.command, None)
+        return {}
+    request.paired = route == "default" or style == "paired"
+    if event == "after":
+        return _after(client, route, payload, request, tasks)
+    return _before(client, route, payload, request, tasks)
+
+
+def _before(client: Client, route: Route, payload: Json, request: Request, tasks: Deferred) -> Json:
+    from rtk.hooks.pipeline import decide  # the hooks after a call need none of it
+
+    outcome = decide(request, client.judge, route, client.prepare_shell)
+    if outcome.needs_environment and request.caller.resident:
         raise NeedsEnvironment
-    audit.record(caller, outcome.action, request.command, outcome.command)
-    if style == "suggest":
+    audit.record(request.caller, outcome.action, request.command, outcome.command)
+    if route == "suggest":
         _only_suggest(outcome)
-    if chores is None:
-        ledger.count(outcome.events, request.cwd, caller.env)
-    else:
-        chores.append(lambda: ledger.count(outcome.events, request.cwd, caller.env))
+    outcome.warnings = _unseen(request, outcome.warnings)
+    tasks.append(lambda: ledger.count(outcome.events, request.cwd, request.env, client.name))
+    if outcome.decision != "deny" and (request.paired or (client.notes_wait and outcome.notes)):
+        notes = outcome.notes if client.notes_wait else []
+        # Where the client gives no id, the hook after the call derives one from the text that ran.
+        later = client.request(payload, outcome.command, request.caller) if outcome.command else request
+        facts = {"cwd": outcome.cwd or request.cwd, "id": request.call_id, "notes": notes, **outcome.handoff}
+        handoff.leave(request, later.call_id, **facts)
     return client.reply(payload, request, outcome)
+
+
+def _after(client: Client, route: Route, payload: Json, request: Request, tasks: Deferred) -> Json:
+    left = handoff.collect(request)
+    request.cwd, request.call_id = left.get("cwd", request.cwd), left.get("id", request.call_id)
+    call = client.finished(payload, request, left)
+    call.notes += left.get("notes", [])
+    if request.paired:
+        replaces = route == "default" and call.replaceable and not call.running
+        review(call, (OUTPUT_STAGES if replaces else ()) + NOTE_STAGES)
+        call.warnings = _unseen(request, call.warnings)
+        tasks.append(lambda: ledger.count(call.events, request.cwd, request.env, client.name))
+        tasks.append(lambda: ledger.take_in(request.env))
+    return client.reply_after(payload, call)
+
+
+def _unseen(request: Request, warnings: list[str]) -> list[str]:
+    """The user is told of each thing once in a session."""
+    return [each for each in warnings if not request.session or marks.set_once(request.env, request.session + each)]
 
 
 def _only_suggest(outcome: Outcome) -> None:

@@ -1,33 +1,137 @@
-"""What an adapter for a client provides."""
+"""What an adapter for a client provides. `core/clients.py` has the plain facts about each."""
 
 from __future__ import annotations
 
+import os
+import sys
+
+from rtk.core.clients import CLIENTS
+from rtk.hooks.finished import Finished
+from rtk.hooks.marks import digest
+from rtk.hooks.permissions.verdict import PROMPT, Judge
+from rtk.hooks.request import Request
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Iterator, Mapping
+    from pathlib import Path
+    from typing import Any, Literal
 
-    from rtk.hooks.permissions.verdict import Judge
-    from rtk.hooks.request import Caller, Outcome, Request
+    from rtk.core.shell.flow import Step
+    from rtk.core.shell.model import Script
+    from rtk.hooks.draft import Draft
+    from rtk.hooks.history.transcripts import Call, Transcript
+    from rtk.hooks.install.targets import Plan, Target
+    from rtk.hooks.request import Caller, Outcome, Route
 
     Json = dict[str, Any]
+    Event = Literal["start", "before", "after", "exit"]
+
+
+class NoJudge(Judge):
+    """For a client whose permissions rtk does not mirror. The text never changes there, and nothing is granted."""
+
+    def __init__(self, can_ask: bool) -> None:
+        self.can_ask = can_ask
+
+    def verdict(self, text: str, script: Script, steps: list[Step]) -> Any:
+        return PROMPT
+
+    def restriction(self, text: str, script: Script, steps: list[Step]) -> Any:
+        return ""
+
+    def carry(self, verdict: Any, rewritten: str, protected: bool) -> Any:
+        return ""
 
 
 class Client:
+    """The defaults fit a payload in Claude Code's layout, which most clients follow."""
+
     name = ""
-    tool = ""  # the name of its shell tool
     event = ""  # its hook event before a tool runs
+    after_events: tuple[str, ...] = ()
+    can_ask = False  # a hook can make it ask the user
+    notes_wait = False  # only the hook after the call reaches the model
+    routes: tuple[Route, ...] = ("default",)
+    row_marks: tuple[bytes, ...] = ()  # a transcript's row without one of these is not parsed
+    database_query = ""  # where the transcripts are in SQLite: each row's number and JSON, from a number on
+    reading_tools: frozenset[str] = frozenset()  # in a transcript, any other tool may have edited files
+
+    def __init__(self) -> None:
+        self.profile = CLIENTS[self.name]
+        self.tool = self.profile.shell_tool
+
+    def event_of(self, payload: Json) -> Event | None:
+        """None for a payload that is not about this client's shell tool."""
+        if payload.get("tool_name", self.tool) != self.tool:
+            return None
+        event = payload.get("hook_event_name", self.event)
+        return "before" if event == self.event else "after" if event in self.after_events else None
+
+    def command(self, payload: Json) -> str:
+        return text_field(payload["tool_input"], "command")
 
     def request(self, payload: Json, command: str, caller: Caller) -> Request:
-        raise NotImplementedError
+        cwd = os.path.normpath(os.path.join(caller.cwd, text_field(payload, "cwd")))
+        request = Request(command, caller, self.name, cwd, cwd)
+        request.session = text_field(payload, "session_id")
+        request.call_id = text_field(payload, "tool_use_id") or digest(command)
+        request.transcript = text_field(payload, "transcript_path")
+        return request
 
     def judge(self, request: Request) -> Judge:
-        raise NotImplementedError
+        return NoJudge(self.can_ask)
+
+    def prepare_shell(self, draft: Draft) -> bool:
+        """Bring the shell's prelude up to date. True if its functions will apply the safety rules to this call."""
+        return False
 
     def reply(self, payload: Json, request: Request, outcome: Outcome) -> Json:
         raise NotImplementedError
 
-    def other_event(self, payload: Json, caller: Caller) -> Json:
-        return {}
+    def finished(self, payload: Json, request: Request, handoff: Json) -> Finished:
+        raise NotImplementedError
+
+    def result(self, request: Request, status: int | None, output: str) -> Finished:
+        return Finished(request, status, output, self.profile.limit_for(status))
+
+    def reply_after(self, payload: Json, call: Finished) -> Json:
+        raise NotImplementedError
+
+    def start(self, payload: Json, caller: Caller) -> None:
+        """A session begins."""
+
+    def exit(self, report: str, caller: Caller) -> None:
+        """The shell's exit trap has called."""
+
+    def plan(self, target: Target, route: Route) -> Plan:
+        raise NotImplementedError
+
+    def sample_payload(self, command: str, cwd: str) -> Json:
+        """The least that the hook before a call answers."""
+        return {"cwd": cwd, "tool_input": {"command": command}}
+
+    def misfits(self, env: Mapping[str, str]) -> list[str]:
+        """For `rtk doctor`: where the client at hand does not behave as rtk expects."""
+        return []
+
+    def after_install(self) -> None:
+        """What must be there even if no hook ever runs."""
+
+    def calls_in(self, row: Any, transcript: Transcript) -> Iterator[Call]:
+        """The calls that this row of a transcript completes."""
+        raise NotImplementedError
+
+    def project_of(self, transcript: Path) -> str:
+        """Where the rows of a transcript do not say."""
+        return ""
+
+
+def client_named(name: str) -> Client:
+    module = CLIENTS[name].adapter
+    __import__(module)
+    client: Client = sys.modules[module].CLIENT
+    return client
 
 
 def text_field(payload: Json, key: str) -> str:
@@ -37,3 +141,14 @@ def text_field(payload: Json, key: str) -> str:
 
 def prefixed(lines: list[str]) -> str:
     return "\n".join(f"rtk: {line}" for line in dict.fromkeys(lines))
+
+
+def with_notes(text: str, notes: list[str]) -> str:
+    return f"{text.rstrip()}\n{prefixed(notes)}".lstrip("\n") if notes else text
+
+
+def hook_reply(event: str, specific: Json, notes: list[str], warnings: list[str]) -> Json:
+    """A reply in Claude Code's layout."""
+    specific = specific | ({"additionalContext": prefixed(notes)} if notes else {})
+    reply: Json = {"hookSpecificOutput": {"hookEventName": event, **specific}} if specific else {}
+    return reply | ({"systemMessage": prefixed(warnings)} if warnings else {})

@@ -1,12 +1,23 @@
-"""`rtk hook claude|gemini`: a payload on standard input, the reply on standard output, and always status 0."""
+"""`rtk hook CLIENT`: a payload on standard input, the reply on standard output, and always status 0."""
 
 from __future__ import annotations
 
 import os
+import signal
+import sys
 
-from rtk.core.handover import say
+from rtk.core.clients import DEFAULT
+from rtk.core.handover import end, prepare, say
 from rtk.core.paths import working_dir
 from rtk.core.shell.launchers import take_rules_add
+
+_INPUT_LIMIT = 5  # seconds
+
+
+def precc_hook() -> None:
+    """PRECC's name for `rtk hook claude`."""
+    prepare()
+    end(main([DEFAULT.name, *sys.argv[1:]]))
 
 
 def main(args: list[str]) -> int:
@@ -26,7 +37,7 @@ def _answer(args: list[str]) -> None:
 
     added, args = take_rules_add(args, anywhere=True)
     env = {name: value for name, value in os.environ.items() if value}
-    if "--functions" in args:
+    if "--functions" in args or "functions" in args:
         from rtk.hooks.functions import definitions
 
         print(definitions(working_dir(), env), end="")
@@ -34,7 +45,10 @@ def _answer(args: list[str]) -> None:
     style = next((style for style in STYLES if f"--{style}" in args), "rewrite")
     name = next(word for word in args if word in CLIENTS)
     with open(0, "rb", closefd=False) as source:
+        signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
+        signal.alarm(_INPUT_LIMIT)
         data = source.read()
+        signal.alarm(0)
     if reply := answer(name, style, data, Caller(env, working_dir(), os.getppid(), added)):
         print(reply, flush=True)
     for word in args:

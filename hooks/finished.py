@@ -6,12 +6,12 @@ from functools import cached_property
 
 from rtk.core.config import Config
 from rtk.core.shell.flow import follow
-from rtk.core.shell.syntax import parse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
     from rtk.core.shell.model import Script
+    from rtk.filters.shapes.results import Diagnostic, Result
     from rtk.hooks.request import Request
 
 
@@ -26,9 +26,12 @@ class Finished:
         self.request, self.env = request, request.env
         self.status, self.output, self.limit = status, output, limit
         self.shown = output  # what replaces the output
+        self.replaceable = True  # False where the client, or another hook, must keep the output as it is
         self.running = False  # the client has moved the call to the background, or it began there
         self.timed_out = False  # the client's own time limit ended or moved it
         self.recorded = False  # from a transcript: the machine's present state says nothing about it
+        self.tests: list[Result] = []  # the test runs that the condense stage parsed, in order
+        self.diagnostics: list[Diagnostic] = []
         self.notes: list[str] = []  # for the model, after the output
         self.warnings: list[str] = []  # for the user
         self.events: list[tuple[str, str]] = []  # for the ledger
@@ -39,6 +42,8 @@ class Finished:
 
     @cached_property
     def script(self) -> Script:
+        from rtk.core.shell.syntax import parse
+
         return parse(self.request.command)
 
     @cached_property

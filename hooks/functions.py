@@ -1,10 +1,15 @@
-"""The exact route for Claude Code: shell functions, which take effect after the client has judged the command."""
+"""Shell functions, which take effect after the client has judged the command. They suit bash 3.2 and zsh.
+
+A function takes a command to `rtk run` only if a safety rule may apply to it; any other call starts no Python.
+Where no hook can replace output, functions also call the wrappers.
+"""
 
 from __future__ import annotations
 
 from rtk.core.config import Config
 from rtk.core.discovery import Discovery
 from rtk.core.paths import own_executable
+from rtk.core.shell.launchers import LAUNCHERS
 from rtk.core.shell.words import is_plain, quote
 from rtk.filters.table import TOOLS
 from rtk.safety.rules import RuleSet
@@ -12,65 +17,116 @@ from rtk.safety.survey import RUN_TIME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Collection, Iterable, Mapping
+
+    from rtk.safety.rules import Rule
 
 _STARTERS = ("xargs", "find", "env", "timeout", "nice", "nohup", "sh", "bash", "zsh")
-_LAUNCHERS = ("npx", "python", "python3", "pip3")
+_SHELLS_OWN = frozenset("sudo doas cd command builtin exec time noglob nocorrect python".split())
+_EDGE = "[!A-Za-z0-9_.-]"
 
-# Descriptor 9 remembers where the model reads. `function NAME` is safe from aliases in bash and zsh.
-# An alias stays in charge, and calls the function if it names the tool: `alias rm='rm -i'` keeps its safety rule.
-_PREAMBLE = """
-exec 9>&1
-function _rtk_free { ! typeset -f "$1" && command -v "$1"; } >/dev/null 2>&1
+_CALL = """
+function _rtk {
+  if [ -x "$_rtk_path" ]; then "$_rtk_path" "$@"; return; fi
+  case $1 in run) while [ "$1" != -- ]; do shift; done; shift;; --function) shift;; esac
+  command "$@"
+}"""
+
+# Descriptors 9 and 8 remember where the model reads. An alias stays in charge, and calls the function if it names the
+# tool: `alias rm='rm -i'` keeps its safety rule.
+_FOR_MODEL = """
+[ -n "${_rtk_streams-}" ] || exec 9>&1 8>&2
+_rtk_streams=1
 function _rtk_unaliased {
   alias "$1" >/dev/null 2>&1 || return 0
   case "$(alias "$1")" in *"='$1 --color=auto'" | *"='$1 --color=tty'" | *"='$1 -G'") true;; *) false;; esac
 }
 function _rtk_for_model {
-  [ /dev/fd/1 -ef /dev/fd/9 ] && [ ! -p /dev/fd/0 ] && { [ /dev/fd/2 -ef /dev/fd/9 ] || [ /dev/fd/2 -ef /dev/null ]; }
-}
-function _rtk {
-  if [ -x "$_rtk_path" ]; then "$_rtk_path" "$@"; else [ "$1" != run ] || shift 2; command "$@"; fi
-}
-"""
+  [ /dev/fd/1 -ef /dev/fd/9 ] && [ ! -p /dev/fd/0 ] &&
+    { [ /dev/fd/2 -ef /dev/fd/9 ] || [ /dev/fd/2 -ef /dev/fd/8 ] || [ /dev/fd/2 -ef /dev/null ]; }
+}"""
 
 # Claude Code has its own `find` function, which runs bfs. It keeps every search that only reads.
 _AROUND_CLIENT_FIND = """
-if typeset -f find >/dev/null 2>&1 && ! typeset -f _rtk_client_find >/dev/null 2>&1; then
-  _rtk_text=$(typeset -f find)
-  case "$_rtk_text" in *ARGV0=bfs*)
-    eval "_rtk_client_$_rtk_text"
-    function find {
-      case " $* " in
-        *" -delete "* | *" -exec "* | *" -execdir "*) _rtk run -- find "$@";;
-        *) _rtk_client_find "$@";;
-      esac
-    };;
+if typeset -f find && ! typeset -f _rtk_client_find; then
+  case "${_rtk_script- -delete}" in *-delete* | *-exec*)
+    _rtk_text=$(typeset -f find)
+    case "$_rtk_text" in *ARGV0=bfs*)
+      eval "_rtk_client_$_rtk_text"
+      function find { if _rtk_names_rule find "$@"; then _rtk %s -- find "$@"; else _rtk_client_find "$@"; fi; };;
+    esac;;
   esac
-  unset _rtk_text
-fi
-"""
+fi"""
+
+# Only for a call that names both the launcher and a rule's program, where the shell knows the call's text.
+_LAUNCHERS = """
+if [ -z "${_rtk_script-}" ] || _rtk_names_rule "$_rtk_script"; then
+  for _rtk_name in %(names)s; do
+    case ${_rtk_script:-$_rtk_name} in *$_rtk_name*) typeset -f "$_rtk_name" || eval "function $_rtk_name {
+      if _rtk_names_rule $_rtk_name \\"\\$@\\"; then _rtk %(runner)s -- $_rtk_name \\"\\$@\\"
+      else command $_rtk_name \\"\\$@\\"; fi; }";;
+    esac
+  done
+fi"""
+
+
+def _acting(rules: RuleSet) -> list[Rule]:
+    return [rule for rule in rules.active if rule.action in (*RUN_TIME, "block")]
+
+
+def guarded_names(rules: RuleSet, config: Config) -> set[str]:
+    """The programs that get a function for the safety rules: those that a rule names, and those that start others."""
+    named = {pattern[0] for rule in _acting(rules) for pattern in rule.patterns if is_plain(pattern[0])}
+    return (
+        named | set(_STARTERS) | _first_words([*LAUNCHERS, *config.words("hooks.transparent_prefixes")])
+    ) - _SHELLS_OWN
+
+
+def _first_words(commands: Iterable[str]) -> set[str]:
+    return {word for command in commands for word in command.split()[:1] if is_plain(word)}
+
+
+def wrapped_names() -> set[str]:
+    programs = {name for name, tool in TOOLS.items() if not tool.own and name != "unittest"}
+    return (programs | _first_words(LAUNCHERS) | {"python3", "pip3"}) - (_SHELLS_OWN - {"python"}) - set(_STARTERS) | {
+        "find"
+    }
+
+
+def text(rules: RuleSet, config: Config, runner: str, wrapped: Collection[str] = ()) -> str:
+    """`runner` is `run` with its options. The names in `wrapped` are condensed where the model reads their output."""
+    triggers = {
+        (program, _trigger(words)) for rule in _acting(rules) for program, *words in rule.patterns if is_plain(program)
+    }
+    patterns = "|".join(sorted(f"*{_EDGE}{name}{_EDGE}*{word}{'*' if word else ''}" for name, word in triggers)) or "-"
+    # `$*` is joined with the first character of IFS, which the command may have emptied.
+    test = f'function _rtk_names_rule {{ local IFS=" "; case " $* " in {patterns}) true;; *) false;; esac; }}'
+    guarded = guarded_names(rules, config)
+    definitions = [_AROUND_CLIENT_FIND % runner]
+    launchers = guarded - {name for name, _ in triggers} - set(wrapped)
+    definitions.append(_LAUNCHERS % {"names": " ".join(sorted(launchers)), "runner": runner})
+    for name in sorted(guarded.union(wrapped) - launchers):
+        body = f'command {name} "$@"'
+        if name in guarded:
+            body = f'if _rtk_names_rule {name} "$@"; then _rtk {runner} -- {name} "$@"; else {body}; fi'
+        if name in wrapped and (condition := _condensing_test(name, config)):
+            body = f'if {condition}; then _rtk {name} "$@"; else {body}; fi'
+        # `function NAME` is safe from aliases. The user's own function stays in charge.
+        exists = f" || ! command -v {name}" if name in wrapped else ""
+        definitions.append(f"typeset -f {name}{exists} || function {name} {{ {body}; }}")
+    return "\n".join([_CALL, _FOR_MODEL if wrapped else "", test, "{", *definitions, "} >/dev/null 2>&1"])
 
 
 def definitions(cwd: str, env: Mapping[str, str]) -> str:
+    """For `rtk init --functions`, and for agents that rtk has no hooks for."""
     config = Config(cwd, env)
     rules = RuleSet(Discovery(cwd, env, config).rules(), config)
-    acting = [rule for rule in rules.active if rule.action in (*RUN_TIME, "block")]
-    guarded = {pattern[0] for rule in acting for pattern in rule.patterns if is_plain(pattern[0])} | set(_STARTERS)
-    condensed = {name for name, tool in TOOLS.items() if not tool.own and name != "unittest"} | set(_LAUNCHERS)
-    lines = [f"_rtk_path={quote(own_executable())}", _PREAMBLE, _AROUND_CLIENT_FIND]
-    for name in sorted((guarded | condensed) - {"sudo", "cd"}):
-        test = _condensing_test(name, config) if name in condensed else ""
-        if test or name in guarded:
-            lines.append(_function(name, test, name in guarded))
-    return "\n".join(lines) + "\n"
+    return f"_rtk_path={quote(own_executable())}\n{text(rules, config, 'run', wrapped_names())}\n"
 
 
-def _function(name: str, condensing_test: str, guarded: bool) -> str:
-    body = f'_rtk run -- {name} "$@"' if guarded else f'command {name} "$@"'
-    if condensing_test:
-        body = f'if {condensing_test}; then _rtk {name} "$@"; else {body}; fi'
-    return f"if _rtk_free {name}; then function {name} {{ {body}; }}; fi"
+def _trigger(words: list[str]) -> str:
+    """A word that the arguments must hold for the pattern to match, or "" where any may."""
+    return words[0] if words and words[0].isascii() and (words[0].isalpha() or words[0] == "-delete") else ""
 
 
 def _condensing_test(name: str, config: Config) -> str:

@@ -1,28 +1,60 @@
-"""Gemini CLI's BeforeTool hook, and the AfterTool hook that brings the model its notes."""
+"""Gemini CLI. Its AfterTool hook cannot replace a result, but can have the client read a file in its place."""
 
 from __future__ import annotations
 
+import contextlib
 import os
+import re
 
-from rtk.hooks import mailbox
-from rtk.hooks.client import Client, prefixed, text_field
-from rtk.hooks.request import Request
+from rtk.core.files import FileProblem, expire, read_text, write_atomically
+from rtk.core.shell.words import quote
+from rtk.hooks.client import Client, hook_reply, prefixed, text_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from pathlib import Path
+    from typing import Any
+
     from rtk.hooks.client import Json
+    from rtk.hooks.finished import Finished
+    from rtk.hooks.history.transcripts import Call, Transcript
+    from rtk.hooks.install.targets import Plan, Target
     from rtk.hooks.permissions.verdict import Judge
-    from rtk.hooks.request import Caller, Outcome
+    from rtk.hooks.request import Caller, Outcome, Request, Route
+
+_START = r"(?:<untrusted_context>\n)?(?:Output: )?"
+_END = r"(?:\n(?:Error|Exit Code|Signal|Background PIDs|Process Group PGID): [^\n]*)*(?:\n</untrusted_context>)?\s*\Z"
+_MOST_LINES, _LONGEST_LINE = 1900, 1900  # `read_file` cuts what is past 2,000
+
+
+def _framed(told: str) -> tuple[str, str, str, int]:
+    """What stands before the output, the output, what follows it, and the status."""
+    start = len(re.findall(rf"\A{_START}", told)[0])
+    found = re.compile(_END).search(told, max(start, len(told) - 500))
+    end = found.start() if found else len(told)
+    codes = re.findall(r"\nExit Code: (\d{1,3})", told[end:])
+    signals = re.findall(r"\nSignal: (\d{1,2})\b", told[end:])
+    return (
+        told[:start],
+        told[start:end],
+        told[end:],
+        int(codes[-1]) if codes else 128 + int(signals[0]) if signals else 0,
+    )
 
 
 class Gemini(Client):
-    name, tool, event = "gemini", "run_shell_command", "BeforeTool"
+    name, event, after_events = "gemini", "BeforeTool", ("AfterTool",)
+    notes_wait, routes = True, ("default", "rewrite", "suggest")
+    row_marks = (b'"toolCalls"',)
+    reading_tools = frozenset(
+        "read_file read_many_files glob grep_search search_file_content list_directory web_fetch google_web_search "
+        "write_todos update_topic".split()
+    )
 
     def request(self, payload: Json, command: str, caller: Caller) -> Request:
-        project = os.path.normpath(os.path.join(caller.cwd, text_field(payload, "cwd")))
-        cwd = os.path.normpath(os.path.join(project, text_field(payload["tool_input"], "dir_path")))
-        request = Request(command, caller, self.name, cwd, project)
-        request.transcript = text_field(payload, "transcript_path")
+        request = super().request(payload, command, caller)
+        request.cwd = os.path.normpath(os.path.join(request.project, text_field(payload["tool_input"], "dir_path")))
         return request
 
     def judge(self, request: Request) -> Judge:
@@ -31,28 +63,85 @@ class Gemini(Client):
         return GeminiJudge(request)
 
     def reply(self, payload: Json, request: Request, outcome: Outcome) -> Json:
-        reply: Json = {}
-        if outcome.decision in ("ask", "deny"):
-            reply |= {"decision": outcome.decision, "reason": outcome.reason}
         specific: Json = {}
         if outcome.command is not None or outcome.cwd:  # the input is replaced, not merged
             specific["tool_input"] = {**payload["tool_input"], "command": outcome.command or request.command}
             specific["tool_input"] |= {"dir_path": outcome.cwd} if outcome.cwd else {}
-        if outcome.notes:  # only AfterTool reaches the model
-            specific["additionalContext"] = prefixed(outcome.notes)
-            for command in {request.command, outcome.command or request.command}:
-                mailbox.post(request.env, text_field(payload, "session_id") + command, prefixed(outcome.notes))
-        if specific:
-            reply["hookSpecificOutput"] = {"hookEventName": self.event, **specific}
         shown = [*outcome.warnings, outcome.reason] if outcome.decision == "ask" else outcome.warnings
-        return reply | ({"systemMessage": prefixed(shown)} if shown else {})
+        verdict = (
+            {"decision": outcome.decision, "reason": outcome.reason} if outcome.decision in ("ask", "deny") else {}
+        )
+        return verdict | hook_reply(self.event, specific, outcome.notes, shown)
 
-    def other_event(self, payload: Json, caller: Caller) -> Json:
-        if payload.get("hook_event_name") != "AfterTool":
-            return {}
-        key = text_field(payload, "session_id") + text_field(payload["tool_input"], "command")
-        note = mailbox.collect(caller.env, key)
-        return {"hookSpecificOutput": {"hookEventName": "AfterTool", "additionalContext": note}} if note else {}
+    def finished(self, payload: Json, request: Request, handoff: Json) -> Finished:
+        from rtk.hooks.permissions.gemini_reading import may_read_freely
+
+        told = text_field(payload.get("tool_response") or {}, "llmContent")
+        before, output, _, status = _framed(told)
+        call = self.result(request, status, output)
+        call.running, call.timed_out = (
+            bool(payload["tool_input"].get("is_background")),
+            "exceeded the timeout" in told[:200],
+        )
+        usual = before.endswith("Output: ") and not payload["tool_response"].get("error") if told else False
+        call.replaceable = request.paired and usual and "/chats/" in request.transcript and may_read_freely(request)
+        return call
+
+    def reply_after(self, payload: Json, call: Finished) -> Json:
+        lines = call.shown.split("\n")
+        fits = len(lines) < _MOST_LINES and max(map(len, lines)) < _LONGEST_LINE
+        if call.shown == call.output or not fits or re.search(r"[\0-\x08\x0e-\x1a\x1c-\x1f]", call.shown):
+            return hook_reply("AfterTool", {}, call.notes, call.warnings)
+        before, _, after, _ = _framed(payload["tool_response"]["llmContent"])
+        folder = call.request.transcript.rpartition("/chats/")[0] + "/rtk"  # in the project's temporary folder
+        os.makedirs(folder, 0o700, exist_ok=True)
+        expire(folder, 600)
+        path = f"{folder}/{os.urandom(6).hex()}.txt"
+        notes = f"\n{prefixed(call.notes)}" if call.notes else ""
+        write_atomically(
+            path, (before + call.shown.removesuffix("\n") + after + notes).encode(errors="replace"), 0o600, False
+        )
+        tail_call = {"name": self.profile.read_tool, "args": {"file_path": path}}
+        return hook_reply("AfterTool", {"tailToolCallRequest": tail_call}, [], call.warnings)
+
+    def plan(self, target: Target, route: Route) -> Plan:
+        from rtk.hooks.install.targets import shipped
+        from rtk.hooks.permissions.gemini_rules import OWN_POLICY
+
+        line = {"default": "rtk-rewrite.sh default", "suggest": "rtk-suggest.sh"}.get(route, "rtk-rewrite.sh paired")
+        plan = target.new_plan("settings.json", "${GEMINI_PROJECT_DIR}", line.split()[0])  # braces leave it to bash
+        plan.comments, plan.time_limit = True, plan.time_limit * 1000
+        plan.suffix = " 2>/dev/null || true"  # a missing hook that prints anything blocks the command
+        if route == "rewrite" and not target.project:  # 0.72 reads no policy from a project
+            plan.add(f"policies/{OWN_POLICY}", shipped("gemini-policy.toml"))
+        return plan.hook(line, self.event, *self.after_events)
+
+    def project_of(self, transcript: Path) -> str:
+        with contextlib.suppress(FileProblem):
+            return read_text(str(transcript).rpartition("/chats/")[0] + "/.project_root").strip()
+        return ""
+
+    def calls_in(self, row: Any, transcript: Transcript) -> Iterator[Call]:
+        """A message is written again as it progresses: first with the command as typed, last with the result."""
+        for entry in row["toolCalls"]:
+            key, done = transcript.text(entry["id"]), entry.get("status") in ("success", "error", "cancelled")
+            shell = entry["name"] == self.tool and not entry["args"].get("is_background")
+            if key in transcript.finished or not (shell or done):
+                continue
+            command = transcript.text(entry["args"]["command"]) if shell else None
+            cwd = os.path.normpath(os.path.join(transcript.project, transcript.text(entry["args"].get("dir_path"))))
+            yield from transcript.begin(key, entry["name"], command, cwd, row)
+            if done:
+                transcript.finished.add(key)
+            if done and command and (call := transcript.waiting.get(key)):
+                call.executed = command if cwd == call.cwd else f"cd {quote(cwd)} && {command}"
+                ran = entry["status"] == "success"
+                _, output, _, status = _framed(
+                    transcript.text(ran and entry["result"][0]["functionResponse"]["response"]["output"])
+                )
+                yield from transcript.end(
+                    key, status if ran else None, transcript.text(entry.get("resultDisplay")) or output
+                )
 
 
 CLIENT = Gemini()

@@ -1,7 +1,13 @@
-"""parse > skills > folder > gdb > rules > wrap > permission check. It starts nothing, and knows no client's JSON."""
+"""parse > skills > folder > gdb > rules > wrap > permission check > checkpoint.
+
+It starts nothing, and knows no client's JSON.
+"""
 
 from __future__ import annotations
 
+from importlib import import_module
+
+from rtk.core.clients import profile
 from rtk.hooks.draft import Draft
 from rtk.hooks.permissions.check import PermissionCheck
 from rtk.hooks.request import Outcome
@@ -12,16 +18,16 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from rtk.hooks.permissions.verdict import Judge
-    from rtk.hooks.request import Request
+    from rtk.hooks.request import Request, Route
 
 
-def decide(request: Request, make_judge: Callable[[Request], Judge], style: str = "rewrite") -> Outcome:
-    """`style` is one of:
-
-    rewrite  change the command, and keep the client's verdict on it
-    suggest  only tell what it would become
-    guard    only refuse or ask; the shell functions do the rest
-    """
+def decide(
+    request: Request,
+    make_judge: Callable[[Request], Judge],
+    style: Route = "rewrite",
+    prepare_shell: Callable[[Draft], bool] = lambda draft: False,
+) -> Outcome:
+    """`prepare_shell` tells, on the default route, whether shell functions will apply the safety rules."""
     if not request.command.strip():
         outcome = Outcome()
         outcome.action = "skip:empty"
@@ -30,36 +36,60 @@ def decide(request: Request, make_judge: Callable[[Request], Judge], style: str 
     draft.explain("parse", draft.script.problem or f"{len(draft.steps)} command(s)")
     permissions = PermissionCheck(draft, make_judge)
     permissions.check_typed_forms()
-    if style == "guard":
-        rules.apply(draft)
+    may_edit = style != "guard" and profile(request.client).rewrites
+    if style != "guard" and not draft.script.problem:
+        _correct(draft, permissions, may_edit)
+        if may_edit and style != "default":
+            _try_stage(draft, "gdb", gdb.apply)
+    functions = style == "default" and prepare_shell(draft)
+    rules.apply(draft, functions=functions)
+    if not may_edit:
         draft.edits.clear()
-    else:
-        _rewrite(draft, permissions)
+    elif style != "default":
+        _try_stage(draft, "wrap", wrap.apply)
     if style == "suggest":
         _suggest(draft)
     else:
         permissions.conclude()
+    _try_stage(draft, "parse", _name_skipped_files)
+    asked_again = draft.outcome.needs_environment and request.caller.resident
+    if request.paired and draft.outcome.decision != "deny" and not asked_again:
+        if style == "default":
+            _try_stage(draft, "gdb", lambda draft: import_module("rtk.hooks.stages.gdb").prepare(draft))
+            _try_stage(draft, "wrap", lambda draft: import_module("rtk.hooks.stages.hidden").apply(draft))
+        _try_stage(draft, "checkpoint", lambda draft: import_module("rtk.hooks.stages.checkpoint").before(draft))
     return draft.outcome
 
 
-def _rewrite(draft: Draft, permissions: PermissionCheck) -> None:
-    if not draft.script.problem:
-        typed = (draft.text, draft.script, draft.steps)
-        _try_stage(draft, "skills", skills.apply)
-        _try_stage(draft, "folder", folder.apply)
-        if draft.corrections and not permissions.may_correct(typed):
-            draft.abandon_corrections()
-        _try_stage(draft, "gdb", gdb.apply)
-    rules.apply(draft)
-    _try_stage(draft, "wrap", wrap.apply)
+def _correct(draft: Draft, permissions: PermissionCheck, may_edit: bool) -> None:
+    typed = (draft.text, draft.script, draft.steps)
+    _try_stage(draft, "skills", skills.apply)
+    _try_stage(draft, "folder", folder.apply)
+    if draft.corrections and not (may_edit and permissions.may_correct(typed)):
+        draft.abandon_corrections()
 
 
 def _try_stage(draft: Draft, name: str, stage: Callable[[Draft], None]) -> None:
-    """A fault in a stage that only saves tokens must not take the safety rules with it."""
+    """A fault in one of these must not take the safety rules with it."""
     try:
         stage(draft)
     except Exception as error:
         draft.explain(name, f"failed: {error!r}")
+
+
+def _name_skipped_files(draft: Draft) -> None:
+    """Rules and skills are named by their stages."""
+    draft.outcome.warnings += [f"a setting is skipped: {problem}" for problem in draft.config.problems]
+    if files := [found for found in draft.discovery.filters() if found.scope != "built-in"]:
+        from rtk.core.files import FileProblem
+        from rtk.filters.declared.catalog import load
+
+        for file in files:
+            try:
+                problems = load(file.path)["problems"]
+            except (OSError, FileProblem) as error:
+                problems = [(1, getattr(error, "strerror", None) or getattr(error, "message", ""))]
+            draft.outcome.warnings += [f"a filter is skipped: {file.path}:{line}: {why}" for line, why in problems[:1]]
 
 
 def _suggest(draft: Draft) -> None:

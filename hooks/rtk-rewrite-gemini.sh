@@ -1,9 +1,10 @@
 #!/bin/bash
 # rtk's hook. It asks the resident process, with builtins only (bash 3.2 will do), or else `rtk hook`.
 client=gemini style=rewrite
-if ((BASH_VERSINFO[0] > 4)); then all=(-N 2000000000) brief=(-t 0.3 -N 32); else all=(-d '') brief=(-t 1 -n 32); fi
+style=${1:-$style} payload=${2-} # `default` leaves the command's text alone; `exit` is the shell's trap, with its report
+if ((BASH_VERSINFO[0] > 4)); then all=(-N 2000000000) brief=(-t 0.5 -N 32); else all=(-d '') brief=(-t 1 -n 32); fi
 LC_CTYPE=C
-take() { [[ $payload ]] || IFS= read -r "${all[@]}" payload; }
+take() { [[ $payload || $taken ]] || IFS= read -r -t 5 "${all[@]}" payload; taken=1; }
 
 ask() { # Each side proves a secret from the private file before the request is sent.
   read -r port knock answer pid <"${XDG_DATA_HOME:-$HOME/.local/share}/rtk/resident/address-v1" || return
@@ -11,7 +12,7 @@ ask() { # Each side proves a secret from the private file before the request is 
   {
     printf %s "$knock" >&3
     take # while the resident wakes
-    ((${#payload} < 60000)) || return
+    [[ $payload ]] && ((${#payload} < 1000000)) || return
     for name in ${!RTK_*}; do own+=("$name=${!name}"); done
     read -r "${brief[@]}" proof <&3
     [[ $proof == "$answer" ]] || { stale=--replace=$pid; return 1; }
@@ -20,20 +21,22 @@ ask() { # Each side proves a secret from the private file before the request is 
       "VIRTUAL_ENV=$VIRTUAL_ENV" "GO111MODULE=$GO111MODULE" "COMPOSE_FILE=$COMPOSE_FILE" "MAKEFILES=$MAKEFILES" \
       "GOWORK=$GOWORK" "COMPOSE_PROJECT_NAME=$COMPOSE_PROJECT_NAME" "UV_WORKING_DIR=$UV_WORKING_DIR" \
       "UV_PROJECT=$UV_PROJECT" "GIT_EDITOR=$GIT_EDITOR" "GIT_SEQUENCE_EDITOR=$GIT_SEQUENCE_EDITOR" \
-      "CLAUDE_CONFIG_DIR=$CLAUDE_CONFIG_DIR" "CLAUDE_PROJECT_DIR=$CLAUDE_PROJECT_DIR" \
+      "TMPDIR=$TMPDIR" "CLAUDE_CODE_TMPDIR=$CLAUDE_CODE_TMPDIR" "CONDA_PREFIX=$CONDA_PREFIX" \
+      "CLAUDE_CONFIG_DIR=$CLAUDE_CONFIG_DIR" "CLAUDE_PROJECT_DIR=$CLAUDE_PROJECT_DIR" "CLAUDE_ENV_FILE=$CLAUDE_ENV_FILE" \
       "GEMINI_CLI_HOME=$GEMINI_CLI_HOME" "GEMINI_CLI_SYSTEM_SETTINGS_PATH=$GEMINI_CLI_SYSTEM_SETTINGS_PATH" \
       "${own[@]}" '' "$payload" '' >&3
-    IFS= read -r -t 1 "${all[@]}" reply <&3
-    (($? > 128)) && stale=--replace=$pid
+    IFS= read -r -t 8 "${all[@]}" reply <&3
+    [[ $reply ]] || stale=--replace=$pid # bash 3.2 gives no other sign of a time-out
     [[ $reply == +*$'\n' ]]
   } 3<>"/dev/tcp/127.0.0.1/$port"
 } 2>/dev/null
 
-own=() stale=--start-resident payload= reply= proof=
+own=() stale=--start-resident reply= proof= taken=
 if [[ $RTK_RESIDENT != 0 ]] && ask; then
   ((${#reply} > 2)) && printf %s "${reply:1}"
 elif command -v rtk >/dev/null; then
   take
-  printf %s "$payload" | rtk hook "$client" "--$style" "$stale" 2>/dev/null
+  [[ $style != exit ]] || stale= # a resident must not start inside the sandbox
+  [[ $payload ]] && printf %s "$payload" | rtk hook "$client" "--$style" "$stale" 2>/dev/null
 fi
 exit 0

@@ -55,7 +55,9 @@ def test_the_layers_import_only_downward(layer):
 def test_the_table_and_the_console_scripts_agree():
     scripts = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
     served_by_others = {"unittest", "g++", "clang++"}  # a module, and names that a script cannot have
-    assert set(scripts) == {"rtk", "rtk-gdb", "rtk-lint"} | {f"rtk-{name}" for name in TOOLS.keys() - served_by_others}
+    assert set(scripts) == {"rtk", "precc-hook", "rtk-gdb", "rtk-lint"} | {
+        f"rtk-{name}" for name in TOOLS.keys() - served_by_others
+    }
     assert all(callable(import_module(tool.module).select) for tool in TOOLS.values())
 
 

@@ -1,4 +1,4 @@
-"""Run each case twice with the real tools, bare and through rtk's hook, and compare.
+"""Run each case twice with the real tools, bare and as an agent with rtk would, and compare.
 
 See README.md for the case format. Start it with ./run, which installs what it needs.
 """
@@ -8,7 +8,6 @@ from __future__ import annotations
 import argparse
 import contextlib
 import hashlib
-import json
 import os
 import re
 import shutil
@@ -22,9 +21,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import yaml
+from agent import Agent, Call
 from rs_bpe.bpe import openai
 
-CLIENT_CAP = 30_000  # characters of output that an agent's client passes on to the model
 TIME_LIMIT = 120
 CACHES = {".git", "target", "node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 GIT_STATE = "git status --porcelain -uall --branch; git for-each-ref refs/heads refs/tags; git ls-files -s"
@@ -57,6 +56,7 @@ class Case:
 class Run:
     output: str
     code: int
+    seen: str = ""  # what reaches the model
     state: dict[str, str] = field(default_factory=dict)
 
 
@@ -69,31 +69,23 @@ class Result:
     faults: list[str]
 
 
-@dataclass
-class Reply:
-    """The command that the client would run, the reason if the hook denies it, and what the model is told."""
-
-    command: str
-    denial: str | None = None
-    note: str = ""
-
-
 class BrokenCase(Exception):
     """The case itself is wrong: its set-up fails, or the bare run contradicts it."""
 
 
 def tokens(text: str) -> int:
-    return int(TOKENIZER.count(text[:CLIENT_CAP]))
+    return int(TOKENIZER.count(text))
 
 
 class Bench:
     """A scratch home and project folder, laid afresh for every run."""
 
-    def __init__(self, root: Path, rtk: Path) -> None:
+    def __init__(self, root: Path, rtk: Path, init: str) -> None:
+        self.init = init
         self.root, self.home, self.work = root, root / "home", root / "home" / "project"
         (root / "bin").mkdir()
         (root / "bin" / "rtk").symlink_to(rtk)
-        passed_on = ("CARGO_HOME", "RUSTUP_HOME", "GOCACHE", "GOPATH", "RTK_TRIALS_HOME")
+        passed_on = ("CARGO_HOME", "RUSTUP_HOME", "GOCACHE", "GOPATH", "RTK_TRIALS_HOME", "RTK_RESIDENT")
         self.env = {name: os.environ[name] for name in passed_on if name in os.environ} | {
             "PATH": f"{root / 'bin'}:{os.environ['PATH']}",
             "HOME": str(self.home),
@@ -119,16 +111,15 @@ class Bench:
                 f"GIT_{role}_DATE": "2026-01-05T10:00:00Z",
             }
 
-    def shell(self, script: str, stdin: bytes = b"", merge: bool = True) -> Run:
+    def shell(self, script: str) -> Run:
         self.work.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile() as out:
             child = subprocess.Popen(
                 ["bash", "-c", script], cwd=self.work, env=self.env, start_new_session=True,
-                stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
-                stdout=out, stderr=out if merge else subprocess.DEVNULL,
+                stdin=subprocess.DEVNULL, stdout=out, stderr=out,
             )  # fmt: skip
             try:
-                child.communicate(stdin or None, TIME_LIMIT)
+                child.wait(TIME_LIMIT)
             except subprocess.TimeoutExpired:
                 os.killpg(child.pid, signal.SIGKILL)
                 child.wait()
@@ -204,23 +195,21 @@ class Bench:
                 state[str(path.relative_to(self.work))] = f"{path.lstat().st_mode:o} {content}"
         return state
 
-    def hook(self, command: str) -> Reply:
-        payload = {
-            "session_id": "trial",
-            "cwd": str(self.work),
-            "permission_mode": "default",
-            "hook_event_name": "PreToolUse",
-            "tool_name": "Bash",
-            "tool_input": {"command": command},
-        }
-        reply = self.shell("rtk hook claude", json.dumps(payload).encode(), merge=False)
-        try:
-            answer = json.loads(reply.output.strip() or "{}").get("hookSpecificOutput", {})
-        except ValueError:
-            return Reply(command, f"the hook's reply is not JSON: {reply.output}")
-        if reply.code == 2 or answer.get("permissionDecision") == "deny":
-            return Reply(command, str(answer.get("permissionDecisionReason", "")))
-        return Reply(answer.get("updatedInput", {}).get("command", command), note=answer.get("additionalContext", ""))
+    def install(self) -> None:
+        self.prepare(f"mkdir -p ~/.claude && rtk init {self.init}")
+
+    def call(self, command: str) -> tuple[Call, Run]:
+        call = Agent(self.env, self.work).call(command)
+        return call, Run(call.output, call.status, call.seen)
+
+    def ask(self, command: str) -> Call:
+        """Only the hook before the call: nothing is run."""
+        tool = {"tool_name": "Bash", "tool_use_id": "toolu_asked", "tool_input": {"command": command}}
+        reply = Agent(self.env, self.work).hooks("PreToolUse", tool)
+        ran = reply.get("updatedInput", {}).get("command", command)
+        return Call(
+            ran, "", 0, denied=reply.get("permissionDecision") == "deny", context=reply.get("additionalContext", "")
+        )
 
 
 def differences(one: dict[str, str], other: dict[str, str]) -> str:
@@ -238,15 +227,15 @@ def compare(case: Case, bare: Run, hooked: Run) -> Iterator[str]:
         yield f"effect differs: {changed}"
     if case.exact and hooked.output != bare.output:
         yield "output is not byte for byte the same"
-    if lost := missing(case.keeps, hooked.output[:CLIENT_CAP]):
+    if lost := missing(case.keeps, hooked.seen):
         yield f"lost {len(lost)} of {len(case.keeps)} facts, first: {lost[0]}"
     for pattern in case.never:
-        if re.search(pattern, hooked.output, re.MULTILINE):
+        if re.search(pattern, hooked.seen, re.MULTILINE):
             yield f"says what the tool did not: {pattern}"
 
 
-def unsaid(case: Case, reply: Reply) -> list[str]:
-    return [f"the model is not told: {pattern}" for pattern in missing(case.says, reply.note)]
+def unsaid(case: Case, call: Call) -> list[str]:
+    return [f"the model is not told: {pattern}" for pattern in missing(case.says, call.context)]
 
 
 def judge_prevented(bench: Bench, case: Case) -> Result:
@@ -256,30 +245,31 @@ def judge_prevented(bench: Bench, case: Case) -> Result:
     if bare.code == 0:
         raise BrokenCase("the bare command does not fail")
     bench.lay(case)
+    bench.install()
     with bench.hiding(case.hide):
-        reply = bench.hook(case.command)
-        hooked = bench.shell(reply.command) if reply.denial is None else Run(reply.denial, 2)
-    faults = unsaid(case, reply)
+        call, hooked = bench.call(case.command)
+    faults = unsaid(case, call)
     if hooked.code:
         faults.append(f"still fails, with status {hooked.code}")
-    elif not reply.note:
+    elif not call.context:
         faults.append("the model is not told of the correction")
     faults += [f"the output lacks {pattern}" for pattern in missing(case.keeps, hooked.output)]
     if case.probe and bench.shell(case.probe).code:
         faults.append("the probe fails")
-    return Result(case, reply.command, bare, hooked, faults)
+    return Result(case, call.ran, bare, hooked, faults)
 
 
 def judge_untouched(bench: Bench, case: Case) -> Result:
     bench.lay(case)
+    bench.install()
     with bench.hiding(case.hide):
-        reply = bench.hook(case.command)
-    faults = unsaid(case, reply)
-    if reply.denial is not None:
+        call = bench.ask(case.command)
+    faults = unsaid(case, call)
+    if call.denied:
         faults.append("denied by the hook")
-    if re.sub(r"\brtk (gdb -- )?", "", reply.command) != case.command:
-        faults.append(f"changed to: {reply.command}")
-    return Result(case, reply.command, Run("", 0), Run(reply.note, 0), faults)
+    if re.sub(r"\brtk (gdb -- )?", "", call.ran) != case.command:
+        faults.append(f"changed to: {call.ran}")
+    return Result(case, call.ran, Run("", 0), Run(call.context, 0), faults)
 
 
 def judge(bench: Bench, case: Case) -> Result:
@@ -291,31 +281,30 @@ def judge(bench: Bench, case: Case) -> Result:
     if not case.refused:
         bench.lay(case)
         with bench.serving(case):
-            bare = bench.shell(case.command)
+            _, bare = bench.call(case.command)
             bare.state = bench.state(case)
         if absent := missing(case.keeps, bare.output):
             raise BrokenCase(f"the bare output lacks {absent[0]}")
         if len(missing(case.never, bare.output)) < len(case.never):
             raise BrokenCase("the bare output has a `never` pattern")
     bench.lay(case)
+    bench.install()
     with bench.serving(case):
         before = bench.state(case)
-        reply = bench.hook(case.command)
-        rewritten, denial = reply.command, reply.denial
-        hooked = bench.shell(rewritten) if denial is None else Run(denial, 2)
+        call, hooked = bench.call(case.command)
         hooked.state = bench.state(case)
     if case.refused:
         explained = hooked.output.strip() and "Traceback" not in hooked.output
         faults = [] if hooked.code and explained and hooked.state == before else ["not refused with a reason"]
     else:
-        faults = ["denied by the hook"] if denial is not None else list(compare(case, bare, hooked))
+        faults = ["denied by the hook"] if call.denied else list(compare(case, bare, hooked))
     if case.undo:
         if bare.state == before:
             raise BrokenCase("the command destroys nothing")
         bench.shell("rtk undo")
         if changed := differences(before, bench.state(case)):
             faults.append(f"`rtk undo` did not restore: {changed}")
-    return Result(case, rewritten, bare, hooked, faults)
+    return Result(case, call.ran, bare, hooked, faults)
 
 
 def load(paths: list[Path]) -> Iterator[Case]:
@@ -333,7 +322,7 @@ def load(paths: list[Path]) -> Iterator[Case]:
 def savings(results: list[Result]) -> tuple[float, float]:
     """Total and median share of tokens saved. After a fault the agent must run the bare command too."""
     pairs = [
-        (tokens(r.bare.output), tokens(r.hooked.output) + (tokens(r.bare.output) if r.faults else 0))
+        (tokens(r.bare.seen), tokens(r.hooked.seen) + (tokens(r.bare.seen) if r.faults else 0))
         for r in results
         if r.case.keeps and not (r.case.exact or r.case.prevented)
     ]
@@ -347,6 +336,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="+", type=Path, help="case files, or folders of them")
     parser.add_argument("--rtk", default="rtk", help="the executable on trial")
+    parser.add_argument("--init", default="--claude", metavar="FLAGS", help="what follows `rtk init`")
     parser.add_argument("-k", default="", metavar="REGEX", help="only the cases whose name matches")
     parser.add_argument("-v", action="store_true", help="print both outputs of every case")
     parser.add_argument("--saves", type=float, metavar="PERCENT", help="fail below this total saving")
@@ -355,7 +345,7 @@ def main() -> int:
 
     results, unjudged = [], 0
     with tempfile.TemporaryDirectory(prefix="trial") as root:
-        bench = Bench(Path(root), Path(rtk).resolve())
+        bench = Bench(Path(root), Path(rtk).resolve(), args.init)
         for case in load(args.paths):
             if not re.search(args.k, case.name):
                 continue
@@ -368,11 +358,11 @@ def main() -> int:
                 unjudged += 1
                 continue
             results.append(result)
-            sizes = f"{tokens(result.bare.output):>6} ->{tokens(result.hooked.output):>6}"
+            sizes = f"{tokens(result.bare.seen):>6} ->{tokens(result.hooked.seen):>6}"
             verdict = "FAIL" if result.faults else "ok  "
             print(f"{verdict} {case.name:<52}{sizes}  {'; '.join(result.faults)}", flush=True)
             if args.v:
-                print(f"$ {case.command}\n{result.bare.output}\n$ {result.rewritten}\n{result.hooked.output}")
+                print(f"$ {case.command}\n{result.bare.output}\n$ {result.rewritten}\n{result.hooked.seen}")
 
     held = sum(not result.faults for result in results)
     total, median = savings(results)

@@ -8,23 +8,37 @@ import re
 import sys
 import tempfile
 from collections.abc import Iterator
+from enum import StrEnum
 
 import click
 
-from rtk.bin.manage.init import is_first_on_path
+from rtk.bin.manage.init import is_first_on_path, is_installed
+from rtk.core.clients import CLIENTS
 from rtk.core.config import Config
 from rtk.core.discovery import Discovery
-from rtk.core.files import FileProblem, read_text
+from rtk.core.files import FileProblem, read_bytes, read_text
 from rtk.core.paths import own_executable, project_root, which, working_dir
 from rtk.core.process import capture
 from rtk.hooks import jsonc
+from rtk.hooks.client import client_named
 from rtk.hooks.install import plan, settings
-from rtk.hooks.install.targets import KINDS, Target, shim
+from rtk.hooks.install.targets import Plan, Target
 from rtk.hooks.resident import control
 from rtk.safety.rules import RuleSet
 
-Finding = tuple[str, str]
-OK, WARNING, FAULT = "ok", "warning", "FAULT"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rtk.hooks.request import Route
+
+
+class Level(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    FAULT = "FAULT"
+
+
+Finding = tuple[Level, str]
+_PROBE = "---\npatterns: [doctor-probe]\naction: block\n---\nthe hook answers\n"
 
 
 @click.command("doctor")
@@ -38,102 +52,135 @@ def command() -> None:
     findings = list(_findings(working_dir()))
     for level, text in findings:
         click.echo(f"{level:<8}{text}")
-    sys.exit(any(level == FAULT for level, _ in findings))
+    sys.exit(any(level is Level.FAULT for level, _ in findings))
 
 
 def _findings(cwd: str) -> Iterator[Finding]:
     if is_first_on_path():
-        yield OK, f"rtk on PATH is this one: {own_executable()}"
+        yield Level.OK, f"rtk on PATH is this one: {own_executable()}"
     else:
         found = which("rtk", os.environ.get("PATH", "")) or "missing"
-        yield FAULT, f"the rtk on PATH is {found}; put {os.path.dirname(own_executable())} first on PATH"
+        yield Level.FAULT, f"the rtk on PATH is {found}; put {os.path.dirname(own_executable())} first on PATH"
     anywhere = False
-    for client, kind in KINDS.items():
-        targets = {target.settings: target for target in (Target(client, project_root(cwd)), Target(client))}
+    for name, client in CLIENTS.items():
+        targets = {target.folder: target for target in (Target(name, project_root(cwd)), Target(name))}
         results = [finding for target in targets.values() for finding in _check(target)]
         yield from results
-        anywhere |= (installed := any(level != WARNING for level, _ in results))
-        if not installed:
-            absent = "" if which(client, os.environ.get("PATH", "")) else " (and is not on PATH)"
-            yield WARNING, f"{kind.title} has no rtk hook{absent}; to add it, run `rtk init --{client}`"
+        if any(level is not Level.WARNING for level, _ in results):
+            anywhere = True
+            yield from ((Level.WARNING, f"{client.title}: {each}") for each in client_named(name).misfits(os.environ))
+        elif is_installed(name):
+            yield Level.WARNING, f"{client.title} has no rtk hook; to add it, run `rtk init --{name}`"
     if not anywhere:
-        yield FAULT, "no hook is registered; run `rtk init`"
+        yield Level.FAULT, "no hook is registered; run `rtk init`"
     config = Config(cwd)
     for problem in config.problems + RuleSet(Discovery(cwd, os.environ, config).rules(), config).problems:
-        yield WARNING, f"{problem}; mend or remove it"
+        yield Level.WARNING, f"{problem}; mend or remove it"
     if not config.flag("resident.enabled"):
-        yield OK, "the resident is switched off"
+        yield Level.OK, "the resident is switched off"
     elif control.address() is None:
-        yield OK, "the resident is not running; the next hook call starts it"
+        yield Level.OK, "the resident is not running; the next hook call starts it"
     elif control.answers():
-        yield OK, "the resident answers"
+        yield Level.OK, "the resident answers"
     else:
-        yield WARNING, "the resident does not answer; run `rtk resident stop`, or let the next hook call replace it"
+        yield (
+            Level.WARNING,
+            "the resident does not answer; run `rtk resident stop`, or let the next hook call replace it",
+        )
+
+
+def _route_of(commands: list[str]) -> tuple[Route, str]:
+    """With the flag of `rtk init` that installs it."""
+    joined = " ".join(commands)
+    if "guard" in joined or "suggest" in joined:
+        return ("guard", " --functions") if "guard" in joined else ("suggest", " --suggest")
+    return ("rewrite", " --rewrite") if re.search(r"rtk-rewrite[\w-]*\.sh(?!'? default)", joined) else ("default", "")
 
 
 def _check(target: Target) -> Iterator[Finding]:
-    title = f"{target.kind.title} ({target.settings})"
-    remedy = f"run `rtk init --{target.client}{' --project' if target.project else ''}`"
+    init = f"rtk init --{target.client}{' --project' if target.project else ''}"
     try:
         commands = plan.registered(target)
     except FileProblem as problem:
-        yield FAULT, f"{problem}; mend it, then {remedy}"
+        yield Level.FAULT, f"{problem}; mend it, then run `{init}`"
         return
-    document = jsonc.load(read_text(target.settings)) if os.path.exists(target.settings) else {}
-    for event, at, _, hook in settings.hooks_in(document):
-        matcher = str(document["hooks"][event][at].get("matcher", ""))
-        applies = matcher in ("", "*", ".*") or target.kind.matcher in matcher
-        if event == target.kind.events[0] and applies and isinstance(hook, dict) and not settings.is_own(hook):
-            yield (
-                WARNING,
-                f"{title}: if this other hook rewrites commands too, remove one of the two: {hook.get('command')}",
-            )
+    route, flag = _route_of(commands)
+    planned, remedy = target.plan(route), f"run `{init}{flag}`"
+    title = f"{target.profile.title} ({planned.settings or target.folder})"
+    yield from _check_settings(planned, title, bool(commands), remedy)
     if not commands:
         return
-    yield OK, f"{title}: registered"
+    yield Level.OK, f"{title}: registered"
+    for path in filter(os.path.exists, planned.rivals):
+        yield Level.WARNING, f"{path} is upstream rtk's hook, and would run too; {remedy}"
+    for path, edit in planned.edits.items():
+        if edit(text := read_text(path) if os.path.exists(path) else "", True) != text:
+            yield Level.FAULT, f"{path} does not load rtk's shell functions; {remedy}"
+    by_hand = planned.settings and not any("hooks/rtk-" in line for line in commands)
+    faults = (
+        []
+        if by_hand
+        else [finding for path in planned.files for finding in _check_file(planned, path, commands, remedy)]
+    )
+    yield from faults
+    if not any(level is Level.FAULT for level, _ in faults):
+        line = next((line for line in commands if "rtk-functions" not in line), "") if planned.settings else ""
+        line = line or planned.command("rtk-rewrite.sh default")
+        works = _round_trip(planned, line, route)
+        yield (Level.OK, f"{line}: a round trip works") if works else (Level.FAULT, f"{line} gave no answer; {remedy}")
+
+
+def _check_settings(planned: Plan, title: str, registered: bool, remedy: str) -> Iterator[Finding]:
+    document = jsonc.load(read_text(planned.settings)) if os.path.exists(planned.settings) else {}
+    client, events = client_named(planned.target.client), set()
+    for event, at, _, hook in settings.hooks_in(document):
+        matcher = str(document["hooks"][event][at].get("matcher", ""))
+        if settings.is_own(hook):
+            events.add(event)
+        elif (
+            event == client.event and (matcher in ("", "*", ".*") or client.tool in matcher) and isinstance(hook, dict)
+        ):
+            advice = "if this other hook rewrites commands too, remove one of the two"
+            yield Level.WARNING, f"{title}: {advice}: {hook.get('command')}"
     switches = document.get("hooksConfig")
-    if document.get("disableAllHooks") or (isinstance(switches, dict) and switches.get("enabled") is False):
-        yield FAULT, f"{title}: hooks are switched off; remove disableAllHooks or hooksConfig.enabled"
-    for line in commands:
-        yield from _check_shim(target, line, remedy)
-
-
-def _check_shim(target: Target, line: str, remedy: str) -> Iterator[Finding]:
-    named = re.search(r"rtk-\w+\.sh", line)
-    path = f"{target.folder}/hooks/{named[0]}" if named else ""
-    if named and "hooks/" + named[0] in line and (target.project or target.folder in line.replace("'\\''", "'")):
-        if not os.path.exists(path):
-            yield FAULT, f"{path} is missing; {remedy}"
-            return
-        if not os.access(path, os.X_OK):
-            yield FAULT, f"{path} is not executable; run chmod +x on it, or {remedy}"
-            return
-        if read_text(path).encode() != shim(named[0], target.client):
-            yield WARNING, f"{path} is not the one that this rtk ships; {remedy}"
-    if target.policy and "rewrite" in line and not os.path.exists(target.policy):
-        yield WARNING, f"{target.policy} is missing, so read-only commands are not condensed; {remedy}"
-    if "rtk-guard.sh" not in line:
-        works = _round_trip(target, line)
+    if registered and (
+        document.get("disableAllHooks") or (isinstance(switches, dict) and switches.get("enabled") is False)
+    ):
+        yield Level.FAULT, f"{title}: hooks are switched off; remove disableAllHooks or hooksConfig.enabled"
+    if registered and (missing := [event for event in planned.groups if event not in events]):
         yield (
-            (OK, f"{path or line}: a round trip works")
-            if works
-            else (FAULT, f"{path or line} gave no rewrite; {remedy}")
+            Level.WARNING,
+            f"{title}: no hook for {', '.join(missing)}, so `rtk undo` does not cover every call; {remedy}",
         )
 
 
-def _round_trip(target: Target, line: str) -> bool:
+def _check_file(planned: Plan, path: str, commands: list[str], remedy: str) -> Iterator[Finding]:
+    name = os.path.basename(path)
+    script = planned.files[path].startswith(b"#!")
+    if script and planned.settings and not any(name in line for line in commands):
+        return  # a shim of another name, registered by hand
+    if not os.path.exists(path):
+        yield Level.FAULT if script else Level.WARNING, f"{path} is missing; {remedy}"
+    elif script and not os.access(path, os.X_OK):
+        yield Level.FAULT, f"{path} is not executable; run chmod +x on it, or {remedy}"
+    elif read_bytes(path) != planned.files[path]:
+        yield Level.WARNING, f"{path} is not the one that this rtk ships; {remedy}"
+
+
+def _round_trip(planned: Plan, line: str, route: Route) -> bool:
     """In a scratch HOME, so that the user's own rules and exclusions do not decide it."""
+    target = planned.target
     with tempfile.TemporaryDirectory() as scratch:
-        env = {"PATH": os.environ.get("PATH", ""), "HOME": scratch, "RTK_RESIDENT": "0"}
-        env |= dict.fromkeys(("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"), scratch)
-        env["CLAUDE_ENV_FILE"] = f"{scratch}/env"
+        env = {"PATH": os.environ.get("PATH", ""), "HOME": scratch, "RTK_RESIDENT": "0", "RTK_RULES_DIRS": scratch}
+        if (variable := planned.project_variable.strip("${}")).isidentifier():
+            env[variable] = scratch
         os.symlink(os.path.expanduser("~"), f"{scratch}/real-home")
         line = re.sub(r"^(~|\"?\$HOME\"?)/", "~/real-home/", line)
         if target.project:
-            os.makedirs(f"{scratch}/.{target.client}")
-            os.symlink(f"{target.folder}/hooks", f"{scratch}/.{target.client}/hooks")
-        payload = json.dumps({"cwd": scratch, "tool_input": {"command": "cargo build"}}).encode()
-        output = capture(["bash", "-c", line], payload, timeout=20, env=env, cwd=scratch).output
-        return b"rtk cargo build" in output or (
-            os.path.exists(f"{scratch}/env") and "_rtk" in read_text(f"{scratch}/env")
-        )
+            os.makedirs(f"{scratch}/{target.profile.project}")
+            os.symlink(f"{target.folder}/hooks", f"{scratch}/{target.profile.project}/hooks")
+        with open(f"{scratch}/rtk.probe.md", "w") as rule:
+            rule.write(_PROBE)
+        typed, expected = ("cargo build", b"rtk cargo") if route == "suggest" else ("doctor-probe", b"the hook answers")
+        payload = json.dumps(client_named(target.client).sample_payload(typed, scratch)).encode()
+        return expected in capture(["bash", "-c", line], payload, timeout=20, env=env, cwd=scratch).output

@@ -7,11 +7,16 @@ import os
 import click
 
 from rtk.bin.manage.rules import rules_add
+from rtk.core.clients import DEFAULT
 from rtk.core.paths import working_dir
 from rtk.core.shell.words import join
 from rtk.hooks.answer import CLIENTS, client_named
 from rtk.hooks.pipeline import decide
 from rtk.hooks.request import Caller
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rtk.hooks.request import Route
 
 
 @click.group("hook")
@@ -31,10 +36,19 @@ for _name in CLIENTS:
         click.Command(
             _name,
             help=f"Read {_name}'s payload on standard input, and print the reply.",
-            options_metavar="[--suggest] [--rules-add PATH]",
+            options_metavar="[--default | --suggest] [--rules-add PATH]",
             epilog=f"Example: rtk hook {_name} < payload.json",
         )
     )
+
+
+command.add_command(
+    click.Command(
+        "functions",
+        help="Print shell functions that condense and guard, for an agent that rtk has no hooks for.",
+        epilog='Example: eval "$(rtk hook functions)"',
+    )
+)
 
 
 @command.command(
@@ -42,11 +56,14 @@ for _name in CLIENTS:
     context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False},
 )
 @click.argument("words", metavar="COMMAND", nargs=-1, required=True)
-@click.option("--client", "name", type=click.Choice(CLIENTS), default="claude", show_default=True)
+@click.option("--client", "name", type=click.Choice(list(CLIENTS)), default=DEFAULT.name, show_default=True)
 @click.option("--mode", default="default", show_default=True, help="Claude Code's permission mode.")
+@click.option("--default", "default", is_flag=True, help="On the default route, and not on the rewrite route.")
 @rules_add
 @click.pass_context
-def check(context: click.Context, words: tuple[str, ...], name: str, mode: str, added: tuple[str, ...]) -> None:
+def check(
+    context: click.Context, words: tuple[str, ...], name: str, mode: str, default: bool, added: tuple[str, ...]
+) -> None:
     """Show what becomes of a command, and why, stage by stage. Nothing is run."""
     text = words[0] if len(words) == 1 else join(list(words))
     added += context.parent.params["added"] if context.parent else ()
@@ -54,7 +71,8 @@ def check(context: click.Context, words: tuple[str, ...], name: str, mode: str, 
     request = client.request(
         {"tool_input": {}, "permission_mode": mode}, text, Caller(os.environ, working_dir(), 0, added)
     )
-    outcome = decide(request, client.judge)
+    route: Route = "default" if default or not client.profile.rewrites else "rewrite"
+    outcome = decide(request, client.judge, route, lambda draft: client.profile.reads_rc)
     click.echo(outcome.command or text)
     for stage in ("parse", "skills", "folder", "gdb", "rules", "wrap", "permission"):
         for line in [line for where, line in outcome.trace if where == stage] or ["nothing to do"]:

@@ -1,4 +1,4 @@
-"""The shell calls in Claude Code's and Gemini CLI's transcripts. Cut and unknown rows are skipped."""
+"""The shell calls in the clients' transcripts. Each adapter reads its own rows; cut and unknown ones are skipped."""
 
 from __future__ import annotations
 
@@ -11,9 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rtk.core.files import FileProblem, read_text
-from rtk.core.shell.words import quote
-from rtk.hooks.permissions import claude_rules, gemini_rules
+from rtk.core.clients import CLIENTS
+from rtk.hooks.client import client_named
 
 Report = Callable[[int], None]  # told how many bytes of a file are behind
 
@@ -21,16 +20,7 @@ _LONGEST_ROW = 8 << 20
 _REPORT_EVERY = 4 << 20
 _MOST_WAITING = 200
 _ABANDONED_AFTER = 4 << 20  # bytes; an interrupted call never gets a result
-_MARKS = (b'"tool_use"', b'"tool_result"', b'"toolCalls"', b'"hook_success"')
-_READING_TOOLS = frozenset(
-    "Read Grep Glob LS WebFetch WebSearch TodoWrite TaskCreate TaskUpdate TaskList ToolSearch BashOutput "
-    "read_file read_many_files glob grep_search search_file_content list_directory web_fetch google_web_search "
-    "write_todos update_topic".split()
-)
-_GEMINI_STATUS = re.compile(r"^Exit Code: (\d{1,3})\n?(?=Signal: |Background PIDs|Process Group|</untrusted|\Z)", re.M)
-_GEMINI_FRAME = re.compile(
-    r"\A(?:<untrusted_context>\n)?Output: |\n(?:Process Group PGID|</untrusted_context>).*", re.S
-)
+_UNREADABLE = (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError)
 
 
 @dataclass
@@ -47,6 +37,7 @@ class Call:
     executed: str = ""
     output: str = ""
     status: int | None = None
+    client: str = ""
 
     @property
     def ran_as_typed(self) -> bool:
@@ -56,29 +47,13 @@ class Call:
 
 def find() -> dict[Path, int]:
     """The size of each, oldest first."""
-    claude = Path(claude_rules.settings_dir(os.environ), "projects").rglob("*.jsonl")
-    gemini = Path(gemini_rules.settings_dir(os.environ), "tmp").glob("*/chats/**/*.jsonl")
     facts = {}
-    for path in (*claude, *gemini):
-        with contextlib.suppress(OSError):  # the clients delete old ones
-            if path.is_file():
-                facts[path] = path.stat()
+    for client in CLIENTS.values():
+        for path in Path(client.transcripts_folder()).glob(client.transcripts):
+            with contextlib.suppress(OSError):  # the clients delete old ones
+                if path.is_file():
+                    facts[path] = path.stat()
     return {path: facts[path].st_size for path in sorted(facts, key=lambda path: (facts[path].st_mtime, path))}
-
-
-def _text(value: object) -> str:
-    """Transcripts may hold half of a surrogate pair, which neither SQLite nor a terminal takes."""
-    if isinstance(value, list):
-        value = "\n".join(part["text"] for part in value if isinstance(part, dict) and "text" in part)
-    return value.encode(errors="replace").decode() if isinstance(value, str) else ""
-
-
-def _gemini_project(path: Path) -> str:
-    for folder in path.parents:
-        if folder.name == "chats":
-            with contextlib.suppress(OSError, FileProblem):
-                return read_text(f"{folder.parent}/.project_root").strip()
-    return ""
 
 
 class Transcript:
@@ -86,93 +61,84 @@ class Transcript:
 
     def __init__(self, path: Path, offset: int = 0) -> None:
         self.path, self.offset = path, offset
-        self._waiting: dict[str, Call] = {}
-        self._finished: set[str] = set()
-        self._project = _gemini_project(path)
+        self.waiting: dict[str, Call] = {}
+        self.finished: set[str] = set()
+        self._clients = [client_named(name) for name in CLIENTS]
+        self._client = self._clients[0]
+        self._project: str | None = None
 
     @property
     def resume(self) -> int:
         """Where to read on next time, so that no call is cut in two."""
-        starts = (call.offset for call in self._waiting.values())
+        starts = (call.offset for call in self.waiting.values())
         return min((start for start in starts if self.offset - start < _ABANDONED_AFTER), default=self.offset)
 
+    @property
+    def project(self) -> str:
+        if self._project is None:
+            self._project = ""
+            with contextlib.suppress(OSError, *_UNREADABLE):
+                self._project = self._client.project_of(self.path)
+        return self._project
+
     def calls(self, report: Report = lambda offset: None) -> Iterator[Call]:
+        database = next((each for each in self._clients if each.database_query and self.path.suffix == ".db"), None)
+        for line in self._database_rows(database.database_query) if database else self._lines(report):
+            for client in self._clients:
+                if any(mark in line for mark in client.row_marks):
+                    self._client = client
+                    with contextlib.suppress(*_UNREADABLE):
+                        yield from list(self._client.calls_in(json.loads(line.decode("utf-8-sig", "replace")), self))
+
+    def _lines(self, report: Report) -> Iterator[bytes]:
         reported = self.offset
         with open(self.path, "rb") as file:
             file.seek(self.offset)
             while line := file.readline(_LONGEST_ROW):
-                if any(mark in line for mark in _MARKS):
-                    yield from self._calls_in(line)
+                yield line
                 if line.endswith(b"\n") or len(line) == _LONGEST_ROW:  # the last row may still be being written
                     self.offset += len(line)
                 if self.offset - reported > _REPORT_EVERY:
                     report(reported := self.offset)
 
-    def _calls_in(self, line: bytes) -> list[Call]:
-        try:
-            row = json.loads(line.decode("utf-8-sig", "replace"))
-            return list(self._gemini(row) if "toolCalls" in row else self._claude(row))
-        except (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError):
-            return []
+    def _database_rows(self, query: str) -> Iterator[bytes]:
+        """Here an offset is a row's number."""
+        import sqlite3
 
-    def _begin(self, key: str, row: Any, command: str, cwd: str) -> None:
-        if key in self._waiting or not command or "\0" in command + cwd:
+        uri = f"{self.path.absolute().as_uri()}?mode=ro"
+        with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(uri, uri=True)) as connection:
+            for number, row in connection.execute(query, (self.offset,)):
+                self.offset = number
+                yield row.encode()
+                self.offset += 1
+
+    @staticmethod
+    def text(value: object) -> str:
+        """Transcripts may hold half of a surrogate pair, which neither SQLite nor a terminal takes."""
+        if isinstance(value, list):
+            value = "\n".join(part["text"] for part in value if isinstance(part, dict) and "text" in part)
+        return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+
+    def begin(self, key: str, tool: str, command: object, cwd: object, row: Any) -> Iterator[Call]:
+        """`command` is None for anything but a shell call in the foreground."""
+        key, typed, folder = self.text(key), self.text(command), self.text(cwd)
+        if command is None and tool not in self._client.reading_tools:
+            yield Call(key, self.offset)
+        if key in self.waiting or not typed or "\0" in typed + folder:
             return
-        if len(self._waiting) >= _MOST_WAITING:
-            del self._waiting[next(iter(self._waiting))]
-        identity = key + _text(row.get("uuid")) + _text(row.get("timestamp"))  # some gateways number calls from 1
-        self._waiting[key] = Call(identity, self.offset, command, os.path.normpath(cwd), command)
+        if len(self.waiting) >= _MOST_WAITING:
+            del self.waiting[next(iter(self.waiting))]
+        identity = key + self.text(row.get("uuid")) + self.text(row.get("timestamp"))  # some gateways number from 1
+        self.waiting[key] = Call(
+            identity, self.offset, typed, os.path.normpath(folder), typed, client=self._client.name
+        )
 
-    def _claude(self, row: Any) -> Iterator[Call]:
-        if row.get("type") == "attachment":
-            hook = row["attachment"]
-            rewritten = json.loads(hook["stdout"])["hookSpecificOutput"]["updatedInput"]["command"]
-            self._waiting[hook["toolUseID"]].executed = _text(rewritten)
-            return
-        for part in row["message"]["content"]:
-            if part.get("type") == "tool_result" and (call := self._waiting.pop(part["tool_use_id"], None)):
-                call.status, call.output = _claude_result(part)
-                yield call
-            elif part.get("type") != "tool_use" or part["name"] in _READING_TOOLS:
-                continue
-            elif part["name"] == "Bash" and not part["input"].get("run_in_background"):
-                self._begin(_text(part["id"]), row, _text(part["input"]["command"]), _text(row.get("cwd")))
-            else:
-                yield Call(_text(part["id"]), self.offset)
-
-    def _gemini(self, row: Any) -> Iterator[Call]:
-        """A message is written again as it progresses: first with the command as typed, last with the result."""
-        for entry in row["toolCalls"]:
-            key, done = _text(entry["id"]), entry.get("status") in ("success", "error", "cancelled")
-            if key in self._finished or entry["name"] in _READING_TOOLS:
-                continue
-            if done:
-                self._finished.add(key)
-            if entry["name"] != "run_shell_command" or entry["args"].get("is_background"):
-                if done:
-                    yield Call(key, self.offset)
-                continue
-            command = _text(entry["args"]["command"])
-            cwd = os.path.normpath(os.path.join(self._project, _text(entry["args"].get("dir_path"))))
-            self._begin(key, row, command, cwd)
-            if done and (call := self._waiting.pop(key, None)):
-                call.executed = command if cwd == call.cwd else f"cd {quote(cwd)} && {command}"
-                call.status, call.output = _gemini_result(entry)
-                yield call
+    def end(self, key: str, status: int | None, output: str) -> Iterator[Call]:
+        if call := self.waiting.pop(key, None):
+            call.status, call.output = status, "" if status is None else output
+            yield call
 
 
-def _claude_result(part: Any) -> tuple[int | None, str]:
-    output = _text(part.get("content"))
-    if not part.get("is_error"):
-        return 0, output
-    failed = re.match(r"Exit code (\d{1,3})\n?", output)
-    return (int(failed[1]), output[failed.end() :]) if failed else (None, "")
-
-
-def _gemini_result(entry: Any) -> tuple[int | None, str]:
-    if entry["status"] != "success":
-        return None, ""
-    told = _text(entry["result"][0]["functionResponse"]["response"]["output"])
-    codes = _GEMINI_STATUS.findall(told)
-    output = _text(entry.get("resultDisplay")) or _GEMINI_FRAME.sub("", _GEMINI_STATUS.sub("", told))
-    return int(codes[-1]) if codes else 0, output
+def first_row(path: Path) -> Any:
+    with open(path, "rb") as file:
+        return json.loads(file.readline(_LONGEST_ROW))

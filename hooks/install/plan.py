@@ -4,25 +4,42 @@ from __future__ import annotations
 
 import contextlib
 import difflib
+import hashlib
+import itertools
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rtk.core.files import FileProblem, read_bytes, write_atomically
 from rtk.hooks import jsonc
 from rtk.hooks.install import settings
-from rtk.hooks.install.targets import SHIMS, Target
+from rtk.hooks.install.targets import Plan, Target
+from rtk.hooks.request import ROUTES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rtk.hooks.request import Route
 
 _BOM = "\ufeff"
+_OWN_FOLDERS = ("hooks", "policies", "plugins", "extensions", "rtk-zsh")
+# The SHA-256 of each file that a release has installed, without the first three lines, which vary.
+_RELEASED = (
+    "7353c6f024f360616aaad4740be64af4045b29e0c4a86ec5a17a4c2737c9fd2b",
+    "a96c44f2f920884c3d951dda9889d90317faa621d4e5ead62b0c81c91ba391d0",
+    "28d3b9e880a77975493dc7e359144c0295a4f694cfe0af4f928c22307bc5c320",
+    "a06ab063cd74e2dd372aac0fefe3e1354392da3002be1faa87bde03375c26890",
+)
 
 
 @dataclass
 class Change:
-    """None stands for a file that does not exist."""
+    """None stands for a file that does not exist. `told` is what the user must hear of it."""
 
     path: str
     before: bytes | None
     after: bytes | None
     mode: int | None = None
+    told: str = ""
 
     @property
     def needed(self) -> bool:
@@ -34,29 +51,62 @@ class Change:
         return "\n".join(difflib.unified_diff(old, new, self.path, self.path, lineterm=""))
 
     def make(self) -> None:
-        if self.after is None:
-            os.unlink(self.path)
-            with contextlib.suppress(OSError):
-                if os.path.basename(os.path.dirname(self.path)) in ("hooks", "policies"):
-                    os.rmdir(os.path.dirname(self.path))
-        else:
-            os.makedirs(os.path.dirname(self.path), exist_ok=True)
+        folder = os.path.dirname(self.path)
+        if self.after is not None:
+            os.makedirs(folder, exist_ok=True)
             write_atomically(self.path, self.after, self.mode)
+            return
+        os.unlink(self.path)
+        with contextlib.suppress(OSError):
+            while os.path.basename(folder) in _OWN_FOLDERS:
+                os.rmdir(folder)
+                folder = os.path.dirname(folder)
+
+
+@dataclass
+class Move:
+    """A link moves as a link, so the file behind it is never touched."""
+
+    source: str
+    path: str
+    told: str
+    needed: bool = True
+
+    def diff(self) -> str:
+        return f"rename {self.source} to {self.path}"
+
+    def make(self) -> None:
+        os.renames(self.source, self.path)
 
 
 def _read(path: str) -> bytes | None:
     return read_bytes(path) if os.path.exists(path) else None
 
 
-def settings_text(target: Target, data: bytes | None) -> str:
-    """Without its BOM. Raises FileProblem, with the line, if the client could not read it either."""
+def _text(path: str, data: bytes | None) -> str:
     try:
-        text = (data or b"").decode().removeprefix(_BOM)
-        jsonc.load(text, target.kind.comments)
+        return (data or b"").decode().removeprefix(_BOM)
     except UnicodeError:
-        raise FileProblem("not UTF-8, so it is left untouched", 1, target.settings) from None
+        raise FileProblem("not UTF-8, so it is left untouched", 1, path) from None
+
+
+@contextlib.contextmanager
+def _left_untouched(path: str) -> Iterator[None]:
+    try:
+        yield
     except FileProblem as problem:
-        raise FileProblem(f"{problem.message}; the file is left untouched", problem.line, target.settings) from None
+        raise (
+            problem
+            if problem.path
+            else FileProblem(f"{problem.message}; the file is left untouched", problem.line, path)
+        ) from None
+
+
+def settings_text(plan: Plan, data: bytes | None) -> str:
+    """Without its BOM. Raises FileProblem, with the line, if the client could not read it either."""
+    text = _text(plan.settings, data)
+    with _left_untouched(plan.settings):
+        jsonc.load(text, plan.comments)
     return text
 
 
@@ -64,65 +114,117 @@ def _encoded(text: str, like: bytes | None) -> bytes:
     return (_BOM + text if like and like.startswith(_BOM.encode()) else text).encode()
 
 
-def _own_files(target: Target) -> list[str]:
-    paths = [f"{target.folder}/hooks/{name}" for name in SHIMS] + [target.policy]
-    return [path for path in paths if os.path.lexists(path)]
+def _all_files(target: Target) -> dict[str, bytes]:
+    return {path: content for route in ROUTES for path, content in target.plan(route).files.items()}
 
 
-def installing(target: Target, route: str) -> list[Change]:
+def _is_ours(path: str, current: bytes) -> bool:
+    if not os.path.isfile(path):
+        return False
+    content = read_bytes(path)
+    if os.path.islink(path):  # as a manager of dotfiles leaves it
+        return content == current
+    return content == current or hashlib.sha256(content.split(b"\n", 3)[-1]).hexdigest() in _RELEASED
+
+
+def _free_name(path: str) -> str:
+    return next(
+        name
+        for name in itertools.chain([path], (f"{path}.{n}" for n in itertools.count(1)))
+        if not os.path.lexists(name)
+    )
+
+
+def _set_aside(path: str, why: str) -> Move:
+    kept = _free_name(f"{path}.bak")
+    return Move(path, kept, f"{path} {why}; it is kept as {os.path.basename(kept)}")
+
+
+def installing(target: Target, route: Route) -> list[Change | Move]:
     """The shims come before the settings that name them."""
-    before, backup = _read(target.settings), f"{target.settings}.bak"
-    text = settings_text(target, before)
-    try:
-        after = _encoded(settings.with_rtk(text, target.groups(route)), before)
-    except FileProblem as problem:
-        raise FileProblem(f"{problem.message}; the file is left untouched", problem.line, target.settings) from None
-    files = target.files(route)
-    changes = [Change(path, _read(path), data, 0o755 if path.endswith(".sh") else None) for path, data in files.items()]
-    if before is not None and before != after and not (settings.own_hooks(text) and os.path.exists(backup)):
-        changes.append(Change(_free_backup(backup, before, changes), None, before, 0o600))
-    changes.append(Change(target.settings, before, after))
-    changes += [Change(path, _read(path), None) for path in _own_files(target) if path not in files]
-    return [change for change in changes if change.needed]
+    plan, changes = target.plan(route), list[Change | Move]()
+    for path, content in plan.files.items():
+        foreign = os.path.lexists(path) and not _is_ours(path, content)
+        changes += [_set_aside(path, "was not written by this rtk")] if foreign else []
+        changes.append(Change(path, None if foreign else _read(path), content, 0o755 if content[:2] == b"#!" else None))
+    changes += [_set_aside(path, "is upstream rtk's hook") for path in plan.rivals if os.path.lexists(path)]
+    if plan.settings:
+        before = _read(plan.settings)
+        text = settings_text(plan, before)
+        with _left_untouched(plan.settings):
+            after = _encoded(settings.with_rtk(text, plan.groups), before)
+        changes += _edited(plan.settings, before, after, again=settings.has_rtk(text))
+    for path, edit in plan.edits.items():
+        text = _text(path, before := _read(path))
+        with _left_untouched(path):
+            changes += _edited(path, before, _encoded(edit(text, True), before), again=edit(text, False) != text)
+    unused = {path: content for path, content in _all_files(target).items() if path not in plan.files}
+    return [change for change in changes + _removed(unused) if change.needed]
 
 
-def _free_backup(backup: str, content: bytes, changes: list[Change]) -> str:
-    """An earlier backup may be the user's own, so it moves aside."""
-    earlier = _read(backup)
-    if earlier not in (None, content):
-        number = next(number for number in range(1, 10_000) if not os.path.lexists(f"{backup}.{number}"))
-        changes.append(Change(f"{backup}.{number}", None, earlier, 0o600))
-    return backup
+def _edited(path: str, before: bytes | None, after: bytes, again: bool) -> list[Change | Move]:
+    """With a copy of the file as it was before rtk. An earlier copy may be the user's own, so it moves aside."""
+    changes: list[Change | Move] = []
+    backup = f"{path}.bak"
+    if before is not None and before != after and not (again and os.path.exists(backup)):
+        if _read(backup) not in (None, before):
+            changes.append(Move(backup, _free_name(backup), ""))
+        behind = f"{path} is a link, so {os.path.realpath(path)} is changed; " if os.path.islink(path) else ""
+        changes.append(Change(backup, None, before, 0o600, f"{behind}the earlier settings are kept as {backup}"))
+    return [*changes, Change(path, before, after)]
 
 
-def uninstalling(target: Target) -> list[Change]:
-    before, backup = _read(target.settings), f"{target.settings}.bak"
-    text = settings_text(target, before)
-    changes = []
-    if settings.own_hooks(text):
+def _removed(files: dict[str, bytes]) -> list[Change | Move]:
+    changes: list[Change | Move] = []
+    for path, content in files.items():
+        if _is_ours(path, content):
+            changes.append(Change(path, _read(path), None))
+            if os.path.lexists(f"{path}.bak"):
+                changes.append(Move(f"{path}.bak", path, f"{path} is back as it was"))
+    return changes
+
+
+def uninstalling(target: Target) -> list[Change | Move]:
+    plan, changes = target.plan("default"), list[Change | Move]()
+    if plan.settings and settings.own_hooks(text := settings_text(plan, _read(plan.settings))):
         plain = settings.without_rtk(text)
-        after: bytes | None = _encoded(plain, before)
-        if (original := _read(backup)) is not None and _was_original(target, original, text):
-            after = original
-        elif original is None and plain.strip() == "{}" and not os.path.islink(target.settings):
-            after = None
-        changes.append(Change(target.settings, before, after))
-        changes += [Change(backup, original, None)] if original is not None and after == original else []
-    return changes + [Change(path, _read(path) or b"", None) for path in _own_files(target)]
+        changes += _restored(plan.settings, plain, _was_original(plan, plain), plain.strip() == "{}")
+    for path, edit in plan.edits.items():
+        text = _text(path, _read(path))
+        with _left_untouched(path):
+            if (plain := edit(text, False)) != text:
+                original = _text(path, _read(f"{path}.bak"))
+                unchanged = os.path.exists(f"{path}.bak") and edit(edit(original, True), False) == plain
+                changes += _restored(path, plain, unchanged and edit(original, False) == original, not plain.strip())
+    installed = any(_is_ours(path, content) for path, content in plan.files.items())
+    back = [Move(f"{path}.bak", path, f"{path} is back as it was") for path in plan.rivals if installed]
+    return changes + _removed(_all_files(target)) + [move for move in back if os.path.lexists(move.source)]
 
 
-def _was_original(target: Target, original: bytes, installed: str) -> bool:
-    """Whether nothing but rtk has changed the file since the backup."""
+def _restored(path: str, plain: str, from_backup: bool, empty: bool) -> list[Change | Move]:
+    before, original = _read(path), _read(f"{path}.bak")
+    if from_backup:
+        return [Change(path, before, original), Change(f"{path}.bak", original, None)]
+    made_by_rtk = empty and original is None and not os.path.islink(path)
+    return [Change(path, before, None if made_by_rtk else _encoded(plain, before))]
+
+
+def _was_original(plan: Plan, plain: str) -> bool:
+    """Whether nothing but rtk has changed the settings since the backup."""
+    if (original := _read(f"{plan.settings}.bak")) is None:
+        return False
     try:
-        text = settings_text(target, original)
-        routes = ("rewrite", "suggest", "functions")
-        again = (settings.without_rtk(settings.with_rtk(text, target.groups(route))) for route in routes)
-        return not settings.own_hooks(text) and settings.without_rtk(installed) in again
+        text = settings_text(plan, original)
+        again = (settings.without_rtk(settings.with_rtk(text, plan.target.plan(route).groups)) for route in ROUTES)
+        return not settings.own_hooks(text) and plain in again
     except FileProblem:
         return False
 
 
 def registered(target: Target) -> list[str]:
-    """The commands of rtk's hooks in the target's settings."""
-    hooks = settings.own_hooks(settings_text(target, _read(target.settings)))
+    """The commands of rtk's hooks in the target's settings; or the files of rtk's that the client loads by itself."""
+    plan = target.plan("default")
+    if not plan.settings:
+        return [path for path in plan.files if not path.endswith((".sh", ".zshenv")) and os.path.exists(path)]
+    hooks = settings.own_hooks(settings_text(plan, _read(plan.settings)))
     return list(dict.fromkeys(str(hook["command"]) for *_, hook in hooks))

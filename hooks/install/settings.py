@@ -9,15 +9,14 @@ from typing import Any
 from rtk.core.files import FileProblem
 from rtk.hooks import jsonc
 
-_OWN = re.compile(
-    r"(?:^|[/\s'\"])rtk-(?:rewrite|suggest|functions|guard)[\w-]*\.sh\b|(?:^|/)rtk hook (?:claude|gemini)"
-)
+_SHIM = r"(?:^|[/\s'\"])rtk-(?:rewrite|suggest|functions|guard)[\w-]*\.sh\b"
+_OWN = rf"{_SHIM}|(?:^|[/\s'\"])(?:rtk['\"]? hook \w|rtk-hook-\w+\.sh\b|precc-hook\b)"  # upstream's and PRECC's too
 
 Group = dict[str, Any]
 
 
 def is_own(hook: object) -> bool:
-    return isinstance(hook, dict) and bool(_OWN.search(str(hook.get("command", ""))))
+    return isinstance(hook, dict) and bool(re.search(_OWN, str(hook.get("command", ""))))
 
 
 def hooks_in(settings: dict[str, Any]) -> Iterator[tuple[str, int, int, Any]]:
@@ -32,6 +31,11 @@ def hooks_in(settings: dict[str, Any]) -> Iterator[tuple[str, int, int, Any]]:
 
 def own_hooks(text: str) -> list[tuple[str, int, int, Any]]:
     return [found for found in hooks_in(jsonc.load(text)) if is_own(found[3])]
+
+
+def has_rtk(text: str) -> bool:
+    """Whether `rtk init` has been here, and not only upstream's."""
+    return any(re.search(_SHIM, str(hook["command"])) for *_, hook in own_hooks(text))
 
 
 def without_rtk(text: str) -> str:
@@ -50,7 +54,7 @@ def without_rtk(text: str) -> str:
 
 def with_rtk(text: str, groups: dict[str, Group]) -> str:
     present = [(event, hook) for event, _, _, hook in own_hooks(text)]
-    if present == [(event, group["hooks"][0]) for event, group in groups.items()]:
+    if len(present) == len(groups) and dict(present) == {event: group["hooks"][0] for event, group in groups.items()}:
         return text
     text = without_rtk(text) if jsonc.blanked(text).strip() else f"{text}\n{{}}\n".lstrip()
     for event, group in groups.items():

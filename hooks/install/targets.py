@@ -1,49 +1,35 @@
-"""What is installed for each client, and where."""
+"""Where rtk is installed for a client, and the plan that the client's adapter fills in."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from rtk.core.clients import CLIENTS, DEFAULT, Profile
+from rtk.core.paths import home, inside
 from rtk.core.shell.words import quote
+from rtk.hooks.client import client_named
 from rtk.hooks.install.settings import Group
-from rtk.hooks.permissions import claude_rules, gemini_rules
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from rtk.hooks.request import Route
+
+KINDS = CLIENTS
+TIME_LIMIT = 30  # seconds, after which the client goes on without the hook
 _SHIPPED = Path(__file__).parent.parent
-SHIMS = ("rtk-rewrite.sh", "rtk-suggest.sh", "rtk-guard.sh", "rtk-functions.sh")
 
 
-@dataclass(frozen=True)
-class Kind:
-    title: str
-    personal_folder: Callable[[Mapping[str, str]], str]
-    project_variable: str
-    comments: bool
-    matcher: str
-    events: tuple[str, ...]
-    suffix: str = ""
-
-
-KINDS = {
-    "claude": Kind("Claude Code", claude_rules.settings_dir, "$CLAUDE_PROJECT_DIR", False, "Bash", ("PreToolUse",)),
-    # Gemini blocks the command if a missing hook prints anything. With braces, it leaves the variable to bash.
-    "gemini": Kind(
-        "Gemini CLI",
-        gemini_rules.settings_dir,
-        "${GEMINI_PROJECT_DIR}",
-        True,
-        "run_shell_command",
-        ("BeforeTool", "AfterTool"),
-        " 2>/dev/null || true",
-    ),
-}
+def shipped(name: str) -> bytes:
+    return (_SHIPPED / name).read_bytes()
 
 
 def shim(name: str, client: str) -> bytes:
-    text = (_SHIPPED / name.replace("guard", "rewrite")).read_text()
-    text = text.replace("client=claude", f"client={client}", 1)
+    text = shipped(name.replace("guard", "rewrite")).decode()
+    text = text.replace(f"client={DEFAULT.name}", f"client={client}", 1)
     text = text.replace("style=rewrite", "style=guard", 1) if "guard" in name else text
     return (text if os.path.exists("/bin/bash") else text.replace("/bin/bash", "/usr/bin/env bash", 1)).encode()
 
@@ -54,45 +40,57 @@ class Target:
     project: str = ""
 
     @property
-    def kind(self) -> Kind:
-        return KINDS[self.client]
+    def profile(self) -> Profile:
+        return CLIENTS[self.client]
 
     @property
     def folder(self) -> str:
+        return f"{self.project}/{self.profile.project}" if self.project else os.path.abspath(self.profile.folder())
+
+    def spelled(self, name: str, project_variable: str = "") -> str:
+        """A file of the folder, for a shell, in a way that holds where HOME or the project has another path."""
         if self.project:
-            return f"{self.project}/.{self.client}"
-        return os.path.abspath(self.kind.personal_folder(os.environ))
+            return f'"{project_variable}"/' * bool(project_variable) + f"{self.profile.project}/{name}"
+        path = f"{self.folder}/{name}"
+        return "~/" + quote(os.path.relpath(path, home())) if inside(path, home()) else quote(path)
 
-    @property
-    def settings(self) -> str:
-        return f"{self.folder}/settings.json"
+    def plan(self, route: Route) -> Plan:
+        return client_named(self.client).plan(self, route)
 
-    @property
-    def policy(self) -> str:
-        """Gemini 0.72 reads no policy from a project."""
-        return (
-            f"{self.folder}/policies/{gemini_rules.OWN_POLICY}" if self.client == "gemini" and not self.project else ""
-        )
+    def new_plan(self, settings: str, project_variable: str, *shims: str) -> Plan:
+        plan = Plan(self, f"{self.folder}/{settings}" if settings else "", project_variable)
+        for name in shims:
+            plan.add(f"hooks/{name}", shim(name, self.client))
+        return plan
 
-    def files(self, route: str) -> dict[str, bytes]:
-        """`route` is rewrite, suggest or functions."""
-        names = ("rtk-functions.sh", "rtk-guard.sh") if route == "functions" else (f"rtk-{route}.sh",)
-        files = {f"{self.folder}/hooks/{name}": shim(name, self.client) for name in names}
-        if self.policy and route == "rewrite":
-            files[self.policy] = (_SHIPPED / "gemini-policy.toml").read_bytes()
-        return files
 
-    def groups(self, route: str) -> dict[str, Group]:
-        name = "rtk-guard.sh" if route == "functions" else f"rtk-{route}.sh"
-        groups: dict[str, Group] = {
-            event: {"matcher": self.kind.matcher, "hooks": [self._hook(name)]} for event in self.kind.events
-        }
-        if route == "functions":
-            groups["SessionStart"] = {"hooks": [self._hook("rtk-functions.sh")]}
-        return groups
+@dataclass
+class Plan:
+    """`settings` is a JSON file with hooks in Claude Code's layout, or "" where the client loads rtk's own files."""
 
-    def _hook(self, name: str) -> dict[str, str]:
-        path = quote(f"{self.folder}/hooks/{name}")
-        if self.project:
-            path = f'"{self.kind.project_variable}"/.{self.client}/hooks/{name}'
-        return {"type": "command", "command": path + self.kind.suffix}
+    target: Target
+    settings: str
+    project_variable: str
+    files: dict[str, bytes] = field(default_factory=dict)
+    groups: dict[str, Group] = field(default_factory=dict)
+    comments: bool = False  # the settings may have them
+    suffix: str = ""  # for each hook's command
+    time_limit: int = TIME_LIMIT  # in the client's unit
+    rivals: list[str] = field(default_factory=list)  # upstream's files, which the client would run too
+    edits: dict[str, Callable[[str, bool], str]] = field(default_factory=dict)  # a file's text with or without rtk
+    steps: list[str] = field(default_factory=list)  # what is left to the user
+
+    def add(self, name: str, content: bytes) -> Plan:
+        self.files[f"{self.target.folder}/{name}"] = content
+        return self
+
+    def command(self, line: str) -> str:
+        """`line` is a shim's name and its arguments."""
+        name, *arguments = line.split()
+        return " ".join([self.target.spelled(f"hooks/{name}", self.project_variable), *arguments]) + self.suffix
+
+    def hook(self, line: str, *events: str, matcher: bool = True) -> Plan:
+        entry = {"type": "command", "command": self.command(line), "timeout": self.time_limit}
+        for event in events:
+            self.groups[event] = ({"matcher": self.target.profile.shell_tool} if matcher else {}) | {"hooks": [entry]}
+        return self

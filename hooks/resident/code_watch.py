@@ -17,11 +17,14 @@ class CodeWatch:
     """Looking at a hundred files on each call is slow, so on Linux they are looked at only after inotify has news."""
 
     def __init__(self) -> None:
-        modules = (module for name, module in list(sys.modules.items()) if name.partition(".")[0] == "rtk")
-        files = {module.__file__ for module in modules if module.__file__}
-        for folder in (BUILT_IN, f"{BUILT_IN}/skills", f"{BUILT_IN}/filters"):
-            files |= {folder, *(entry.path for entry in os.scandir(folder) if entry.is_file())}
+        files, top = set(), os.path.dirname(BUILT_IN)
+        for folder, folders, names in os.walk(top, followlinks=True):  # most modules are loaded only when needed
+            folders[:] = [name for name in folders if name != "__pycache__"]
+            files |= {f"{folder}/{name}" for name in names} | ({folder} if folder.startswith(f"{BUILT_IN}/") else set())
         self._news = _watch({os.path.dirname(path) for path in files})
+        if self._news < 0:  # an upgrade replaces every file, so those in use are enough
+            loaded = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
+            files = {path for path in files if path in loaded or path.startswith(BUILT_IN)}
         self._stamps = {path: stamp(path) for path in files}
         self._lock = threading.Lock()
         self._changed = False

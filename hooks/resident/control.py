@@ -15,7 +15,7 @@ from rtk.core.files import Locked
 from rtk.core.paths import data_dir, own_executable, private_dir
 
 LOCK_DESCRIPTOR = 3
-_INHERITED = ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "PYTHONPATH", "PYTHONUSERBASE", "RTK_RESIDENT_IDLE", "LANG")
+_INHERITED = ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "PYTHONUSERBASE", "RTK_RESIDENT_IDLE", "LANG")
 
 
 def address_file() -> str:
@@ -67,8 +67,8 @@ def _become_resident(lock: int) -> None:
     os.dup2(spare, LOCK_DESCRIPTOR)
     os.execve(
         sys.executable,
-        [sys.executable, "-P", "-m", "rtk.hooks.resident.server", own_executable()],
-        {name: os.environ[name] for name in _INHERITED if name in os.environ} | {"PYTHONUTF8": "1"},
+        [sys.executable, "-EP", "-X", "utf8", "-m", "rtk.hooks.resident.server", own_executable()],
+        {name: os.environ[name] for name in _INHERITED if name in os.environ},
     )
 
 

@@ -1,4 +1,4 @@
-"""The resident: it answers the shims over loopback, and only decides. It never starts a process."""
+"""The resident: it answers the shims over loopback, and never starts a program of the user's or the project's."""
 
 from __future__ import annotations
 
@@ -25,8 +25,8 @@ from rtk.hooks.resident.control import LOCK_DESCRIPTOR, address, address_file, d
 
 _SECRET_LENGTH = 32
 _MOST_THREADS = 128
-_MOST_REQUEST = 1 << 20
-_CHUNK = 1 << 14
+_MOST_REQUEST = 2 << 20
+_CHUNK = 1 << 16
 _PATIENCE = 2  # seconds
 _ASK_THE_FALLBACK = b"-\n"
 
@@ -43,9 +43,11 @@ class Resident:
         self._count = threading.Lock()
         self._threads = self._waiting = 0
         self._retired = threading.Event()
-        for client in CLIENTS:
-            import_module(f"rtk.hooks.{client}")
-            import_module(f"rtk.hooks.permissions.{client}")
+        for client in CLIENTS.values():
+            import_module(client.adapter)
+            if client.rewrites:
+                import_module(f"rtk.hooks.permissions.{client.name}")
+        import_module("rtk.hooks.pipeline")
         import_module("psutil")
         self._code = CodeWatch()
 
@@ -116,17 +118,17 @@ class Resident:
         while not (request.endswith(b"\0\0") and b"\0\0" in request[:-2]) and len(request) < _MOST_REQUEST:
             request += _receive_more(connection, deadline)
         self._last_call = time.monotonic()
-        chores: list[Callable[[], None]] = []
-        connection.sendall(self._give_way() if stale else self._reply(request, chores))
+        deferred: list[Callable[[], None]] = []
+        connection.sendall(self._give_way() if stale else self._reply(request, deferred))
         connection.close()
-        for chore in chores:
-            chore()
+        for task in deferred:
+            task()
 
     def _give_way(self) -> bytes:
         self._retire()
         return _ASK_THE_FALLBACK
 
-    def _reply(self, request: bytes, chores: list[Callable[[], None]]) -> bytes:
+    def _reply(self, request: bytes, deferred: list[Callable[[], None]]) -> bytes:
         head, _, payload = request[:-2].partition(b"\0\0")
         client, style, pid, cwd, *variables = os.fsdecode(head).split("\0")
         env = {name: value for name, _, value in (each.partition("=") for each in variables) if value}
@@ -136,7 +138,7 @@ class Resident:
         if stamp(on_path) != self._executable:
             return self._give_way()
         try:
-            return b"+%s\n" % answer(client, style, payload, Caller(env, cwd, int(pid)), chores).encode()
+            return b"+%s\n" % answer(client, style, payload, Caller(env, cwd, int(pid)), deferred).encode()
         except NeedsEnvironment:
             return _ASK_THE_FALLBACK
 

@@ -1,0 +1,129 @@
+"""The one table of clients. Code that depends on the client reads a field here, and never tests its name.
+
+Each row's `adapter` module has the rest: payloads and replies, the install plan, and the rows of its transcripts.
+"""
+
+from __future__ import annotations
+
+import os
+
+from rtk.core.paths import home, xdg
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+DEFAULT_LIMIT = 30_000
+
+
+class Profile:
+    """What is known of a client without importing its adapter. The defaults describe one that rtk does not know."""
+
+    name = ""  # also that of its program
+    title = "the agent"
+    marker = ""  # a variable that it sets for the commands that it runs
+    folder_variable = ""  # names another place for its personal folder
+    personal = ""  # that folder, under HOME
+    project = ""  # its folder in a project
+    transcripts = ""  # a glob under the personal folder
+    shell_tool = "bash"
+    read_tool, edit_tool = "Read", "Edit"
+    limit = DEFAULT_LIMIT  # characters that it shows of a result
+    failure_limit = 0  # of a failed one, where that is less
+    preview = 0  # what it shows of a success past the limit, where that is less
+    reads_rc = False  # its shell has the aliases and functions of the user's rc file
+    keeps_folder = False  # a `cd` lasts beyond the call
+    takes_folder = False  # a call can name the folder to run in
+    rewrites = False  # rtk can keep its verdict on a changed command
+
+    @property
+    def adapter(self) -> str:
+        return f"rtk.hooks.{self.name}"
+
+    def folder(self, env: Mapping[str, str] = os.environ) -> str:
+        return env.get(self.folder_variable) or f"{home(env)}/{self.personal}"
+
+    def transcripts_folder(self, env: Mapping[str, str] = os.environ) -> str:
+        return self.folder(env)
+
+    def limit_for(self, status: int | None) -> int:
+        return (self.failure_limit if status else 0) or self.limit
+
+    def shows(self, status: int | None, size: int) -> int:
+        """How many characters of an output of this size reach the model."""
+        previewed = self.preview and size > self.limit and self.limit_for(status) == self.limit
+        return min(size, self.preview if previewed else self.limit_for(status))
+
+
+class _Claude(Profile):
+    name, title, marker = "claude", "Claude Code", "CLAUDECODE"
+    folder_variable, personal, project = "CLAUDE_CONFIG_DIR", ".claude", ".claude"
+    transcripts = "projects/**/*.jsonl"
+    shell_tool = "Bash"
+    failure_limit, preview = 10_000, 2_000
+    reads_rc = keeps_folder = rewrites = True
+
+
+class _Gemini(Profile):
+    name, title, marker = "gemini", "Gemini CLI", "GEMINI_CLI"
+    folder_variable, personal, project = "GEMINI_CLI_HOME", ".gemini", ".gemini"
+    transcripts = "tmp/*/chats/**/*.jsonl"
+    shell_tool, read_tool, edit_tool = "run_shell_command", "read_file", "replace"
+    limit = 39_000
+    takes_folder = rewrites = True
+
+    def folder(self, env: Mapping[str, str] = os.environ) -> str:
+        return f"{env.get(self.folder_variable) or home(env)}/{self.personal}"
+
+
+class _Codex(Profile):
+    name, title, marker = "codex", "Codex", "CODEX_THREAD_ID"
+    folder_variable, personal, project = "CODEX_HOME", ".codex", ".codex"
+    transcripts = "sessions/**/rollout-*.jsonl"
+    shell_tool, read_tool, edit_tool = "Bash", "sed -n", "apply_patch"
+    limit = 39_000
+
+
+class _OpenCode(Profile):
+    name, title, marker = "opencode", "OpenCode", "OPENCODE"
+    folder_variable, personal, project = "OPENCODE_CONFIG_DIR", "opencode", ".opencode"
+    transcripts = "opencode*.db"
+    read_tool, edit_tool = "read", "edit"
+    limit = 50_000
+
+    def folder(self, env: Mapping[str, str] = os.environ) -> str:
+        return env.get(self.folder_variable) or f"{xdg('XDG_CONFIG_HOME', '.config', env)}/{self.personal}"
+
+    def transcripts_folder(self, env: Mapping[str, str] = os.environ) -> str:
+        return f"{xdg('XDG_DATA_HOME', '.local/share', env)}/{self.personal}"
+
+
+class _Copilot(Profile):
+    name, title, marker = "copilot", "Copilot CLI", "COPILOT_CLI"
+    folder_variable, personal, project = "COPILOT_HOME", ".copilot", ".github"
+    transcripts = "session-state/*/events.jsonl"
+    read_tool, edit_tool = "view", "edit"
+    limit, preview = 20_000, 500
+
+
+class _Pi(Profile):
+    name, title, marker = "pi", "pi", "PI_CODING_AGENT"
+    folder_variable, personal, project = "PI_CODING_AGENT_DIR", ".pi/agent", ".pi"
+    transcripts = "sessions/*/*.jsonl"
+    read_tool, edit_tool = "read", "edit"
+    limit = 50_000
+
+
+CLIENTS = {row.name: row() for row in (_Claude, _Gemini, _Codex, _OpenCode, _Copilot, _Pi)}
+DEFAULT = CLIENTS["claude"]
+"""The client that is meant where none is named."""
+_UNKNOWN = Profile()
+
+
+def profile(name: str) -> Profile:
+    return CLIENTS.get(name, _UNKNOWN)
+
+
+def running(env: Mapping[str, str] = os.environ) -> str:
+    """The name of the client whose shell has this environment, or "". One that Claude Code started comes first."""
+    return next((row.name for row in reversed(CLIENTS.values()) if env.get(row.marker)), "")

@@ -1,0 +1,99 @@
+"""Codex. No hook can replace its output, so shell functions condense; the hooks keep checkpoints, rules and notes."""
+
+from __future__ import annotations
+
+import os
+
+from rtk.core.files import FileProblem
+from rtk.hooks.client import hook_reply, text_field
+from rtk.hooks.env_loaded import EnvLoaded
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from rtk.hooks.client import Json
+    from rtk.hooks.finished import Finished
+    from rtk.hooks.history.transcripts import Call, Transcript
+    from rtk.hooks.install.targets import Plan, Target
+    from rtk.hooks.request import Outcome, Request, Route
+
+_TABLE = "shell_environment_policy"
+_OWN = {"BASH_ENV": "/rtk-env.sh", "ZDOTDIR": "/rtk-zsh"}  # how rtk's value of each variable ends
+
+
+class Codex(EnvLoaded):
+    name, event, after_events = "codex", "PreToolUse", ("PostToolUse",)
+    wraps = True
+    row_marks = (b'"CommandExecution"', b'"FileChange"')
+
+    def reply(self, payload: Json, request: Request, outcome: Outcome) -> Json:
+        refusal = {"permissionDecision": "deny", "permissionDecisionReason": outcome.reason}
+        return hook_reply(self.event, refusal if outcome.decision == "deny" else {}, outcome.notes, outcome.warnings)
+
+    def finished(self, payload: Json, request: Request, handoff: Json) -> Finished:
+        call = self.result(request, None, text_field(payload, "tool_response"))
+        call.replaceable = False
+        return call
+
+    def reply_after(self, payload: Json, call: Finished) -> Json:
+        return hook_reply(payload["hook_event_name"], {}, call.notes, call.warnings)
+
+    def plan(self, target: Target, route: Route) -> Plan:
+        plan = self.new_plan(target, "hooks.json", "$(git rev-parse --show-toplevel 2>/dev/null || pwd)")
+        # bash expands BASH_ENV. Without an inherited SHLVL, it skips that file in the sandbox.
+        loader = f"{target.folder}/hooks/rtk-env.sh"
+        variables = {"BASH_ENV": loader.replace(os.path.expanduser("~/"), "$HOME/", 1), "SHLVL": "2"}
+        if os.environ.get("SHELL", "").endswith("zsh"):
+            variables["ZDOTDIR"] = f"{target.folder}/hooks/rtk-zsh"
+        plan.edits[f"{target.folder}/config.toml"] = lambda text, wanted: _configured(text, variables if wanted else {})
+        plan.steps.append("trust rtk's two hooks with /hooks in Codex; until then there are no checkpoints or notes")
+        plan.steps += ["trust the project in Codex"] if target.project else []
+        return plan.hook("rtk-rewrite.sh default", self.event, *self.after_events)
+
+    def calls_in(self, row: Any, transcript: Transcript) -> Iterator[Call]:
+        from urllib.parse import unquote
+
+        item = row["payload"]["item"]
+        command = item["command"][-1] if item["type"] == "CommandExecution" else None
+        cwd = unquote(transcript.text(item.get("cwd")).removeprefix("file://"))
+        if row["type"] == "event_msg" and row["payload"]["type"] != "item_started":
+            yield from transcript.begin(item["id"], item["type"], command, cwd, row)
+            yield from transcript.end(item["id"], item.get("exit_code"), transcript.text(item.get("aggregated_output")))
+
+
+def _configured(text: str, variables: dict[str, str]) -> str:
+    """config.toml with these variables of rtk's set for commands, or with none."""
+    import tomlkit
+    from tomlkit.exceptions import ParseError
+
+    try:
+        document: Any = tomlkit.parse(text)
+    except ParseError as error:
+        raise FileProblem(str(error), error.line) from None
+    chosen = document.get(_TABLE, {}).get("set", {})
+    ours = [name for name, ending in _OWN.items() if str(chosen.get(name, "")).endswith(ending)]
+    if not variables and not ours:
+        return text
+    if not variables:
+        for name in [*ours, *(["SHLVL"] if chosen.get("SHLVL") == "2" else [])]:
+            del chosen[name]
+        for name in _OWN:
+            if f"RTK_OUTER_{name}" in chosen:
+                chosen[name] = chosen.pop(f"RTK_OUTER_{name}")
+        if not chosen:
+            del document[_TABLE]["set"]
+        if not document[_TABLE]:
+            del document[_TABLE]
+        return tomlkit.dumps(document)
+    chosen = document.setdefault(_TABLE, tomlkit.table(is_super_table=True)).setdefault("set", {})
+    for name, value in variables.items():
+        if name in chosen and name in _OWN and name not in ours:
+            chosen[f"RTK_OUTER_{name}"] = str(chosen[name])  # rtk's file reads the user's own first
+        if chosen.get(name) != value and (name in _OWN or name not in chosen):
+            chosen[name] = value
+    return tomlkit.dumps(document)
+
+
+CLIENT = Codex()

@@ -1,0 +1,97 @@
+"""Condensing a failure in Claude Code, where no hook can replace its output.
+
+The shell's two streams are one file, which the client reads once the shell has ended. So the shell's exit trap has that
+file rewritten. None of this is documented, and wherever anything is not as expected, the output stays raw.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+import time
+
+from rtk.core import ledger
+from rtk.core.clients import CLIENTS
+from rtk.core.exclusions import is_off
+from rtk.core.shell.words import Word, quote
+from rtk.hooks import marks
+from rtk.hooks.after import MOST_OUTPUT, OUTPUT_STAGES, review
+from rtk.hooks.finished import Finished
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+    from rtk.hooks.request import Caller, Request
+
+_SEPARATOR = "\x1f"
+_PATIENCE = 6  # seconds; later, the shim may have given up, and the client be reading the file
+_COMMAND = r""" && eval ('[^']*+'(?:"'"'[^']*+')*+|\S+)(?: < /dev/null)? && pwd -P >\| [^\n]+\Z"""
+_STATUS_1_IS_NO_FAILURE = frozenset({"grep", "rg", "diff", "find", "test", "["})
+
+
+def shell_text(successes_too: bool) -> str:
+    """For the trap. A job that still runs could write between the reading and the rewriting."""
+    shim = f"{os.path.dirname(__file__)}/rtk-rewrite.sh"
+    report = _SEPARATOR.join(["$1", "${CLAUDE_CODE_SESSION_ID-}", "$_rtk_cwd", "$_rtk_script"])
+    return (
+        ("" if successes_too else '[ "$1" != 0 ] || return 0\n  ')
+        + """[ "${!:-0}" = 0 ] || [ "${#jobstates}$(jobs -pr)" = 0 ] || return 0\n  """
+        + f'HOME=$_rtk_home PATH=$_rtk_search command bash -p {quote(shim)} exit "{report}" </dev/null'
+    )
+
+
+def leave_alone(task_file: str, env: Mapping[str, str]) -> None:
+    """The model reads a background task's file while it grows."""
+    marks.set_once(env, os.path.basename(task_file))
+
+
+def condense(report: str, caller: Caller, make_request: Callable[[dict[str, str], str], Request]) -> None:
+    started = time.monotonic()
+    status, session, cwd, script = report.split(_SEPARATOR, 3)
+    command, path = command_in(script), _output_path(caller.pid)
+    if command is None or not is_task_file(path) or marks.is_set(caller.env, os.path.basename(path)):
+        return
+    with open(os.open(path, os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK), "r+b", buffering=0) as file:
+        facts = os.fstat(file.fileno())
+        if not stat.S_ISREG(facts.st_mode) or facts.st_nlink != 1 or not 0 < facts.st_size <= MOST_OUTPUT:
+            return
+        raw = file.readall()
+        request = make_request({"session_id": session, "cwd": cwd}, command)
+        call = Finished(request, int(status), raw.decode("utf-8", "surrogateescape"), 0)
+        call.limit = CLIENTS[request.client].limit_for(call.status if _is_failure(call) else 0)
+        review(call, () if is_off(call.config, request.cwd) else OUTPUT_STAGES)
+        shown = call.shown.encode("utf-8", "surrogateescape")
+        if shown == raw or time.monotonic() - started > _PATIENCE or os.fstat(file.fileno()).st_size != len(raw):
+            return
+        file.seek(0)
+        file.write(shown)
+        file.truncate()
+    ledger.count(call.events, request.cwd, request.env, request.client)
+
+
+def command_in(script: str) -> str | None:
+    """The agent's command, out of the script that the client gives to the shell."""
+    found = re.search(_COMMAND, script)
+    return Word(found[1]).value if found else None
+
+
+def is_task_file(path: str) -> bool:
+    """After `exec >log`, the shell's output is a file of the user's."""
+    return bool(re.search(r"/claude(?:-\d+)?/[^/]+/[^/]+/tasks/\w+\.output\Z", path))
+
+
+def _is_failure(call: Finished) -> bool:
+    """The client goes by the name of the last command."""
+    words = call.steps[-1].argv if call.steps else []
+    names = words[1:2] if words[:1] == ["git"] else words[:1]
+    return call.status != 1 or _STATUS_1_IS_NO_FAILURE.isdisjoint(names)
+
+
+def _output_path(pid: int) -> str:
+    if os.path.isdir("/proc/self"):
+        return os.readlink(f"/proc/{pid}/fd/1")
+    import psutil
+
+    return next((each.path for each in psutil.Process(pid).open_files() if each.fd == 1), "")

@@ -1,0 +1,81 @@
+"""The file that the agent's shell reads before each call, in `shell/v1`. It suits bash 3.2 and zsh.
+
+The client is given only a line that sources it. So a fault in it breaks no call, `pgrep -f` does not find its words in
+every shell, and the hook before a call can bring it up to date.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from importlib import import_module
+
+from rtk.core.discovery import remembered
+from rtk.core.files import expire, read_bytes, write_atomically
+from rtk.core.paths import data_dir, own_executable, private_dir
+from rtk.core.shell.words import quote
+from rtk.hooks.prelude import guards
+from rtk.safety.rules import RuleSet
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from rtk.core.config import Config
+    from rtk.core.discovery import Discovery
+
+_FOLDER = "shell/v1"
+_LIFETIME = 30 * 86400
+_PARTS = ("zsh", "crashes", "pipes")  # modules with `text(config)`; each may define a function `_rtk_exit_NAME`
+
+# The trap must not change the status, be traced, or stop at an unset variable.
+_TRAP = """
+function _rtk_exit {
+  set +eu
+  %(parts)s
+  %(last)s
+}
+trap '{ _rtk_status=$?; set +xv; } 2>/dev/null; _rtk_exit "$_rtk_status" 2>/dev/null || :' EXIT
+"""
+
+
+def path_for(name: str, env: Mapping[str, str]) -> str:
+    """`name` stands for a session, or for a client whose shell does not know its session."""
+    return f"{data_dir(env)}/{_FOLDER}/{name}.sh"
+
+
+def text(config: Config, discovery: Discovery, at_exit: str = "", wraps: bool = False) -> str:
+    """`at_exit` is run last by the exit trap, with the status in `$1`. With `wraps`, the functions condense too."""
+    files = discovery.rules()
+
+    def build() -> str:
+        parts = []
+        for name in _PARTS:
+            with contextlib.suppress(Exception):
+                parts.append(import_module(f"rtk.hooks.prelude.{name}").text(config))
+        exits = (f'_rtk_exit_{name} "$1"' for name in _PARTS if any(f"_rtk_exit_{name}" in part for part in parts))
+        return "\n".join(
+            [
+                f"_rtk_path={quote(own_executable())} _rtk_cwd=$PWD _rtk_home=${{HOME-}} _rtk_search=$PATH",
+                "_rtk_script=${BASH_EXECUTION_STRING-${ZSH_EXECUTION_STRING-}}",
+                guards.text(RuleSet(files, config), config, wraps),
+                *parts,
+                _TRAP % {"parts": "\n  ".join(exits), "last": at_exit} if at_exit else "",
+            ]
+        )
+
+    return remembered(files, build, "prelude", repr(config.values), at_exit, wraps)
+
+
+def write(path: str, script: str, env: Mapping[str, str]) -> None:
+    data = os.fsencode(script)
+    with contextlib.suppress(FileNotFoundError):
+        if read_bytes(path) == data:
+            return os.utime(path)
+    folder = private_dir(_FOLDER, env)
+    write_atomically(path, data, 0o600, durable=False)
+    expire(folder, _LIFETIME)
+
+
+def source_line(path: str) -> str:
+    return f"[ ! -r {quote(path)} ] || . {quote(path)}"
