@@ -201,6 +201,7 @@ def condense(chosen: Filter, run: Run, output: bytes, status: int | None, strict
         channel.feed(output[start : start + _MOST_AT_ONCE])
         if start + _MOST_AT_ONCE >= len(output):
             channel.end_of_input()
+            run.ended = True
         channel.advance()
     run.status = status
     channel.finish()

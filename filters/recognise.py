@@ -10,7 +10,7 @@ from importlib import import_module
 
 from rtk.filters.contract import Condenser, Recogniser, Run
 
-ECOSYSTEMS = ("tasks", "python", "js", "rust", "go", "jvm", "dotnet", "ruby", "php", "elixir", "native", "declared")
+ECOSYSTEMS = ("tasks", "python", "js", "rust", "go", "jvm", "dotnet", "ruby", "php", "elixir", "native")
 """Where two recognisers would take a line, the earlier one gets it."""
 
 _MOST_SEARCHED = 256 << 10  # characters at each end of what arrives at once, which is where headers and totals are
@@ -33,7 +33,6 @@ class Shapes:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._loaded: dict[Recogniser, Condenser] = {}
-        self._eager: list[Condenser] | None = None
 
     def notice(self, lines: list[str]) -> bool:
         """Load those whose signs are in these lines. True if there are new ones."""
@@ -42,18 +41,8 @@ class Shapes:
             text = text[:_MOST_SEARCHED] + text[-_MOST_SEARCHED:]
         called = [each for each in known() if each not in self._loaded and any(map(text.__contains__, each.signs))]
         self._loaded |= {each: each.load(self._run) for each in called}
-        if self._eager is None:
-            self._eager = []
-            for name in ("python", "js", "rust", "go", "native", "declared"):
-                try:
-                    module = import_module(f"rtk.filters.{name}.recognise")
-                except ModuleNotFoundError:
-                    continue
-                if not hasattr(module, "RECOGNISERS"):
-                    self._eager += module.recognisers(self._run)
-            return True
         return bool(called)
 
     @property
     def condensers(self) -> list[Condenser]:
-        return [self._loaded[each] for each in known() if each in self._loaded] + (self._eager or [])
+        return [self._loaded[each] for each in known() if each in self._loaded]

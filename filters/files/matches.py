@@ -117,9 +117,8 @@ class Matches(Budgeted):
         if self._search.may_be_stdin and not self._search.numbered:
             return []
         likely = [path for path in readings if looks_like_path(path)]
-        return [path for path in likely if line[len(path)] == ":"] or [path for path in likely if _SUFFIX.search(path)][
-            :1
-        ]
+        before_colon = [path for path in likely if line[len(path)] == ":"]
+        return before_colon or [path for path in likely if _SUFFIX.search(path)][:1]
 
     def _shortened(self, path: str, line: str) -> str:
         search = self._search

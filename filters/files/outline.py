@@ -61,20 +61,36 @@ _QUOTES = {_PYTHON: Pattern("\"\"\"|'''"), _MARKDOWN: Pattern(r"^ {0,3}(?:```|~~
 """What opens and closes text in which a definition is only an example."""
 
 
+def language_of(name: str) -> str:
+    return name.rpartition("/")[2].rpartition(".")[2].lower()
+
+
+class Definitions:
+    """Tells which lines of one file open a definition. It must see them all, in order."""
+
+    def __init__(self, name: str) -> None:
+        source = next((source for kinds, source in _LANGUAGES.items() if language_of(name) in kinds.split()), _ANY)
+        self._definition = Pattern(source)
+        self._quotes = _QUOTES.get(source)
+        self._inside = ""
+
+    def opens(self, text: str) -> bool:
+        was_inside = bool(self._inside)
+        for quote in self._quotes.findall(text) if self._quotes else ():
+            if not self._inside:
+                self._inside = quote.strip()
+            elif self._inside == quote.strip():
+                self._inside = ""
+        return not was_inside and bool(self._definition.match(text[:_WIDEST]))
+
+
 class Outline(Budgeted):
     """Reads numbered lines, and `==> name <==` before each of several files."""
 
     def __init__(self, run: Run, files: Sequence[str]) -> None:
         super().__init__(run)
         self._lines = self._found = 0
-        self._open(files[0])
-
-    def _open(self, name: str) -> None:
-        kind = name.rpartition("/")[2].rpartition(".")[2].lower()
-        source = next((source for kinds, source in _LANGUAGES.items() if kind in kinds.split()), _ANY)
-        self._definition = Pattern(source)
-        self._quotes = _QUOTES.get(source)
-        self._inside = ""
+        self._definitions = Definitions(files[0])
 
     def blocks(self, lines: list[str]) -> list[Block]:
         said = []
@@ -82,23 +98,14 @@ class Outline(Budgeted):
             if number := _NUMBERED.match(line):
                 self._lines += 1
                 text = line[number.end() :].rstrip()
-                if not self._is_quoted(text) and self._definition.match(text[:_WIDEST]):
+                if self._definitions.opens(text):
                     self._found += 1
                     said.append(f"{number[1]}:{clipped(text, _WIDEST)}")
             else:
                 if heading := _HEADING.match(line):
-                    self._open(heading[1])
+                    self._definitions = Definitions(heading[1])
                 said.append(line)
         return [Block(said)]
-
-    def _is_quoted(self, text: str) -> bool:
-        was_inside = bool(self._inside)
-        for quote in self._quotes.findall(text) if self._quotes else ():
-            if not self._inside:
-                self._inside = quote.strip()
-            elif self._inside == quote.strip():
-                self._inside = ""
-        return was_inside
 
     def finish(self) -> Iterable[str]:
         nothing = self._lines and not self._found and self.run.status == 0

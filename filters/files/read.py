@@ -9,18 +9,23 @@ from rtk.filters.files.text import Text
 from rtk.filters.table import Call
 
 HELP = """\
-usage: rtk read FILE... [--max-lines N] [--lines A-B] [-n] [--outline]
+usage: rtk read FILE... [OPTIONS]
 
 Prints files exactly as they are. Binary data, and text past about 30,000 characters,
 is cut with a pointer to the rest. FILE may be -, for standard input.
 
-  --max-lines N  the first N lines of each file, as head does
-  --lines A-B    lines A to B of each file; A- goes to the end, and A is one line
-  -n             number the lines
-  --outline      only the definitions and headings, with their line numbers
-  --             what follows are file names
+  --max-lines N   the first N lines of each file, as head does; also --head-lines
+  --tail-lines N  the last N lines of each file, as tail does
+  --lines A-B     lines A to B of each file; A- goes to the end, and A is one line
+  -n              number the lines
+  --outline       only the definitions and headings, with their line numbers
+  -m N            at most N lines of one file, its definitions first
+  -l LEVEL        none: the text; minimal: no blank or comment lines; aggressive: --outline
+  --              what follows are file names
 """
-_VALUED = "--max-lines --lines"
+_FIRST_LINES = "--max-lines --head-lines"
+_RANGES = f"{_FIRST_LINES} --lines"
+_VALUED = f"{_RANGES} --tail-lines -m -l --level"
 _COUNT = Pattern(r"[0-9]{1,18}\Z")
 _RANGE = Pattern(r"([0-9]{1,18})(?:([-,])([0-9]{0,18}))?\Z")
 
@@ -45,8 +50,18 @@ def _read(words: Options) -> Filter:
     files = words.operands
     if not files:
         raise UsageError("read needs a file, or - for standard input; see rtk read --help")
+    level = words.value("-l --level", "none").lower()
+    if level not in ("none", "minimal", "aggressive"):
+        raise UsageError(f"--level is none, minimal or aggressive, not {level!r}")
+    if len(parts := {name for name, _ in words.options if name in f"{_RANGES} --tail-lines -m".split()}) > 1:
+        raise UsageError(f"read takes {' or '.join(sorted(parts, reverse=True)[:2])}, not both")
+    outline = words.has("--outline") or (level == "aggressive" and not words.has("--tail-lines -m"))
+    if words.has("--tail-lines"):
+        return _tail(files, _count(words, "--tail-lines"), words.has("-n --line-numbers"))
+    if not outline and (words.has("-m") or (level == "minimal" and not words.has(f"{_RANGES} -n --line-numbers"))):
+        return _abridged(files, int(_count(words, "-m")) if words.has("-m") else None, level == "none")
     first, last = _range(words)
-    if words.has("--outline"):
+    if outline:
         from rtk.filters.files.outline import Outline  # a table of languages that plain reading does not need
 
         whole = len(files) == 1 and (first, last) == (1, "")
@@ -55,7 +70,7 @@ def _read(words: Options) -> Filter:
 
     numbered = words.has("-n --line-numbers")
     again = ["-n", *_operands(files)] if numbered else _operands(files)
-    if not words.has(_VALUED):
+    if not words.has(_RANGES):
         command = ["cat", *again]
     elif not numbered and not words.has("--lines"):
         command = ["head", "-n", last, *_operands(files)]
@@ -66,15 +81,35 @@ def _read(words: Options) -> Filter:
     return budgeted(lambda run: Text(run, files, first if _is_one_file(files) else 0, last, again), command)
 
 
+def _tail(files: list[str], count: str, numbered: bool) -> Filter:
+    command = ["tail", "-n", count, *_operands(files)]
+    if numbered:
+        if len(files) > 1:
+            raise UsageError("--tail-lines with -n takes one file")
+        ending = r'END { for (n = 1; n <= NR; n++) if (n in last) printf "%6d\t%s\n", n, last[n] }'
+        command = ["awk", f"{{ last[NR] = $0; delete last[NR - {int(count)}] }} {ending}", _awk_operand(files[0])]
+    return budgeted(lambda run: Text(run, files), command)
+
+
+def _abridged(files: list[str], most: int | None, comments: bool) -> Filter:
+    from rtk.filters.files.abridged import Abridged  # a table of languages that plain reading does not need
+
+    if len(files) > 1:
+        raise UsageError("-m and -l minimal take one file; --outline and --max-lines take several")
+    return Filter(lambda run: [Abridged(run, files[0], most, comments)], data=True, command=["cat", *_operands(files)])
+
+
+def _count(words: Options, names: str) -> str:
+    if not _COUNT.match(count := words.value(names)):
+        raise UsageError(f"{words.last(names)} needs a number of lines, not {count!r}")
+    return count
+
+
 def _range(words: Options) -> tuple[int, str]:
     """The first line, and the last if there is one."""
-    counts, ranges = words.values("--max-lines"), words.values("--lines")
-    if counts and ranges:
-        raise UsageError("read takes --max-lines or --lines, not both")
-    if counts:
-        if not _COUNT.match(counts[-1]):
-            raise UsageError(f"--max-lines needs a number of lines, not {counts[-1]!r}")
-        return 1, counts[-1]
+    if words.has(_FIRST_LINES):
+        return 1, _count(words, _FIRST_LINES)
+    ranges = words.values("--lines")
     if not ranges:
         return 1, ""
     if not (found := _RANGE.match(ranges[-1])):

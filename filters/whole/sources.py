@@ -59,6 +59,7 @@ class Source:
         self.most_lines: int | None = None
         self.piped = False  # so the call's status is not its own
         self.partial = False  # any of its lines may be missing
+        self.whole_below = 0  # with fewer lines than this, `head` or `tail` has removed none
         self.numbered = False  # by `nl` or `cat -n`
         self.is_last = False  # the call's status is its status
         self.members = [self]  # where the output of several cannot be told apart
@@ -127,7 +128,9 @@ class _Reader:
             most = programs.most_lines(name, args, piped=True)
             for source in upstream:
                 source.piped = True
-                source.partial |= name not in ("tee", "cat", "sort")
+                if name not in ("tee", "cat", "sort"):
+                    only_cut = name in ("head", "tail") and len(upstream) == 1 and not (source.partial or source.looped)
+                    source.partial, source.whole_below = True, (most or 0) if only_cut else 0
                 if most is not None and not source.looped:
                     source.most_lines = min(most, source.most_lines or most)
             return upstream

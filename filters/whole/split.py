@@ -9,6 +9,7 @@ from rtk.filters.whole.sources import BY_SHAPE, Source
 Part = tuple[Source, str]
 
 _MOST_SHARED = 1 << 20  # characters that are told apart line by line
+_BY_CARE = (Kind.RAW, Kind.TEXT, Kind.EXACT, Kind.SELECTED, Kind.TOOL)
 _FROM_THE_SHELL = Pattern(r"(?:\S*/)?(?:(?:ba|z|da)?sh|\(eval\)):|\S+: line \d+: |Shell cwd was reset to ")
 
 
@@ -106,18 +107,23 @@ def _share_among(sources: list[Source], text: str) -> list[Part]:
     # Only a count of lines shows where text that may look like anything cannot be.
     before, after = sources[: opaque[0]], sources[opaque[-1] + 1 :]
     if before and (most := _most_lines(sources[opaque[0] :])) is not None and most < len(lines):
-        return [*_share_among(before, "".join(lines[:-most])), (_merged(sources), "".join(lines[-most:]))]
+        return [*_share_among(_cut_off(before), "".join(lines[:-most])), (_merged(sources), "".join(lines[-most:]))]
     if after and (most := _most_lines(sources[: opaque[-1] + 1])) is not None and most < len(lines):
-        return [(_merged(sources), "".join(lines[:most])), *_share_among(after, "".join(lines[most:]))]
+        return [(_merged(sources), "".join(lines[:most])), *_share_among(_cut_off(after), "".join(lines[most:]))]
     return [(_merged(sources), text)]
+
+
+def _cut_off(sources: list[Source]) -> list[Source]:
+    """These may have lost lines to the text beside them."""
+    for source in sources:
+        source.partial, source.whole_below = True, 0
+    return sources
 
 
 def _most_lines(sources: list[Source]) -> int | None:
     counts = [2 if source.kind is Kind.ECHO else source.most_lines for source in sources]
     if any(source.looped for source in sources) or None in counts:
         return None
-    for source in sources:
-        source.partial = True
     return sum(filter(None, counts)) or None
 
 
@@ -126,9 +132,7 @@ def _merged(sources: list[Source]) -> Source:
     if len(sources) == 1:
         return sources[0]
     kinds = {source.kind for source in sources}
-    kind = next(
-        (kind for kind in (Kind.RAW, Kind.TEXT, Kind.EXACT, Kind.SELECTED, Kind.TOOL) if kind in kinds), Kind.FACTS
-    )
+    kind = next((kind for kind in _BY_CARE if kind in kinds), Kind.FACTS)
     if kind is Kind.TOOL and any(source.filter and source.filter.data for source in sources):
         kind = Kind.FACTS
     if kind is Kind.SELECTED and not all(source.kind in (kind, Kind.ECHO) for source in sources):

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 LARGEST = 16 << 20
 """Characters. Larger output stays raw."""
 _LONGEST_LABEL = 30
+_TRIMMED = 5  # blank lines that a client may have removed at the ends
 _SHORT_SELECTION = 1000  # characters of matches that the agent has narrowed down itself
 
 
@@ -54,7 +55,8 @@ def _condensed(source: Source, text: str, status: int | None, whole: Run, strict
         return general.without_padding(text) if source.numbered and source.kind is not Kind.RAW else text
     run = Run(source.cwd, whole.keep)
     run.limit, run.spent, run.tests, run.diagnostics = whole.limit, whole.spent, whole.tests, whole.diagnostics
-    run.partial = source.partial
+    complete = text.count("\n") + _TRIMMED < source.whole_below
+    run.partial = (source.partial and not complete) or " characters truncated] ..." in text
     text = decode(condense(source.filter, run, encode(text), source.status(status), strict))
     whole.spent = run.spent
     if source.filter.data:
