@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
-import signal
 import time
 from collections.abc import Iterable
+
+import regex  # unlike `re`, it has a time limit, which also works in the resident's threads
 
 from rtk.filters.contract import Condenser, Lines, Run
 
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 _MOST_SECONDS = 0.5  # of processor time, so that a busy machine does not count against a pattern
 _SECONDS_PER_CHARACTER = 2e-6
-_LONGEST_NOISE = 10_000  # `re` looks for signals only between steps, and one step may scan the whole line
-_BATCH = 500
+_SECONDS_PER_SEARCH = 2e-5
+_LONGEST_NOISE = 10_000
 
 
 class TooSlow(Exception):
@@ -30,51 +30,33 @@ class TooSlow(Exception):
 class TimedNoise(Condenser):
     def __init__(self, run: Run, noise: list[Located], keep: list[Located]) -> None:
         super().__init__(run)
-        self._noise = [(line, re.compile(source)) for line, source in noise]
-        self._keep = [(line, re.compile(source)) for line, source in keep]
-        self._judged: set[str] = set()
-        self._dropped: set[str] = set()
-        self._kept: set[str] = set()
+        self._noise = [(line, regex.compile(source)) for line, source in noise]
+        self._keep = [(line, regex.compile(source)) for line, source in keep]
         self._allowance = _MOST_SECONDS
-        self._running: int | None = None
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        start, said = lines.at, []
+        start, kept = lines.at, []
         while lines.at < len(lines.buffer):
             line = lines.buffer[lines.at]
-            if line not in self._judged:
-                self._judge(lines.buffer[lines.at : lines.at + _BATCH])
-            if line in self._kept:
-                said.append(line)
-            elif line not in self._dropped:
+            if self._matches(self._keep, line):
+                kept.append(line)
+            elif not self._matches(self._noise, line):
                 break
             lines.next()
-        return said if lines.at > start else None
+        return kept if lines.at > start else None
 
-    def _judge(self, batch: list[str]) -> None:
-        """Many lines share one timer. Time is earned by the character, so slowness cannot add up either."""
-        self._judged = set(batch)
-        short = [line for line in self._judged if len(line) <= _LONGEST_NOISE]
-        earned = sum(len(line) + 1 for line in short) * _SECONDS_PER_CHARACTER
-        self._allowance = min(_MOST_SECONDS, max(self._allowance, 0.001) + earned)
-        began = time.process_time()
-        signal.signal(signal.SIGVTALRM, self._expire)
-        signal.setitimer(signal.ITIMER_VIRTUAL, self._allowance, 0.01)
-        try:
-            self._kept = self._matching(self._keep, short)
-            self._dropped = self._matching(self._noise, short)
-        finally:
-            self._running = None
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        self._allowance -= time.process_time() - began
-
-    def _matching(self, patterns: list[tuple[int, re.Pattern[str]]], batch: list[str]) -> set[str]:
-        found: set[str] = set()
-        for self._running, pattern in patterns:
-            found.update(line for line in batch if pattern.search(line.removesuffix("\r")))
-        return found
-
-    def _expire(self, number: int, frame: object) -> None:
-        line, self._running = self._running, None
-        if line is not None:
-            raise TooSlow(line)
+    def _matches(self, patterns: list[tuple[int, regex.Pattern[str]]], text: str) -> bool:
+        """Time is earned by the character, so slowness cannot add up either."""
+        for line, pattern in patterns if len(text) <= _LONGEST_NOISE else ():
+            earned = _SECONDS_PER_SEARCH + len(text) * _SECONDS_PER_CHARACTER
+            began = time.thread_time()
+            try:
+                found = pattern.search(text.removesuffix("\r"), concurrent=True, timeout=_MOST_SECONDS)
+            except TimeoutError:
+                raise TooSlow(line) from None
+            self._allowance = min(_MOST_SECONDS, self._allowance + earned) - (time.thread_time() - began)
+            if self._allowance < 0:
+                raise TooSlow(line)
+            if found:
+                return True
+        return False

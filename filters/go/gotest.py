@@ -21,7 +21,7 @@ _LOG = Pattern(r"    \S+\.go:\d+: ")
 _PACKAGE_OK = Pattern(r"ok  \t(\S+)\t(\(cached\)|[\d.]+s)(?:\t(coverage: .*?))?( \[no tests to run\])?$")
 _PACKAGE_FAILED = Pattern(r"FAIL\t(\S+)(?:\t[\d.]+s| (\[\w+ failed\]))$")
 _NO_TESTS = Pattern(r"\?   \t\S+\t\[no test files\]$|\t(\S+)\t\t(coverage: .+)")
-_CLOSING = Pattern(r"(?:PASS|FAIL|exit status 1)$")
+_CLOSING = Pattern(r"(?:PASS|FAIL|exit status 1|testing: warning: no tests to run)$")
 _COVERAGE = Pattern(r"coverage: ")
 _AFTER_PRINT = Pattern(  # a test printed something and did not end its line
     r"(\S.{0,1000})(=== (?:RUN  |PAUSE|CONT |NAME ) Test\S+|--- (?:PASS|FAIL|SKIP): Test\S* \([\d.]+s\))$"
@@ -158,6 +158,8 @@ class GoTest(Runner):
         line, following = lines.next(), lines.peek() or ""
         if _COVERAGE.match(line):
             return [] if _PACKAGE_OK.match(following) and line in following else None
+        if line.startswith("testing: "):  # the package's line says so too
+            return [] if following == "PASS" and (lines.peek(1) or "").endswith("[no tests to run]") else None
         if line == "PASS":
             return [] if self._in_package or _PACKAGE_OK.match(following) or _COVERAGE.match(following) else None
         if line == "FAIL" and self._packages["failed"] and not self._in_package:  # the last line of the run

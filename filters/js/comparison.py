@@ -14,6 +14,8 @@ _OPENING = Pattern(r".*[\[{]$|\s*<[^/]")
 _IDENTITY = Pattern(r'\s*"(?:id|key|name|type|code|path)": .*,$')
 _BRACKET = Pattern(r"  (?:(?:Object |Array )?[\[{]|[\]}])$")
 RESTATED = Pattern(r"expected (?:.{1,400} to (?:deeply|strictly) equal |'.{0,400} to be ')")
+_ABRIDGED = Pattern(r"…|\[(?:Object|Array)\]|Array\(|Object \(")
+_WORD = Pattern(r"\w+")
 _CONTEXT = 1
 _SHORTEST_GAP = 2
 _WORTH_A_POINTER = 5
@@ -26,6 +28,9 @@ def with_short_diffs(lines: list[str], run: Run) -> list[str]:
     at = 0
     while at < len(lines):
         minus = _MINUS.match(lines[at])
+        if minus and (end := _end_of_restatement(lines, at, next(filter(None, reversed(said)), ""))):
+            at = end
+            continue
         if not (minus and at + 1 < len(lines) and _PLUS.match(lines[at + 1])):
             said.append(lines[at])
             at += 1
@@ -42,6 +47,15 @@ def with_short_diffs(lines: list[str], run: Run) -> list[str]:
             said.pop()  # vitest's one-line form of the same two values, with their ends cut off
         said += [f"-{minus[1].lower()} +received", *_changes(rows, run)]
     return said
+
+
+def _end_of_restatement(lines: list[str], start: int, message: str) -> int:
+    """vitest lays out both values again, even where its message has them whole. 0 if these lines add something."""
+    if not RESTATED.match(message) or _ABRIDGED.search(message) or "'" in message[:10]:
+        return 0
+    words = set(_WORD.findall(f"{message} Expected Received Object Array"))
+    end = next((at for at in range(start, len(lines)) if lines[at].startswith("at ")), len(lines))
+    return end if words.issuperset(_WORD.findall(" ".join(lines[start:end]))) else 0
 
 
 def _without_spacing(rows: list[str]) -> list[str]:

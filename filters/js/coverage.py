@@ -13,14 +13,19 @@ _ROW = Pattern(r"[^|]+(?:\| +[\d.]+ ){4}\|[^|]*$")
 
 
 class Coverage(Condenser):
-    opens = r"-{4,}\|-| % Coverage report from"
+    opens = rf"-{{4,}}\|-| % Coverage report from|{_ROW.source}"
 
     def take(self, lines: Lines) -> Iterable[str] | None:
         lines.match(_TITLE)
-        if not (lines.match(_RULE) and lines.match(_HEAD) and lines.match(_RULE)):
+        lines.match(_RULE)
+        headed = lines.match(_HEAD) and lines.match(_RULE)
+        rows = lines.take_while(_ROW)
+        if not rows:
             return None
+        if not (lines.match(_RULE) or headed):  # `tail` or `head` leaves one of them
+            return rows
         said = ["coverage % of stmts branch funcs lines; uncovered lines"]
-        for row in lines.take_while(_ROW):
+        for row in rows:
             name, *shares, uncovered = row.split("|")
             figures, name = [share.strip() for share in shares], name.rstrip()
             if name.startswith(" ") and "." in name and set(figures) == {"100"} and not uncovered.strip():
@@ -28,5 +33,4 @@ class Coverage(Condenser):
                 said.append(f"{said.pop() if said[-1].startswith(lead) else lead} {name.strip()}")
             else:
                 said.append(f"{name} {' '.join(figures)}; {uncovered.strip()}".removesuffix("; "))
-        lines.match(_RULE)
         return said

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from rtk.filters.contract import Pattern, Run
+from rtk.filters.contract import Pattern, Run, pointer
 from rtk.filters.js.comparison import RESTATED, with_short_diffs
 from rtk.filters.js.frames import Site, site, stack
 from rtk.filters.shapes.text import clipped, indent
 
 _CODE = Pattern(r" *(?:(> +)?(\d+) ?)?\|(?: (.*))?$")
-_HARNESS = Pattern(r"node:|.*node_modules/(?:@?jest[-/]|@?vitest/|@?playwright[-/]|mocha/|chai/|expect/|tiny\w+/)")
+_HARNESS = Pattern(
+    r"node:|.*node_modules/(?:@?jest[-/]|@?vitest/|vite(?:-node)?/|@?playwright[-/]|mocha/|chai/|expect/|tiny\w+/)"
+)
 _MATCHER = Pattern(r"(?:Error: )?expect\((?:received|jest\.fn\(\))\)([.\w]+)\((?:(?:\.\.\.)?expected)?\)$")
 _REMARK = Pattern(r" // (?:Object\.is equality|deep equality|indexOf)$")
 _VALUE = Pattern(r"((?:Expected|Received)[a-z ]{0,30}:) +(?=\S)")
@@ -23,6 +25,7 @@ ADVICE = Pattern(
 )
 _EQUALITY = (".toBe", ".toEqual")
 _LONGEST_SOURCE = 160
+_LONGEST_DUMP = 400
 
 Part = str | list[Site]
 
@@ -44,7 +47,7 @@ class Explanation:
                 text.append(_tidied(part[margin:] if indent(part) >= margin else part))
             else:
                 text += stack(part)
-        self.detail = _essential(with_short_diffs(text, run), quoted)
+        self.detail = [_without_dump(line, run) for line in _essential(with_short_diffs(text, run), quoted)]
         if self.where and any(line.endswith(" +received") for line in self.detail):
             self.where.source = ""  # the diff shows both values, and the code would only repeat one
 
@@ -74,7 +77,11 @@ def _parts(body: list[str], run: Run) -> list[Part]:
         elif not ADVICE.match(line):
             parts += [*(_quote(excerpt, sites[-1]) if sites else excerpt), line]
             excerpt = []
-    parts += excerpt if not parts or isinstance(parts[-1], str) else _quote(excerpt, parts[-1][-1])
+    if parts and not isinstance(parts[-1], str):
+        parts += _quote(excerpt, parts[-1][-1])
+    else:  # alone only where the start of the failure was cut off
+        marked = None if parts else _marked(excerpt)
+        parts += [" | ".join(marked)] if marked else excerpt
     return parts
 
 
@@ -132,6 +139,13 @@ def _tidied(line: str) -> str:
     if line.startswith("AssertionError: expected "):
         line = line.removeprefix("AssertionError: ")
     return _REMARK.sub("", line)
+
+
+def _without_dump(line: str, run: Run) -> str:
+    """vitest prints all of an error's properties in one line. Those of a failed process hold its output three times."""
+    if len(line) > 2 * _LONGEST_DUMP and line.startswith("Serialized Error: ") and (key := run.keep([line])):
+        return f"{clipped(line, _LONGEST_DUMP)} {pointer('the rest', key)}"
+    return line
 
 
 def _essential(text: list[str], quoted: str) -> list[str]:

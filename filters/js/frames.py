@@ -11,6 +11,7 @@ _PLACE = r"(?:.{1,999}:\d{1,9}:\d{1,9}|<anonymous>|native|index \d+|node:\S+)"
 _AT = Pattern(rf"\s+at (?:([^(]{{1,300}}) \(({_PLACE})\)|(?:async )?([^\s(]{{1,999}}:\d+:\d+))$")
 _ARROW = Pattern(r" ❯ (?:(\S.{0,200}) )?(\S{1,999}:\d+:\d+)$")
 _NAMELESS = Pattern(r"(?:Object|\w*Context|Test)\.|.*<anonymous>")
+_PNPM_STORE = Pattern(r"^.*node_modules/\.pnpm/([^/_]+)[^/]*/node_modules/(?:@[^/]+/)?[^/]+")
 _MINIFIED_COLUMN = 300
 _FOREIGN_FRAMES = 3
 
@@ -35,7 +36,8 @@ class Site:
 
     def frame(self) -> Frame:
         name = self.source or ("" if _NAMELESS.match(self.function) else self.function)
-        return Frame(f"at {self.place} {name}".rstrip(), self.library)
+        place = _PNPM_STORE.sub(r".../\1", self.place)
+        return Frame(f"at {place} {name}".rstrip(), self.library)
 
 
 def site(line: str, run: Run) -> Site | None:

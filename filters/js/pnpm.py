@@ -12,8 +12,12 @@ from rtk.filters.table import TOOLS, Call, first_operand
 _INSTALL_NOISE = (
     r"$|Progress: resolved \d|[+-]+$|Lockfile is up to date, resolution step is skipped$|Downloading \S+: [\d.]+ \w+/"
     r"|Packages are (?:hard linked|copied|cloned) from the|  (?:Content-addressable|Virtual) store is at:"
-    r"|╭─+╮$|╰─+╯$|│ +│$"
+    r"|╭─+╮$|╰─+╯$|│ +│$|\S+ +\| +(?:[+-]\d+ +)+[+-]+$"
 )
+_FAILED = Pattern(
+    r"[\s\[]ELIFECYCLE[\s\]]+(?:Command failed with exit code \d+|Test failed\. See above for more details)\.$"
+)
+_BOX = Pattern(r" +[╭│╰].*[╮│╯]$")
 _GROUP = Pattern(r"(?:│ +)?((?:dev|optional|unsaved)?[dD]ependencies):$")
 _CHANGE = Pattern(r"[+-] \S+ \S")
 _NEWER = Pattern(r" \(\S+ is available\)")
@@ -25,7 +29,7 @@ def select(call: Call) -> Filter | None:
     if call.has("--json", "--parseable", "--long", "--reporter", "-h"):
         return None
     if call.subcommand in ("install", "i", "add"):
-        return Filter(lambda run: [Noise(run, _INSTALL_NOISE), Install(run), Banner(run)])
+        return Filter(lambda run: [Notices(run), Noise(run, _INSTALL_NOISE), Install(run), Banner(run)])
     if call.subcommand in ("list", "ls"):
         return Filter(lambda run: [Noise(run, r"│?$|Legend: production"), Listing(run)], budget=BUDGET)
     if call.subcommand == "outdated":
@@ -35,21 +39,28 @@ def select(call: Call) -> Filter | None:
     if runs_untouched(script, call.rest, call.value("-C", "--dir")):
         return None
     asked = "" if call.has("-F", "--filter", "-r", "--recursive") else script
-    return Filter(lambda run: [Banner(run, asked), Workspace(run), Lifecycle(run)], by_shape=True)
+    return Filter(lambda run: [Banner(run, asked), Workspace(run), Notices(run)], by_shape=True)
 
 
-class Lifecycle(Condenser):
-    """The closing line only repeats the exit status, unless an outer script went on and succeeded."""
+class Notices(Condenser):
+    """The box that advertises a newer pnpm, and the closing line of a script that failed.
 
-    opens = r"\sELIFECYCLE\s+(?:Command failed with exit code \d+|Test failed\. See above for more details)\.$"
+    That line stays where neither the exit status nor the output tells of a failure.
+    """
+
+    opens = rf"{_FAILED.source}| +╭─+╮$"
     _last = ""
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        self._last = lines.next()
+        if not lines.match(_FAILED):
+            return () if any("Update available! " in line for line in lines.take_while(_BOX)) else None
+        self._last = lines.buffer[lines.at - 1]
         return ()
 
     def finish(self) -> Iterable[str]:
-        return [self._last] if self._last and not self.run.status else ()
+        run = self.run
+        known = run.status or any(each.failures for each in run.tests) or not all(x.minor for x in run.diagnostics)
+        return [self._last] if self._last and not known else ()
 
 
 class Install(Condenser):

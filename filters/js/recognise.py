@@ -5,18 +5,19 @@ from __future__ import annotations
 from rtk.filters.contract import Recogniser
 
 RECOGNISERS = (
-    Recogniser("js.vitest.Vitest", " RUN  v", " Test Files  ", "⎯ Failed "),
+    Recogniser("js.vitest.Vitest", " RUN  v", " Test Files  ", "⎯ Failed ", "      Tests  ", "s (transform "),
     Recogniser("js.jest.Jest", "\nTest Suites: ", "\nPASS ", "\nFAIL ", "\n PASS  ", "\n FAIL  ", "\n  console."),
     Recogniser("js.playwright.Playwright", " worker\n", " workers\n", " workers, shard", " passed (", "] › "),
     Recogniser("js.nodetest.NodeTest", "# Subtest: ", "\nℹ tests ", "\n# tests ", "ms)\n", "\ntest at "),
-    Recogniser("js.coverage.Coverage", "| % Stmts |"),
+    Recogniser("js.coverage.Coverage", "| % Stmts |", "-|---------|-"),
     Recogniser("js.tsc.Tsc", " error TS", " warning TS"),
     Recogniser("js.eslint.Eslint", "  error  ", "  warning  "),
     Recogniser("js.prettier.Prettier", "Checking formatting...", "Prettier code style", "ms (unchanged)"),
-    Recogniser("js.vite.ViteBuild", "\nvite v"),
+    Recogniser("js.vite.ViteBuild", "\nvite v", "\n✓ built in "),
+    Recogniser("js.pnpm.Notices", "ELIFECYCLE", " Update available! "),
     Recogniser("js.next.NextBuild", "▲ Next.js "),
     Recogniser("js.prisma.Prisma", "Prisma schema loaded", "Loaded Prisma config", "Generated Prisma Client"),
-    Recogniser("js.scripts.Banner", "\n> "),
+    Recogniser("js.scripts.Banner", "\n> ", "\n$ "),
     Recogniser("js.npm.NpmLog", "\nnpm "),
     Recogniser("js.frames.NodeStack", "    at "),
     Recogniser("js.mocha.Mocha", " passing (", "  ✔ ", "  ✓ "),

@@ -50,14 +50,17 @@ def note_tools(command: str, run: Run) -> None:
 class Banner(Condenser):
     """The banner of the script that was asked for is dropped. Any other says whose output follows, in one line."""
 
-    opens = r"$|> \S"
+    opens = r"$|[>$] \S"
 
     def __init__(self, run: Run, asked: str = "") -> None:
         super().__init__(run)
         self._asked = asked
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        if lines.peek() == "":
+        first = not (lines.at or lines.dropped)
+        if (line := lines.peek() or "").startswith("$ "):  # Yarn, Bun and pnpm 11 print only the command
+            note_tools(line, self.run)
+        elif not line:
             lines.next()
         banner = lines.match(_BANNER)
         if not (banner and (banner[1] or banner[2] == self._asked)):
@@ -70,4 +73,6 @@ class Banner(Condenser):
         if banner[2] == self._asked:
             self._asked = ""
             return ()
+        if first and self.run.ended and not any(map(_BANNER.match, lines.buffer[lines.at :])):
+            return [command.string]  # the only script is the one that was asked for
         return [f"> {(banner[1] or '').rpartition('@')[0]} {banner[2]}: {command.string[2:]}"]

@@ -25,7 +25,7 @@ _OF_A_FILE = Pattern(r" [✓❯×↓□] (?:\|[^|]+\| | \S+  )?\S.{0,400}?\.\w+(
 _NOISE = Pattern(r"\s*$| +Coverage enabled with \w+$| {3,}❯ .* \(\d+\)(?: \d+ms)?$")
 _FLAKY = Pattern(r" +✓ (.*\(retry x\d+\).*)")
 _FILE = Pattern(r" ❯ (?:\|[^|]+\| | \S+  )?(\S.*?)  ?\(\d+ tests?\b[^()]*\)(?: \d+ms)?$")
-_FAILED = Pattern(r" +× (.+?)(?: \d+ms)?(?: \(retry x\d+\))?$")
+_FAILED = Pattern(r"(?: +×| {3}❯(?= \S+ > )) (.+?)(?: \d+ms)?(?: \(retry x\d+\))?$")  # the arrow: before version 2
 _REASON = Pattern(r" +→ ")
 _AFTER_REASON = Pattern(r"$| +[✓↓□❯×] |⎯|std(?:out|err) \| | +(?:Test Files|Snapshots)  ")
 _PRINT = Pattern(r"std(?:out|err) \| \S")
@@ -41,6 +41,12 @@ _LECTURE = Pattern(
 )
 _BLAME = Pattern(r'This error originated in (".*") test file\. It|The (?:last|latest) test [^"]*(".*")\. (?:It|This) ')
 _TOTAL = Pattern(r" *(Snapshots|Test Files|Tests|Type Errors|Errors|Start at|Duration)  (\S.*)")
+_CLOSING = Pattern(
+    r" Test Files  \d+ (?:passed|failed|skipped)|      Tests  \d+ (?:passed|failed|skipped).*\(\d+\)$"
+    r"|⎯+ Failed (?:Suites|Tests) \d+ ⎯|   Duration  [\d.]+m?s \(transform "
+)
+_INSIDE_BODY = Pattern(r" +(?:\d+)?\| | ❯ \S.*:\d+:\d+$|- Expected|\w*Error: ")
+_END_OF_BODY = Pattern(r"⎯+\[\d+/\d+\]⎯$")
 _TUNING = Pattern(r" +(?:Isolate  \d+ workers spawned|at least ~[\d.]+m?s faster with)")
 
 
@@ -57,18 +63,23 @@ def select(call: Call) -> Filter | None:
 
 class Vitest(JsRunner):
     name = "vitest"
-    opens = r"$| +[✓↓□❯×] | RUN  v| FAIL  |⎯|std(?:out|err) \| | +(?:Test Files  |Snapshots  |Coverage enabled)|[x*-]*·"
-    header, totals = _START, Pattern(r" Test Files  \d+ (?:passed|failed|skipped)|⎯+ Failed (?:Suites|Tests) \d+ ⎯")
+    opens = (
+        r"$| +[✓↓□❯×] | RUN  v| FAIL  |⎯|std(?:out|err) \| | +Coverage enabled|[x*-]*·"
+        rf"| +(?:Test Files|Snapshots|Tests|Start at|Duration)  |{_INSIDE_BODY.source}"
+    )
+    header, totals = _START, _CLOSING
 
     def __init__(self, run: Run, certain: bool = False) -> None:
         super().__init__(run, certain)
         self._file = ""
         self._listing = True  # whether a file's line came before: a test may print ticks of its own
         self._broken_files = False
+        self._inside = False  # the output's start has been passed
 
     def read(self, lines: Lines) -> Iterable[str] | None:
         if lines.match(_START):
             self.began()
+            self._inside = True
             self._file, self._listing, self._broken_files = "", False, False
         elif section := lines.match(_SECTION):
             self._broken_files |= section[1] == "Suites"
@@ -79,7 +90,7 @@ class Vitest(JsRunner):
             self._listing = False
         elif _TOTAL.match(lines.peek() or ""):
             return self._summary(lines)
-        elif not (lines.match(_RULE) or self._failure(lines)):
+        elif not (lines.match(_RULE) or self._failure(lines) or self._failure_without_name(lines)):
             return self._progress(lines)
         lines.take_while(BLANK)
         return ()
@@ -120,6 +131,7 @@ class Vitest(JsRunner):
             heads.append(head)
         if not heads:
             return False
+        self._inside = True
         why = Explanation(lines.take_until(_AFTER_BODY), heads[0][2], self.run)
         where = why.where
         for head in heads:
@@ -127,6 +139,18 @@ class Vitest(JsRunner):
             self.explained(f"{project} {file} > {name}".lstrip())
             why.where = where if file == heads[0][2] else None
             self.explain(f"{project} {name}".strip(), file, why)
+        return True
+
+    def _failure_without_name(self, lines: Lines) -> bool:
+        """`tail` may begin inside a failure."""
+        start = lines.at
+        if not self.run.partial or self._inside or not _INSIDE_BODY.match(lines.buffer[start]):
+            return False
+        self._inside, body = True, lines.take_until(_AFTER_BODY)
+        if not _END_OF_BODY.match(lines.peek() or ""):
+            lines.at = start
+            return False
+        self.explain("(name cut off)", "", Explanation(body, "", self.run))
         return True
 
     def _stray_error(self, heading: str, lines: Lines) -> None:
@@ -142,11 +166,13 @@ class Vitest(JsRunner):
         while (row := _TOTAL.match(lines.peek() or "")) and row[1] not in rows:
             rows[row[1]] = row[2]
             lines.next()
-        if "Test Files" not in rows or "Tests" not in rows:
+        if "Tests" not in rows and not (self.run.partial and set(rows) <= {"Start at", "Duration"}):
             return None
         while lines.take_while(BLANK) or lines.take_while(_TUNING):
             pass
-        tests, files = tally(rows["Tests"]), tally(rows["Test Files"]).get("failed", 0)
+        if "Tests" not in rows:
+            return ()
+        tests, files = tally(rows["Tests"]), tally(rows.get("Test Files", "")).get("failed", 0)
         errors = sum(tally(rows.get("Errors", "")).values())
         remarks = failed_files(files, tests, self._broken_files)
         if errors:

@@ -13,6 +13,8 @@ from rtk.filters.shapes.stack import Frame, folded
 
 CAPTURED = Pattern(r"-{3,} Captured (\w+)(?: (\w+))? -{3,}$")
 _ERROR_HEADING = Pattern(r"ERROR (?:at (\w+) of|(collecting)) (.+)")
+_LOGGED = Pattern(r"([A-Z]{4,8}) +([\w.]+):\S+:\d+ (.*)")
+_ON_STDERR = Pattern(r"([A-Z]{4,8}):([\w.]+):(.*)")
 _PADDING = Pattern(r"(?<=\S) ++(?== )")
 _ARGUMENT = Pattern(r"\b\w++ = .*?(?=, \w++ = |$)")
 _SAYS_NOTHING = Pattern(r"(?:self|cls) = |\w+ = <[\w.<>]+ object>$")
@@ -128,8 +130,12 @@ def _own_fixtures(line: str) -> str:
 
 def read_captured(lines: Lines, run: Run) -> list[str]:
     """Each captured stream under a short label."""
-    output: list[str] = []
+    streams: list[tuple[str, str, list[str]]] = []
     while found := lines.match(CAPTURED):
-        label = found[1] if found[2] in (None, "call") else f"{found[1]} ({found[2]})"
-        output += captured(label, with_short_tracebacks(lines.take_until(CAPTURED), run), run)
+        streams.append((found[1], found[2] or "call", with_short_tracebacks(lines.take_until(CAPTURED), run)))
+    logged = {found.groups() for _, _, text in streams for line in text if (found := _LOGGED.match(line))}
+    output: list[str] = []
+    for stream, stage, text in streams:  # a record that went to stderr is in the log too, there with its place
+        text = [line for line in text if not ((found := _ON_STDERR.match(line)) and found.groups() in logged)]
+        output += captured(stream, text, run) if stage == "call" else captured(f"{stream} ({stage})", text, run, 3, 7)
     return output

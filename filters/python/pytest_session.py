@@ -37,7 +37,8 @@ _NOISE = Pattern(r"$|\(to show a full traceback on KeyboardInterrupt use --full-
 _OWN_LINE = Pattern(
     rf"[=_!]+ |$|{_COUNTS}|{MARKS}|{NODE}|(?:\S+\.py )?[.FEsxXR]+ *$|{HEADER}|{WORKERS}|rootdir: "
     r"|\[gw\d|(?:SUB)?(?:FAILED|ERROR|PASSED|SKIPPED|XFAIL|XPASS)|Name +Stmts|[\d.]+s \w"
-    r"|[^\s:]+\.py(?:: \d+ warnings?|:\d+)$|[-_]{3,} coverage: |\(to show a full "
+    r"|[^\s:]+\.py(?:: \d+ warnings?|:\d+)$|[-_]{3,} coverage: "
+    r"|\(to show a full |-{3,} Captured |  \S+:\d+: \w*Warning: |-- Docs: "
 )
 _STARTS = "test session starts"
 _SHORT_SUMMARY = "short test summary info"
@@ -133,6 +134,9 @@ class Session(Runner):
             lines.next()
             self._section = "FAILURES" if any(each.startswith("E  ") for each in self._read_block(lines)) else _STARTS
             lines.at, self._width = start, self._width if self._section == "FAILURES" else 0
+        elif CAPTURED.match(line):
+            self.printed("captured:", [f" {each}" for each in read_captured(Lines(self._read_block(lines)), self.run)])
+            return []
         else:
             return sections.take_warnings(lines, self.run)
         return self._read_content(lines)
@@ -181,6 +185,8 @@ class Session(Runner):
 
     def _is_own_rule(self, line: str) -> bool:
         """pytest's rules are as wide as its titles, unless their words are wider still."""
+        if not self._width:
+            return bool(_HEADING.match(line))
         if _HEADING.match(line):
             return len(line) == self._width or (len(line) > self._width and line.startswith("_ "))
         return len(line) == self._width and bool(_OTHER_TITLE.match(line) or _ALARM.match(line))

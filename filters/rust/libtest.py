@@ -58,7 +58,7 @@ class Libtest(Runner):
         if lines.peek() == "":
             lines.next()
             return () if _AFTER_BLANK.match(lines.peek() or "") else None
-        in_binary = self._size is not None or (self.run.ended and not self._binaries)
+        in_binary = self._size is not None or (self.run.partial and not self._binaries)
         if not ((in_binary and self._inside_binary(lines)) or self._between_binaries(lines)):
             return None
         if self._binaries and self._size is None and self.ends_here(lines, _GOES_ON):

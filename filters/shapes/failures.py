@@ -12,6 +12,8 @@ from rtk.filters.shapes.results import MOST_RECORDED, Failure
 from rtk.filters.shapes.text import clipped, plural, trimmed
 
 _NUMBER = Pattern(r"0x[0-9a-f]+|\d+")
+_TROUBLE = Pattern(r"\b(?:ERROR|CRITICAL|FATAL|WARN(?:ING)?)\b|^[\w.]*(?:Error|Exception): ")
+_MOST_TROUBLE = 5
 _FOR_DETAIL = 0.75  # of the space that is left; the rest is for the names of the other failures
 _LEAST_DETAIL = 600  # characters, below which a cause is not worth more than its message
 _LONGEST_MESSAGE = 160
@@ -20,15 +22,19 @@ _SHORTEST_REFERENCE = 4  # lines of a cause that an earlier failure's name may s
 Group = list[Failure]
 
 
-def captured(label: str, output: Sequence[str], run: Run) -> list[str]:
-    """What a test printed, for `Failure.output`: repeats are counted, and a long middle is cut."""
+def captured(label: str, output: Sequence[str], run: Run, head: int = 15, tail: int = 25) -> list[str]:
+    """What a test printed, for `Failure.output`. Repeats are counted, and a long middle is cut but for its errors."""
     lines: list[str] = []
     for line, repeats in groupby(trimmed(list(output))):
         times = len(list(repeats))
         lines += [line] * times if times < 3 else [f"{line} ({times} times)"]
     if len(lines) < 2:
         return [f"{label}: {line}" for line in lines]
-    return [f"{label}:", *shortened(lines, run, 15, 25)]
+    short = shortened(lines, run, head, tail)
+    if len(short) < len(lines):
+        errors = dict.fromkeys(line for line in lines[head:-tail] if _TROUBLE.search(line))
+        short[head + 1 : head + 1] = [f"among them: {clipped(line, 300)}" for line in list(errors)[:_MOST_TROUBLE]]
+    return [f"{label}:", *short]
 
 
 def _by_cause(found: Iterable[Failure]) -> list[Group]:

@@ -12,6 +12,7 @@ _LIBRARY_PARTS = (
 )  # fmt: skip
 _LIBRARY_STARTS = ("node:", "<", "/usr/lib", "/usr/include/", "/usr/local/lib/", "/usr/local/go/", "/lib/")
 _LONGEST_CYCLE = 4
+_MOST_FOREIGN = 8
 
 
 class Frame:
@@ -32,14 +33,14 @@ def is_library(path: str) -> bool:
 def folded(frames: Sequence[Frame], keep: int | None = None) -> list[str]:
     """A line for each project frame, in the order given. Frame `keep` stays even if it is a library's.
 
-    A stack with no project frame is all there is to go by, so it stays whole.
+    A stack with no project frame is all there is to go by, so it stays: whole, or the frames nearest to `keep`.
     """
     foreign = all(frame.library for frame in frames)
     kept = None if keep is None or not frames else keep % len(frames)
     said: list[str] = []
     hidden = 0
     for at, frame in enumerate(frames):
-        if frame.library and not foreign and at != kept:
+        if frame.library and at != kept and not (foreign and (kept is None or abs(at - kept) < _MOST_FOREIGN)):
             hidden += 1
             continue
         said += [*library_frames(hidden), frame.text]

@@ -17,6 +17,7 @@ __all__ = ["Failure", "Runner", "counts", "tally", "with_status"]
 _COUNT = Pattern(r"(?<!\d)\d{1,12} [a-z]+(?: [a-z]+)*")
 _NEVER = Pattern("(?!)")
 _MOST_SKIPS_NAMED = 5
+_MOST_PRINTED = 6000  # characters
 
 
 def tally(text: str) -> dict[str, int]:
@@ -63,7 +64,7 @@ class Runner(Concluding):
         self._ready: list[str] = []
         self._notes: list[str] = []
         self._prints: dict[tuple[str, ...], int] = {}
-        self._for_prints = Allowance(run, 0.4, "that tests printed")
+        self._for_prints = Allowance(run, min(0.4, _MOST_PRINTED / run.limit), "that tests printed")
         self._reset()
 
     def _reset(self) -> None:

@@ -35,7 +35,7 @@ examples:
       Refreshing b failed
       2 to add
 """
-SLOW = "commands: [planner]\nnoise:\n  - ^quiet\n  - '^(a+)+$'\n"
+SLOW = "commands: [planner]\nnoise:\n  - ^quiet\n  - '^(a|aa)+$'\n"
 
 
 @pytest.fixture
