@@ -1,8 +1,10 @@
 """Helpers that tests share."""
 
+import contextlib
 import json
 import os
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -65,3 +67,35 @@ def wait_for(condition, seconds=30):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
     return result
+
+
+def make_repository():
+    ok("""
+        git init -q -b main; mkdir src; printf 'test other:\\n\\t@echo made\\n' > Makefile
+        for name in a.txt b.txt c.txt d.txt .env src/x.py ../outside.txt; do echo hi > $name; done
+        ln -s ../outside.txt link; git add -A; git commit -qm first; echo more >> a.txt
+    """)
+
+
+def failing_suite(passes):
+    """A unittest module in the working directory, with one failure: `41 != 42`."""
+    tests = "".join(f"    def test_passes_{number}(self): pass\n" for number in range(passes))
+    text = f"import unittest\n\nclass Suite(unittest.TestCase):\n{tests}    def test_breaks(self): self.assertEqual(41, 42)\n"
+    Path("test_suite.py").write_text(text)
+
+
+@contextlib.contextmanager
+def resident(monkeypatch):
+    """Hooks start a resident, as they do for users. It is stopped afterwards."""
+    with monkeypatch.context() as patch:
+        patch.delenv("RTK_RESIDENT")
+        try:
+            yield
+        finally:
+            ok("rtk resident stop")
+
+
+def agent(command, **env):
+    """A call by the stand-in for Claude Code, through the installed hooks. `stdout` is what the model sees."""
+    argv = [sys.executable, "-I", ROOT / "bench/trials/agent.py", command]
+    return subprocess.run(argv, capture_output=True, text=True, env=os.environ | env, timeout=120)

@@ -46,20 +46,38 @@ def gemini(commands, *, mode="default", flags=(), env=None, terminal=False):
     return _drive("gemini", commands, mode, flags, env or {}, ["--terminal"] if terminal else [])
 
 
+def other(client, commands, *, flags=(), env=None, model="mock"):
+    """Codex, OpenCode, Copilot CLI or pi, headless. For each command, all the text that the model got."""
+    install = TOOLS_HOME / "more-clients"
+    if not ((install / "node_modules/.bin" / client).exists() and shutil.which("unshare")):
+        pytest.skip(f"not installed: {client}")
+    results = _run("drive_more.py", [client, install, f"--model={model}"], commands, flags, env or {})
+    return ["\n".join(map(_text, [each["output"], *each.get("context", [])])) for each in results]
+
+
+def _text(content):
+    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content or [])
+
+
 def _drive(client, commands, mode, flags, env, options):
     if not (_EXECUTABLES[client].exists() and shutil.which("unshare")):
         pytest.skip(f"not installed: {client}")
+    results = _run("drive.py", [client, _EXECUTABLES[client], *options, f"--mode={mode}"], commands, flags, env)
+    return [_result(client, each) for each in results]
+
+
+def _run(driver, options, commands, flags, env):
     inherited = {name: value for name, value in os.environ.items() if name.startswith(("RTK_", "GIT_", "PATH"))}
-    argv = [sys.executable, ROOT / "tests/drive.py", client, _EXECUTABLES[client], *options]
-    argv += [f"--project={Path.cwd()}", f"--home={Path.home()}", f"--mode={mode}", "--timeout=300"]
+    argv = [sys.executable, ROOT / "tests" / driver, *options]
+    argv += [f"--project={Path.cwd()}", f"--home={Path.home()}", "--timeout=300"]
     argv += [f"--env={name}={value}" for name, value in (inherited | env).items()]
     argv += [f"--arg={flag}" for flag in flags]
     argv += ["--", *(each if isinstance(each, str) else json.dumps(each) for each in commands)]
-    # drive.py refuses its own HOME as the client's, and here that is the scratch one.
+    # A driver refuses its own HOME as the client's, and here that is the scratch one.
     own_env = {name: value for name, value in os.environ.items() if name != "HOME"}
     done = subprocess.run(argv, capture_output=True, text=True, env=own_env)
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
-    return [_result(client, each) for each in json.loads(done.stdout)["results"]]
+    return json.loads(done.stdout)["results"]
 
 
 def _result(client, raw):

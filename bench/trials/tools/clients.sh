@@ -1,4 +1,7 @@
 # The real clients, which the tests drive offline against a scripted model.
-mkdir -p "$tools/clients"
-PATH=$tools/conda/bin:$PATH npm install --silent --ignore-scripts --prefix "$tools/clients" \
-  @anthropic-ai/claude-code@2.1.358 @google/gemini-cli@0.72.0
+mkdir -p "$tools/clients" "$tools/more-clients"
+export PATH=$tools/conda/bin:$PATH
+npm install --silent --ignore-scripts --prefix "$tools/clients" @anthropic-ai/claude-code@2.1.358 @google/gemini-cli@0.72.0
+npm install --silent --prefix "$tools/more-clients" \
+  @openai/codex@0.177.3 opencode-ai@1.19.5 @github/copilot@1.0.102 @earendil-works/pi-coding-agent@1.10.0
+apt_install socat # Claude Code's sandbox needs it
