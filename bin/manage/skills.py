@@ -35,11 +35,17 @@ def opened() -> Iterator[sqlite3.Connection]:
 
 
 def described(skill: Skill) -> str:
+    if skill.output:
+        return skill.message
     commands = " | ".join(skill.fields["command"])
     repair = skill.replace or commands
     if skill.folder:
         repair = f"cd {quote(skill.folder)} && {repair}"
     return commands if repair == commands else f"{commands} -> {repair}"
+
+
+def _action(skill: Skill) -> str:
+    return "remedy" if skill.output else "rewrite" if skill.rewrites else "hint"
 
 
 @dataclass
@@ -53,7 +59,7 @@ class _Entry:
 def _all() -> dict[str, _Entry]:
     """In the order in which they are tried."""
     cwd, learned = working_dir(), database.load(os.environ)
-    fired = Counter(row["name"] for row in ledger.rows() if row["kind"] in ("corrected", "hint"))
+    fired = Counter(row["name"] for row in ledger.rows() if row["kind"] in ("corrected", "hint", "remedy"))
     entries: dict[str, _Entry] = {}
 
     def add(skill: Skill, source: str, obstacle: str) -> None:
@@ -102,7 +108,7 @@ def list_() -> None:
     from rtk.bin.manage.output import table
 
     rows = [
-        (name, each.state, "rewrite" if each.skill.rewrites else "hint", each.fired, each.source, described(each.skill))
+        (name, each.state, _action(each.skill), each.fired, each.source, described(each.skill))
         for name, each in _all().items()
     ]
     table(("name", "state", "action", "fired", "from", "what"), rows)

@@ -7,10 +7,12 @@ from rtk.core.shell.flow import is_activation
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
+    from rtk.hooks.draft import Draft
 
 _ANYWHERE = frozenset("echo printf true false : export set sleep date".split())
 _FILTERS = frozenset("head tail grep wc sort uniq cut tr".split())
-_LOOKS = frozenset("cd ls pwd cat which type rg find tree file stat".split())
+_LOOKS = frozenset("cd ls pwd cat nl diff jq which type rg find tree file stat".split())
+_CONDITIONAL = frozenset({"branch", "loop", "function", "substitution"})
 _GIT_LOOKS = frozenset("status log diff show rev-parse ls-files".split())
 
 
@@ -22,6 +24,8 @@ def only_looks(step: Step) -> bool:
         return True
     if step.name == "git":
         return not _GIT_LOOKS.isdisjoint(step.argv[1:2])
+    if step.name == "sed":
+        return [word for word in step.argv if word.startswith("-")] == ["-n"] and "w " not in " ".join(step.argv)
     if step.name in ("find", "sort", "tree"):
         return not any(word.startswith(("-delete", "-exec", "-fprint", "-o")) for word in step.argv)
     return step.name in _ANYWHERE or step.name in _FILTERS or step.name in _LOOKS
@@ -31,6 +35,23 @@ def has_fallback(steps: list[Step], step: Step) -> bool:
     """As in `cargo build || (cd app && cargo build)`, which is right as it is."""
     later = steps[steps.index(step) + 1 :]
     return any(each.command.joiner == "||" and each.name not in _ANYWHERE and each.name != "exit" for each in later)
+
+
+def allows_for_failure(draft: Draft, step: Step) -> bool:
+    tested = step.command.within & _CONDITIONAL or draft.script.constructs & {"test", "negation"}
+    return bool(tested) or has_fallback(draft.steps, step)
+
+
+def may_have_failed(steps: list[Step], status: int | None) -> list[Step]:
+    """Status 0 clears only the last `&&` list, and of each pipeline there only the last stage."""
+    found, masked = [], status != 0
+    following = "&&"
+    for step in reversed(steps):
+        masked = masked or following in ("", "||")
+        if step.argv and (masked or following == "|" or step.command.within - {"pipe", "subshell", "group"}):
+            found.append(step)
+        following = step.command.joiner
+    return found[::-1]
 
 
 def is_indifferent(step: Step) -> bool:

@@ -6,8 +6,8 @@ import os
 import time
 
 from rtk.core.cache import is_settled, stamp
-from rtk.core.paths import home, inside, repository_root, upward, xdg
-from rtk.hooks.folders.ignored import is_ignored
+from rtk.core.ignore import IgnoreRules
+from rtk.core.paths import home, inside, repository_root, upward
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,19 +61,19 @@ def _listing(folder: str) -> _Listing | None:
     return listing
 
 
-class Area:
+class SearchArea:
     """Where a command may move: its repository, or without one the folder that the client was started in."""
 
     def __init__(self, start: str, project: str, env: Mapping[str, str]) -> None:
         self.start = start
         self._shared = (home(env), *_SHARED)
-        self._users_ignore_file = xdg("XDG_CONFIG_HOME", ".config", env) + "/git/ignore"
         root = repository_root(start)
         self._in_repository = root is not None and root not in self._shared  # HOME may be a repository of dotfiles
         if root and self._in_repository:
             self.top = root
         else:
             self.top = project if inside(start, project) and project not in self._shared else start
+        self._ignore_rules = IgnoreRules(self.top, env)
 
     def admits(self, folder: str) -> bool:
         """Asked only about the few folders that hold a project, since it costs more than listing."""
@@ -82,16 +82,14 @@ class Area:
                 break
             if self._in_repository and os.path.lexists(f"{entered}/.git"):
                 return False
-            if is_ignored(entered, self.top, self._users_ignore_file):
-                return False
-        return True
+        return inside(self.start, folder) or not self._ignore_rules.ignores(os.path.relpath(folder, self.top), True)
 
-    def rings(self) -> Iterator[tuple[list[str], bool]]:
+    def rings(self, depth: int = MOST_DEPTH) -> Iterator[tuple[list[str], bool]]:
         """The folders one step away, then two, and so on; each with whether no bound cut it short."""
         if self.top in self._shared:
             return
         ring, seen, entries = [self.start], {self.start, *self._shared}, 0
-        for _ in range(MOST_DEPTH):
+        for _ in range(depth):
             reached: list[str] = []
             complete = True
             for folder in ring:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from rtk.core.clients import profile
 from rtk.core.paths import inside
 from rtk.core.shell.words import quote
 from rtk.hooks.folders.chain import is_indifferent
@@ -26,17 +27,17 @@ def can_move(step: Step) -> bool:
 
 def move(draft: Draft, moves: dict[Step, str], edits: list[Edit]) -> bool:
     """Put the moves and the edits into the draft. Returns whether the agent's shell stays in the new folder."""
-    folder = _folder_for_all(draft, moves)
+    folder, client = _folder_for_all(draft, moves), profile(draft.request.client)
     if folder is None:
         subshells = [edit for step, target in moves.items() for edit in _subshell(draft, step, target)]
         draft.replace(draft.script.edited(subshells + edits), draft.cwd)
         return False
-    if draft.request.client == "gemini" and inside(folder, draft.request.project):
+    if client.takes_folder and inside(folder, draft.request.project):
         draft.replace(draft.script.edited(edits), folder)  # becomes dir_path
         return False
     start = draft.steps[0].command.start
     draft.replace(draft.script.edited([(start, start, f"cd {quote(folder)} && "), *edits]), draft.cwd)
-    return draft.request.client == "claude"
+    return client.keeps_folder
 
 
 def anchored_program(step: Step) -> list[Edit]:

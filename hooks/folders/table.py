@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 
-class Need:
+class ProjectSpec:
     """Each argument is a list of words.
 
     files: any one of them makes a project. `upward`: the tool looks for it in the parent folders too.
@@ -33,7 +33,7 @@ class Need:
 
 
 _PYTHON_FILES = "pyproject.toml setup.py setup.cfg pytest.ini tox.ini requirements.txt manage.py"
-_MAVEN = Need(
+_MAVEN = ProjectSpec(
     "pom.xml",
     commands="compile test test-compile package verify install validate dependency:tree spring-boot:run exec:java",
     naming="-f --file -v",
@@ -41,7 +41,7 @@ _MAVEN = Need(
     reading="-s --settings",
     writing="-l --log-file",
 )
-_GRADLE = Need(
+_GRADLE = ProjectSpec(
     "settings.gradle settings.gradle.kts build.gradle build.gradle.kts",
     upward=True,
     commands="build test check assemble run jar compileJava bootRun",
@@ -49,7 +49,7 @@ _GRADLE = Need(
     valued="--tests -x",
     reading="-I --init-script",
 )
-_COMPOSE = Need(
+_COMPOSE = ProjectSpec(
     "compose.yaml compose.yml docker-compose.yaml docker-compose.yml",
     upward=True,
     commands="up ps logs build config pull start restart run exec images",
@@ -58,8 +58,8 @@ _COMPOSE = Need(
     valued="--profile --tail -n --since -e --format",
     writing="-o --output",
 )
-NEEDS = {
-    "cargo": Need(
+SPECS = {
+    "cargo": ProjectSpec(
         "Cargo.toml",
         upward=True,
         commands="build b check c test t run r clippy fmt bench doc tree metadata nextest fetch add update",
@@ -69,7 +69,7 @@ NEEDS = {
         reading="--config --path",
         writing="--target-dir",
     ),
-    "go": Need(
+    "go": ProjectSpec(
         "go.mod go.work",
         upward=True,
         commands="build test vet run list generate fmt mod",
@@ -78,40 +78,42 @@ NEEDS = {
         valued="-run -bench -tags -count -timeout -ldflags -p -skip",
         writing="-o -coverprofile -cpuprofile -memprofile -trace",
     ),
-    "make": Need(
+    "make": ProjectSpec(
         "GNUmakefile makefile Makefile",
         naming="-C --directory -f --file --makefile -v -p --eval -E",
         variables="MAKEFILES",
         reading="-I --include-dir",
     ),
-    "cmake": Need(
+    "cmake": ProjectSpec(
         "CMakeLists.txt",
         naming="-E -P --install --list-presets",
         valued="-S -B -G -D --preset --target -t --config",
         reading="-C --toolchain",
     ),
-    "npm": Need(
+    "npm": ProjectSpec(
         "package.json",
         upward=True,
         commands="test t run run-script start ci install i",
         naming="--prefix -C -g --global --location -w --workspace --if-present -v",
     ),
-    "pnpm": Need(
+    "pnpm": ProjectSpec(
         "package.json package.yaml package.json5 pnpm-workspace.yaml",
         upward=True,
         commands="test t run start build lint typecheck dev install i",
         naming="-C --dir --prefix -g --global -r --recursive -F --filter -w --if-present -v",
     ),
-    "yarn": Need("package.json", upward=True, commands="test run start build lint typecheck dev", naming="--cwd -v"),
-    "python": Need(_PYTHON_FILES, naming="-c -m -i -", valued="-X -W"),
-    "pytest": Need(
+    "yarn": ProjectSpec(
+        "package.json", upward=True, commands="test run start build lint typecheck dev", naming="--cwd -v"
+    ),
+    "python": ProjectSpec(_PYTHON_FILES, naming="-c -m -i -", valued="-X -W"),
+    "pytest": ProjectSpec(
         _PYTHON_FILES,
         naming="--pyargs --rootdir -c",
         valued="-k -m -n -p -o -W -r --tb --maxfail --durations --timeout",
         reading="--cov --cov-config --ignore --deselect",
         writing="--junitxml --junit-xml --basetemp --log-file --html",
     ),
-    "uv": Need(
+    "uv": ProjectSpec(
         "pyproject.toml",
         upward=True,
         commands="sync lock tree export add run",

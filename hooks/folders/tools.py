@@ -16,130 +16,132 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from rtk.hooks.folders.errand import Errand
+    from rtk.hooks.folders.invocation import Invocation
 
 _LOCK_FILES = {"npm": "package-lock.json", "pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock"}
 
 
-def _cargo(errand: Errand) -> bool:
-    options = errand.options
-    errand.reader = declared.crates
-    errand.names = [options[flag] for flag in ("-p", "--package") if flag in options]
+def _cargo(invocation: Invocation) -> bool:
+    options = invocation.options
+    invocation.reader = declared.crates
+    invocation.names = [options[flag] for flag in ("-p", "--package") if flag in options]
     if "--test" in options:
-        errand.paths.append(f"tests/{options['--test']}.rs")
-    if errand.subcommand not in ("run", "r"):  # the other words name tests and crates
-        errand.effects = []
-    errand.may_be_paths(errand.operands[1:])
+        invocation.paths.append(f"tests/{options['--test']}.rs")
+    if invocation.subcommand not in ("run", "r"):  # the other words name tests and crates
+        invocation.effects = []
+    invocation.may_be_paths(invocation.operands[1:])
     return True
 
 
-def _go(errand: Errand) -> bool:
-    rest = errand.operands[1:]
-    if errand.subcommand == "mod":
+def _go(invocation: Invocation) -> bool:
+    rest = invocation.operands[1:]
+    if invocation.subcommand == "mod":
         return rest in (["tidy"], ["verify"], ["graph"], ["download"])
-    if errand.subcommand == "run":
+    if invocation.subcommand == "run":
         packages = rest[:1]
-        errand.may_be_paths(rest[1:])
+        invocation.may_be_paths(rest[1:])
     else:
-        packages, errand.effects = rest, []
-    errand.may_be_paths([package.removesuffix("/...") for package in packages if package not in (".", "./...")])
+        packages, invocation.effects = rest, []
+    invocation.may_be_paths([package.removesuffix("/...") for package in packages if package not in (".", "./...")])
     # The standard library, `tool@latest` and loose files need no module.
-    return all(not errand.is_here(name) if name.endswith(".go") else name.startswith(".") for name in packages)
+    return all(not invocation.is_here(name) if name.endswith(".go") else name.startswith(".") for name in packages)
 
 
-def _make(errand: Errand) -> bool:
-    settings = [word for word in errand.operands if "=" in word]
-    goals = [word for word in errand.operands if "=" not in word and not word.isdigit()]  # as in `-j 4`
-    errand.reader, errand.names = declared.targets, goals or [declared.DEFAULT_TARGET]
+def _make(invocation: Invocation) -> bool:
+    settings = [word for word in invocation.operands if "=" in word]
+    goals = [word for word in invocation.operands if "=" not in word and not word.isdigit()]  # as in `-j 4`
+    invocation.reader, invocation.names = declared.targets, goals or [declared.DEFAULT_TARGET]
     for setting in settings:
-        weigh_setting(errand, *setting.split("=", 1))
+        note_variable(invocation, *setting.split("=", 1))
     if "install" in goals:
-        errand.movable = False
-    return not any(_has_implicit_rule(errand, goal) for goal in goals)
+        invocation.movable = False
+    return not any(_has_implicit_rule(invocation, goal) for goal in goals)
 
 
-def _has_implicit_rule(errand: Errand, goal: str) -> bool:
+def _has_implicit_rule(invocation: Invocation, goal: str) -> bool:
     """`make hello` needs no Makefile beside a hello.c, or if hello exists."""
     stem = os.path.splitext(goal)[0]
     sources = ("", *".c .cc .cpp .C .o .s .S .f .F .p .y .l .sh".split())
-    return errand.is_here(goal) or any(errand.is_here(stem + ending) for ending in sources)
+    return invocation.is_here(goal) or any(invocation.is_here(stem + ending) for ending in sources)
 
 
-def _cmake(errand: Errand) -> bool:
-    options = errand.options
+def _cmake(invocation: Invocation) -> bool:
+    options = invocation.options
     if "--build" in options:
-        cache = f"{errand.subcommand}/CMakeCache.txt"
-        errand.paths.append(cache)
-        return bool(errand.operands) and not errand.is_here(cache)
-    sources = errand.operands + ([options["-S"]] if "-S" in options else [])
-    if any(source not in (".", "./") for source in sources) or errand.is_here("CMakeCache.txt"):
+        cache = f"{invocation.subcommand}/CMakeCache.txt"
+        invocation.paths.append(cache)
+        return bool(invocation.operands) and not invocation.is_here(cache)
+    sources = invocation.operands + ([options["-S"]] if "-S" in options else [])
+    if any(source not in (".", "./") for source in sources) or invocation.is_here("CMakeCache.txt"):
         return False
     build = options.get("-B")
-    if build and errand.is_here(f"{build}/CMakeCache.txt"):  # it remembers its source folder
+    if build and invocation.is_here(f"{build}/CMakeCache.txt"):  # it remembers its source folder
         return False
-    if build and not build.startswith("/") and (errand.is_here(build) or build.startswith("..")):
-        errand.movable = False
-    errand.may_be_paths([options.get("-D", "")])
+    if build and not build.startswith("/") and (invocation.is_here(build) or build.startswith("..")):
+        invocation.movable = False
+    invocation.may_be_paths([options.get("-D", "")])
     return bool(sources or build or "--preset" in options)
 
 
-def _node(errand: Errand) -> bool:
-    command, *rest = errand.operands
+def _node(invocation: Invocation) -> bool:
+    command, *rest = invocation.operands
     if command in ("ci", "install", "i"):
-        errand.rivals = [name for tool, name in _LOCK_FILES.items() if tool != errand.tool]
+        invocation.foreign_files = [name for tool, name in _LOCK_FILES.items() if tool != invocation.tool]
         return not rest  # with a package named, it makes a project
     if command in ("run", "run-script"):
-        errand.names, rest = rest[:1], rest[1:]
+        invocation.names, rest = rest[:1], rest[1:]
     else:
-        errand.names = ["test" if command == "t" else command]
-    errand.reader = declared.scripts
-    errand.may_be_paths(rest)
+        invocation.names = ["test" if command == "t" else command]
+    invocation.reader = declared.scripts
+    invocation.may_be_paths(rest)
     return True
 
 
-def _python(errand: Errand) -> bool:
+def _python(invocation: Invocation) -> bool:
     """Python and pytest need no project, only the files that they name."""
-    files = [word.partition("::")[0] for word in errand.operands]
-    errand.paths += files
-    if errand.tool == "pytest":
-        errand.effects = []
+    files = [word.partition("::")[0] for word in invocation.operands]
+    invocation.paths += files
+    if invocation.tool == "pytest":
+        invocation.effects = []
     plausible = all(re.search(r"/|\.py$|^tests?$", name) and not name.startswith(("/", "..")) for name in files)
-    return bool(files) and plausible and not any(map(errand.is_here, files))
+    return bool(files) and plausible and not any(map(invocation.is_here, files))
 
 
-def _uv(errand: Errand) -> bool:
-    rest = errand.operands[1:]
-    errand.may_be_paths(rest)
-    if errand.subcommand != "run":
+def _uv(invocation: Invocation) -> bool:
+    rest = invocation.operands[1:]
+    invocation.may_be_paths(rest)
+    if invocation.subcommand != "run":
         return True
-    if not rest or errand.effects[:2] != ["run", rest[0]]:  # an option of uv's may bring the program
+    if not rest or invocation.effects[:2] != ["run", rest[0]]:  # an option of uv's may bring the program
         return False
     if rest[0].endswith(".py"):
-        return "://" not in rest[0] and not errand.is_here(rest[0])
-    errand.reader, errand.names = declared.requirements, rest[:1]
+        return "://" not in rest[0] and not invocation.is_here(rest[0])
+    invocation.reader, invocation.names = declared.requirements, rest[:1]
     return True
 
 
-def _compose(errand: Errand) -> bool:
-    rest = errand.operands[1:]
-    errand.reader = declared.services
-    errand.names = rest[:1] if errand.subcommand in ("run", "exec") else rest
-    errand.effects = [word for word in errand.effects if word != "--rm"]  # it removes only what the command made
+def _compose(invocation: Invocation) -> bool:
+    rest = invocation.operands[1:]
+    invocation.reader = declared.services
+    invocation.names = rest[:1] if invocation.subcommand in ("run", "exec") else rest
+    invocation.effects = [
+        word for word in invocation.effects if word != "--rm"
+    ]  # it removes only what the command made
     try:
-        return "COMPOSE_" not in read_text(f"{errand.cwd}/.env")
+        return "COMPOSE_" not in read_text(f"{invocation.cwd}/.env")
     except (OSError, FileProblem):
         return True
 
 
-def weigh_setting(errand: Errand, name: str, value: str) -> None:
+def note_variable(invocation: Invocation, name: str, value: str) -> None:
     """A variable may hold a path too."""
     if re.search(r"(?i)(?:DIR|FILE|HOME|PREFIX|OUT|OUTPUT)$", name):
-        errand.will_write(value)
+        invocation.will_write(value)
     else:
-        errand.may_be_paths(value.split(":") if name.endswith("PATH") else [value])
+        invocation.may_be_paths(value.split(":") if name.endswith("PATH") else [value])
 
 
-PARTICULARS: dict[str, Callable[[Errand], bool]] = {
+SPECIAL_CASES: dict[str, Callable[[Invocation], bool]] = {
     "cargo": _cargo,
     "go": _go,
     "make": _make,

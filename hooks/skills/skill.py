@@ -12,6 +12,10 @@ if TYPE_CHECKING:
 DEFAULTS: dict[str, Any] = {
     "name": "",
     "command": [],
+    "output": [],
+    "unless_output": [],
+    "typed": "",
+    "look_up": "",
     "exact": False,
     "cwd": "",
     "with": [],
@@ -30,6 +34,8 @@ DEFAULTS: dict[str, Any] = {
     "enabled": True,
 }
 CERTAIN = 0.9
+LOOK_UPS = ("git_lock", "make_target", "nearby_path", "package_script", "port_owner", "python_module", "virtualenv_pip")
+"""Each is a module in `lookups`."""
 
 
 class Skill:
@@ -39,6 +45,10 @@ class Skill:
         self.fields = fields = DEFAULTS | dict(fields)
         self.learned = learned
         self.name: str = fields["name"]
+        self.output: list[str] = fields["output"]
+        self.unless_output: list[str] = fields["unless_output"]
+        self.typed: str = fields["typed"]
+        self.look_up: str = fields["look_up"]
         self.exact: bool = fields["exact"]
         self.cwd: str = fields["cwd"]
         self.with_options: list[str] = fields["with"]
@@ -68,6 +78,13 @@ class Skill:
             if long_enough and all(map(_matches, pattern, argv)):
                 return len(pattern)
         return 0
+
+
+def filled(template: str, values: Mapping[str, str]) -> str:
+    """In one pass, so that braces in a value stay text."""
+    if "{" not in template:
+        return template
+    return re.sub(r"\{(\w+)\}", lambda name: values.get(name[1], name[0]), template)
 
 
 def _compiled(word: str) -> str | re.Pattern[str]:

@@ -6,10 +6,11 @@ import os
 
 from rtk.core.config import project_folders
 from rtk.core.paths import home, which
+from rtk.hooks.skills.skill import filled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterator, Mapping
 
     from rtk.core.shell.flow import Step
     from rtk.hooks.skills.skill import Skill
@@ -31,35 +32,37 @@ class Trigger:
         self.skill, self.step, self.length, self.file = skill, step, length, file
 
 
-def trigger(skill: Skill, step: Step, env: Mapping[str, str]) -> Trigger | None:
-    length = skill.matched_words(step.argv)
-    if not length or (skill.cwd and skill.cwd != step.cwd) or not _programs_agree(skill, step, env):
+def trigger(skill: Skill, step: Step, env: Mapping[str, str], captured: Mapping[str, str] = {}) -> Trigger | None:
+    """`captured` has what the skill's `output` pattern found."""
+    length = skill.matched_words(step.argv) or (skill.matched_words([step.name, *step.argv[1:]]) if skill.output else 0)
+    if not length or (skill.cwd and skill.cwd != step.cwd):
+        return None
+    values = {**captured, "program": step.argv[0]}
+    if not _programs_agree(skill, step, env, values):
         return None
     if (skill.with_options and not _has_option(step, skill.with_options)) or _has_option(step, skill.without_options):
         return None
     if any(name in step.variables or env.get(name) for name in skill.unset):
         return None
-    file = _find(skill.file, step, env)
-    if (skill.file and not file) or _find(skill.no_file, step, env):
+    file = find_upward([filled(name, values) for name in skill.file], step.cwd or "", env)
+    if (skill.file and not file) or find_upward([filled(name, values) for name in skill.no_file], step.cwd or "", env):
         return None
     return Trigger(skill, step, length, file)
 
 
-def _programs_agree(skill: Skill, step: Step, env: Mapping[str, str]) -> bool:
+def _programs_agree(skill: Skill, step: Step, env: Mapping[str, str], values: Mapping[str, str]) -> bool:
     if not (skill.missing or skill.installed):
         return True
     search_path = env.get("PATH")
     if not search_path or step.path_lost or "PATH" in step.variables:
         return False  # only the shell knows
-    for name in skill.missing:
-        if _is_installed(name, step, search_path):
-            return False
-    return all(_is_installed(name, step, search_path) for name in skill.installed)
+    if any(is_installed(filled(name, values), step, search_path) for name in skill.missing):
+        return False
+    return all(is_installed(filled(name, values), step, search_path) for name in skill.installed)
 
 
-def _is_installed(name: str, step: Step, search_path: str) -> bool:
+def is_installed(name: str, step: Step, search_path: str) -> bool:
     """Asked about every command, so the place where a program was last seen is tried first."""
-    name = name.replace("{program}", step.argv[0])
     if "/" in name or name in _BUILTINS:
         return True
     known = _last_seen.get((name, search_path))
@@ -76,23 +79,23 @@ def _is_installed(name: str, step: Step, search_path: str) -> bool:
 def _has_option(step: Step, options: list[str]) -> bool:
     for word in step.argv[1:]:
         bundle = word[1:] if word.startswith("-") and not word.startswith("--") else ""
-        if word.partition("=")[0] in options or any(f"-{letter}" in options for letter in bundle):
+        if (word.partition("=")[0] if word else "''") in options or any(f"-{letter}" in options for letter in bundle):
             return True
     return False
 
 
-def _find(names: list[str], step: Step, env: Mapping[str, str]) -> str:
-    """The nearest of these files, looking upward as far as the repository's root."""
+def folders_upward(cwd: str, env: Mapping[str, str]) -> Iterator[str]:
+    """As far as the repository's root."""
+    for folder in project_folders(cwd, env) or [cwd]:
+        yield folder
+        if os.path.lexists(f"{folder}/.git"):
+            return
+
+
+def find_upward(names: list[str], cwd: str, env: Mapping[str, str]) -> str:
+    """The nearest of these files, or nothing."""
     if not names:
         return ""
-    names = [name.replace("{program}", step.argv[0]) for name in names]
     names = [home(env) + name[1:] if name.startswith("~/") else name for name in names]
-    cwd = step.cwd or ""
-    for folder in project_folders(cwd, env) or [cwd]:
-        for name in names:
-            path = os.path.join(folder, name)
-            if path.startswith("/") and os.access(path, os.F_OK):
-                return path
-        if os.path.lexists(f"{folder}/.git"):
-            break
-    return ""
+    paths = (os.path.join(folder, name) for folder in folders_upward(cwd, env) for name in names)
+    return next((path for path in paths if path.startswith("/") and os.access(path, os.F_OK)), "")

@@ -7,29 +7,31 @@ import os
 from rtk.core.paths import inside, upward
 from rtk.core.shell.words import quote
 from rtk.hooks.folders import chain, moves
-from rtk.hooks.folders.lost import PYTHON_TOOLS, holds_project, lost
-from rtk.hooks.folders.table import NEEDS
-from rtk.hooks.stages import skills
+from rtk.hooks.folders.misplaced import PYTHON_TOOLS, holds_project, misplaced
+from rtk.hooks.folders.table import SPECS
+from rtk.hooks.stages import paths, skills
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
     from rtk.hooks.draft import Draft
-    from rtk.hooks.folders.errand import Errand
+    from rtk.hooks.folders.invocation import Invocation
 
-_PROGRAMS = frozenset({*NEEDS, "docker", "poetry"})
-_CONDITIONAL = frozenset({"branch", "loop", "function", "substitution"})
+_PROGRAMS = frozenset({*SPECS, "docker", "poetry"})
 _MOST_LISTED = 6
 
 
 def apply(draft: Draft) -> None:
+    if not draft.config.flag("folder.enabled"):
+        return
+    paths.apply(draft)
     known = [step for step in draft.steps if step.name in _PROGRAMS or step.name.startswith("python")]
-    if not known or not draft.config.flag("folder.enabled"):
+    if not known:
         return
     targets: dict[Step, str] = {}
     for step in draft.steps:
-        errand = lost(step, draft.env) if step in known else None
-        folder = _destination(draft, step, errand) if errand and _may_correct(draft, step) else None
+        invocation = misplaced(step, draft.env) if step in known else None
+        folder = _destination(draft, step, invocation) if invocation and _may_correct(draft, step) else None
         if folder:
             targets[step] = folder
         elif not chain.only_looks(step):
@@ -40,42 +42,38 @@ def apply(draft: Draft) -> None:
 
 
 def _may_correct(draft: Draft, step: Step) -> bool:
-    """Not where the line itself allows for the failure."""
-    tested = step.command.within & _CONDITIONAL or draft.script.constructs & {"test", "negation"}
-    if tested or chain.has_fallback(draft.steps, step):
-        return False
-    return step in draft.changeable() and not draft.is_aliased(step)
+    return not chain.allows_for_failure(draft, step) and step in draft.changeable() and not draft.is_aliased(step)
 
 
-def _destination(draft: Draft, step: Step, errand: Errand) -> str | None:
+def _destination(draft: Draft, step: Step, invocation: Invocation) -> str | None:
     """The one closest folder that fits. Where there is doubt, the model gets a hint."""
-    from rtk.hooks.folders.index import Area  # rarely needed
+    from rtk.hooks.folders.index import SearchArea  # rarely needed
 
-    area = Area(errand.cwd, draft.request.project, draft.env)
+    area = SearchArea(invocation.cwd, draft.request.project, draft.env)
     unfit: list[str] = []
     for ring, complete in area.rings():
-        projects = [folder for folder in ring if holds_project(errand.need, folder) and area.admits(folder)]
-        fitting = [folder for folder in projects if errand.fits(folder)]
+        projects = [folder for folder in ring if holds_project(invocation.spec, folder) and area.admits(folder)]
+        fitting = [folder for folder in projects if invocation.fits(folder)]
         if not fitting:
             unfit = unfit or projects
             continue
         folder = fitting[0]
-        certain = len(fitting) == 1 and complete and not _changes_project(errand, folder, area.top)
-        if certain and moves.can_move(step) and errand.may_move_to(folder):
+        certain = len(fitting) == 1 and complete and not _changes_project(invocation, folder, area.top)
+        if certain and moves.can_move(step) and invocation.may_move_to(folder):
             return folder
         _hint(draft, step, fitting)
         return None
-    if unfit and errand.tool not in PYTHON_TOOLS:  # for them, the file may simply not exist
+    if unfit and invocation.tool not in PYTHON_TOOLS:  # for them, the file may simply not exist
         _hint(draft, step, unfit)
     return None
 
 
-def _changes_project(errand: Errand, folder: str, top: str) -> bool:
+def _changes_project(invocation: Invocation, folder: str, top: str) -> bool:
     """In one service, `pytest tests` or `make test` does not mean its neighbour's."""
-    for parent in upward(errand.cwd):
+    for parent in upward(invocation.cwd):
         if inside(folder, parent) or not inside(parent, top):
             break
-        if holds_project(errand.need, parent):
+        if holds_project(invocation.spec, parent):
             return True
     return False
 

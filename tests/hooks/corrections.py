@@ -4,13 +4,15 @@ import itertools
 import json
 import os
 import re
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from click.testing import CliRunner
 
 from rtk.hooks.answer import answer
-from rtk.hooks.request import Caller, travels
+from rtk.hooks.finished import Finished
+from rtk.hooks.request import Caller, Request, travels
 
 _serial = itertools.count()
 
@@ -31,6 +33,20 @@ def hook(command, client="claude", tool_input=None, **env):
     specific = json.loads(reply or "{}").get("hookSpecificOutput", {})
     final = specific.get("updatedInput", specific.get("tool_input", {})).get("command", command)
     return Reply(re.sub(r"\brtk (gdb -- )?", "", final), specific.get("additionalContext", ""), specific)
+
+
+def finished(command, status, output, **env):
+    cwd = str(Path.cwd())
+    env = {name: value for name, value in os.environ.items() if travels(name)} | {"RTK_DEBUG": "1"} | env
+    request = Request(command, Caller(env, cwd, 0), "claude", cwd, cwd)
+    request.session = "s"
+    return Finished(request, status, output, 30_000)
+
+
+def ran(command, shell="bash"):
+    """Really run, without rtk."""
+    done = subprocess.run([shell, "-c", command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    return finished(command, done.returncode, done.stdout)
 
 
 def lay(*names, text="", mode=0o644):

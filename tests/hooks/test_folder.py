@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from rtk.hooks.folders import index
-from rtk.hooks.folders.ignored import is_ignored
 from tests.hooks.clients import gemini
 from tests.hooks.corrections import hook, lay
 from tests.support import ok, sh
@@ -137,5 +136,5 @@ def test_ignoring_agrees_with_git(project, lines):
     lay(*(f"{folder}/file" for folder in folders))
     lay(".gitignore", text=lines)
     by_git = set(ok(f"git init -q; git check-ignore {' '.join(folders)} || true").split())
-    by_name = {folder for folder in folders if is_ignored(f"{project}/{folder}", str(project), "")}
-    assert {folder for folder in folders if any(f"{folder}/".startswith(f"{each}/") for each in by_name)} == by_git
+    area = index.SearchArea(str(project), str(project), {"HOME": str(project.parent)})
+    assert {folder for folder in folders if not area.admits(f"{project}/{folder}")} == by_git

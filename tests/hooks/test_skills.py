@@ -33,6 +33,21 @@ def test_a_program_that_comes_and_goes(home, project):
     assert hook("python a.py", PATH=path).command == "python3 a.py"
 
 
+@pytest.mark.parametrize(
+    ("before", "corrected"),
+    [
+        ("conda activate ml", False),
+        ("module load python", False),
+        ("myenv", False),
+        ("tool run", True),
+        ("python -V", True),
+    ],
+)
+def test_an_earlier_shell_function_may_have_changed_the_path(home, project, before, corrected):
+    reply = hook(f"{before} && python a.py", PATH=only(home, "python3", "conda", "tool"))
+    assert reply.command.endswith("python3 a.py") == corrected
+
+
 def test_compose_is_rewritten_only_where_the_plugin_is_found(home, project, monkeypatch):
     path, access = only(home, "docker"), os.access
     monkeypatch.setattr(os, "access", lambda name, mode: not name.startswith(("/usr", "/opt")) and access(name, mode))
@@ -110,6 +125,10 @@ def test_a_projects_file_needs_trust_for_each_text(project):
         SKILL.encode("utf-16"),
         SKILL.replace('"mk all', '"mk\xa0all').encode(),
         ("# café\n" + SKILL).encode("cp1252"),
+        SKILL.replace(" ", "\xa0").encode(),
+        f"```toml\n{SKILL}```\n".encode(),
+        (SKILL + 'priority = "70"\nconfidence = "0.95"\nenabled = "Yes"\nexact = 1').encode(),
+        SKILL.replace("rewrite", "ｒｅｗｒｉｔｅ.").encode(),
         SKILL.replace("[[skill]]", "[skill]").encode(),
         SKILL.replace("[[skill]]", "[[Skills]]").replace('action = "rewrite"', 'Action = "Rewrite "').encode(),
     ],
@@ -128,6 +147,9 @@ def test_files_as_people_save_them(own, data):
         ('name = "x"\ncommand = "a \'"\nmessage = "m"', "quotation"),
         ('name = "x"\ncommand = "a"\npriority = "high"', "a whole number"),
         ('name = "x"\ncommand = "a"\naction = "rewrite"', "needs `replace`"),
+        ('name = "x"\noutput = "a("\nmessage = "m"', "bad regular expression"),
+        ('name = "x"\noutput = "a"\nmessage = "m"\nlook_up = "web"', "look_up must be"),
+        ('name = "x"\noutput = "a"\nreplace = "b"', "rewrites nothing"),
         ('name = "gmake"\ncommand = "a"\nmessage = "m"', "used twice"),
     ],
 )
@@ -147,7 +169,7 @@ def test_managing(own):
     [row] = [line.split() for line in manage(skills, "list").splitlines() if line.startswith("gmake")]
     assert row[1:4] == ["on", "rewrite", "2"]
     manage(skills, "disable", "gmake")
-    assert hook("mk all").command == "mk all" and "gmake" not in manage(skills, "export")
+    assert hook("mk all").command == "mk all" and "mk all" not in manage(skills, "export")
     manage(skills, "enable", "gmake")
     assert hook("mk all").command == "gmk all"
     assert "no skill" in manage(skills, "show", "nothing", status=1)

@@ -11,43 +11,43 @@ from rtk.hooks.folders.declared import declared
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.hooks.folders.declared import Reader
-    from rtk.hooks.folders.table import Need
+    from rtk.hooks.folders.table import ProjectSpec
 
 _BUNDLING = ("make", "python")  # `make -sC app`, `python -um pkg`
 _LOOKS_LIKE_A_PATH = r"/|\.[a-z]{1,5}$"
 
 
-class Errand:
+class Invocation:
     """A tool's arguments, taken apart, and the demands that follow from them.
 
     paths: must exist in the right folder.
     names: scripts, targets, packages or services that `reader` must find in its project file.
-    rivals: files that show the project to be another tool's.
+    foreign_files: files that show the project to be another tool's.
     effects: the words that say what the command does.
     movable: false if a word would mean something else in another folder.
     """
 
-    def __init__(self, tool: str, need: Need, args: list[str], cwd: str) -> None:
-        self.tool, self.need, self.cwd = tool, need, cwd
+    def __init__(self, tool: str, spec: ProjectSpec, args: list[str], cwd: str) -> None:
+        self.tool, self.spec, self.cwd = tool, spec, cwd
         self.options: dict[str, str] = {}
         self.operands: list[str] = []
         self.passed_on: list[str] = []
         self.paths: list[str] = []
         self.names: list[str] = []
         self.reader: Reader | None = None
-        self.rivals: list[str] = []
+        self.foreign_files: list[str] = []
         self.effects = args
         self.movable = True
-        self._take_apart(args)
+        self._parse(args)
 
-    def _take_apart(self, args: list[str]) -> None:
+    def _parse(self, args: list[str]) -> None:
         words = iter(args)
         for word in words:
             if word == "--":
                 self.passed_on += words
             elif word.startswith(("-", "+")):
                 name, value = self._option(word)
-                self.options[name] = next(words, "") if value is None and name in self.need.valued else value or ""
+                self.options[name] = next(words, "") if value is None and name in self.spec.valued else value or ""
             else:
                 self.operands.append(word)
                 if self.tool == "python":  # the rest is the script's
@@ -56,7 +56,7 @@ class Errand:
     def _option(self, word: str) -> tuple[str, str | None]:
         """Its name, and its value if the word holds one: `--jobs=2`, `-j2`."""
         name, equals, value = word.partition("=")
-        known = self.need.naming | self.need.valued
+        known = self.spec.naming | self.spec.valued
         if name not in known and not word.startswith("--") and self.tool != "go":
             letters = word[1:] if self.tool in _BUNDLING else word[1:2]
             for end, letter in enumerate(letters, 2):
@@ -86,11 +86,11 @@ class Errand:
         if not path.startswith("/"):
             self.movable = False
 
-    def weigh_options(self) -> None:
+    def note_option_paths(self) -> None:
         for name, value in self.options.items():
-            if name in self.need.writing:
+            if name in self.spec.writing:
                 self.will_write(value)
-            elif name in self.need.reading or name not in self.need.valued:
+            elif name in self.spec.reading or name not in self.spec.valued:
                 self.may_be_paths([value])
         self.may_be_paths(self.passed_on)
 
@@ -101,9 +101,9 @@ class Errand:
     def may_move_to(self, folder: str) -> bool:
         if not self.movable or is_destructive(self.effects):
             return False
-        if any(os.path.exists(f"{folder}/{name}") for name in self.rivals):
+        if any(os.path.exists(f"{folder}/{name}") for name in self.foreign_files):
             return False
         return not removes_files(self.names, self._declared_in(folder))
 
     def _declared_in(self, folder: str) -> dict[str, str]:
-        return declared(folder, self.need.files, self.reader) if self.reader and self.names else {}
+        return declared(folder, self.spec.files, self.reader) if self.reader and self.names else {}

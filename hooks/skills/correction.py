@@ -8,6 +8,7 @@ from rtk.core.shell.launchers import is_assignment
 from rtk.core.shell.words import quote
 from rtk.hooks.folders import chain, moves
 from rtk.hooks.folders.danger import is_destructive
+from rtk.hooks.skills.skill import filled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ _PROVIDING_PROGRAMS = frozenset("ln cp mv chmod tar unzip make sh bash corepack"
 _PROBES = frozenset({"which", "type", "command", "hash", "test"})
 
 
-class Remedy:
+class Correction:
     """`typed` are the words that matched. They become `replacement`, and run in `folder`; either may be empty."""
 
     def __init__(self, found: Trigger) -> None:
@@ -32,12 +33,9 @@ class Remedy:
         file = self._file
         if self._cwd and file and not self.folder:
             file = os.path.relpath(file, self._cwd)
-        self.reason = self._filled(skill.message, step.argv[0], file) or f"skill {skill.name}"
-        self.replacement = self._filled(skill.replace, quote(step.argv[0]), quote(file if "/" in file else f"./{file}"))
-
-    @staticmethod
-    def _filled(template: str, program: str, file: str) -> str:
-        return template.replace("{program}", program).replace("{file}", file)
+        self.reason = filled(skill.message, {"program": step.argv[0], "file": file}) or f"skill {skill.name}"
+        words = {"program": quote(step.argv[0]), "file": quote(file if "/" in file else f"./{file}")}
+        self.replacement = filled(skill.replace, words)
 
     @property
     def spelled(self) -> str:

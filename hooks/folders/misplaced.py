@@ -5,41 +5,42 @@ from __future__ import annotations
 import os
 
 from rtk.core.paths import upward, which
-from rtk.filters.table import is_python, launched
-from rtk.hooks.folders.table import NEEDS
+from rtk.core.shell.launchers import launched
+from rtk.core.shell.programs import is_python
+from rtk.hooks.folders.table import SPECS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from rtk.core.shell.flow import Step
-    from rtk.hooks.folders.errand import Errand
-    from rtk.hooks.folders.table import Need
+    from rtk.hooks.folders.invocation import Invocation
+    from rtk.hooks.folders.table import ProjectSpec
 
 PYTHON_TOOLS = ("python", "pytest")
 _WRAPPER_SCRIPTS = ("mvnw", "gradlew")
 
 
-def lost(step: Step, env: Mapping[str, str]) -> Errand | None:
+def misplaced(step: Step, env: Mapping[str, str]) -> Invocation | None:
     """What the command needs of a folder, if the one that it is in will not do."""
     tool, args = _tool(step)
-    need, cwd = NEEDS.get(tool), step.cwd
-    if need is None or not cwd:
+    spec, cwd = SPECS.get(tool), step.cwd
+    if spec is None or not cwd:
         return None
     if tool in _WRAPPER_SCRIPTS:
         if "/" not in step.argv[0] or os.path.exists(os.path.join(cwd, step.argv[0])):
             return None
-    elif tool not in PYTHON_TOOLS and _is_in_reach(need, cwd):
+    elif tool not in PYTHON_TOOLS and _is_in_reach(spec, cwd):
         return None
-    if any(name in step.variables or env.get(name) for name in need.variables):
+    if any(name in step.variables or env.get(name) for name in spec.variables):
         return None
     if any(word.value is None for word in step.words):
         return None
     return _examined(step, tool, args, cwd, env)
 
 
-def holds_project(need: Need, folder: str) -> bool:
-    return any(os.access(f"{folder}/{name}", os.F_OK) for name in need.files)
+def holds_project(spec: ProjectSpec, folder: str) -> bool:
+    return any(os.access(f"{folder}/{name}", os.F_OK) for name in spec.files)
 
 
 def _tool(step: Step) -> tuple[str, list[str]]:
@@ -54,41 +55,41 @@ def _tool(step: Step) -> tuple[str, list[str]]:
     return step.name, step.argv[1:]
 
 
-def _is_in_reach(need: Need, cwd: str) -> bool:
-    if not need.upward:
-        return holds_project(need, cwd)
-    if any(holds_project(need, folder) for folder in upward(cwd)):
+def _is_in_reach(spec: ProjectSpec, cwd: str) -> bool:
+    if not spec.upward:
+        return holds_project(spec, cwd)
+    if any(holds_project(spec, folder) for folder in upward(cwd)):
         return True
-    return any(holds_project(need, folder) for folder in upward(os.path.realpath(cwd)))  # after `cd` through a link
+    return any(holds_project(spec, folder) for folder in upward(os.path.realpath(cwd)))  # after `cd` through a link
 
 
-def _examined(step: Step, tool: str, args: list[str], cwd: str, env: Mapping[str, str]) -> Errand | None:
+def _examined(step: Step, tool: str, args: list[str], cwd: str, env: Mapping[str, str]) -> Invocation | None:
     from rtk.hooks.folders import tools  # most commands have their project, and never get here
-    from rtk.hooks.folders.errand import Errand
+    from rtk.hooks.folders.invocation import Invocation
 
-    need = NEEDS[tool]
-    errand = Errand(tool, need, args, cwd)
-    if need.commands and errand.subcommand not in need.commands:
+    spec = SPECS[tool]
+    invocation = Invocation(tool, spec, args, cwd)
+    if spec.commands and invocation.subcommand not in spec.commands:
         return None
-    if _names_its_project(errand) or (tool in tools.PARTICULARS and not tools.PARTICULARS[tool](errand)):
+    if _names_its_project(invocation) or (tool in tools.SPECIAL_CASES and not tools.SPECIAL_CASES[tool](invocation)):
         return None
-    if not os.path.isdir(cwd) or (tool == "uv" and errand.names and _uv_finds(errand.names[0], step, env)):
+    if not os.path.isdir(cwd) or (tool == "uv" and invocation.names and _uv_finds(invocation.names[0], step, env)):
         return None
-    errand.weigh_options()
+    invocation.note_option_paths()
     for name, value in step.variables.items():
         if value is not None:
-            tools.weigh_setting(errand, name, value)
+            tools.note_variable(invocation, name, value)
     if not step.literal or any(word.literal is None for word in step.command.assignments):  # a glob, or $PWD
-        errand.movable = False
+        invocation.movable = False
     program = step.argv[0]
-    if "/" in program and not errand.is_here(program):
-        errand.paths.append(program)
-    return errand
+    if "/" in program and not invocation.is_here(program):
+        invocation.paths.append(program)
+    return invocation
 
 
-def _names_its_project(errand: Errand) -> bool:
-    found = errand.need.naming.intersection(errand.options)
-    if errand.effects[:1] == ["logs"]:  # after compose's `logs`, -f means --follow
+def _names_its_project(invocation: Invocation) -> bool:
+    found = invocation.spec.naming.intersection(invocation.options)
+    if invocation.effects[:1] == ["logs"]:  # after compose's `logs`, -f means --follow
         found -= {"-f"}
     return bool(found)
 

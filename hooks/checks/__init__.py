@@ -1,0 +1,3 @@
+"""Test runners, builds and linters: what a pipe hid of their output, and what changed since their last run."""
+
+FOLDER = "pipes/v1"

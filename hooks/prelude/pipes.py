@@ -1,0 +1,23 @@
+"""Reads what the hook has arranged for a call with a piped check: see `hooks/checks/copies.py`."""
+
+from __future__ import annotations
+
+from rtk.hooks.checks import FOLDER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rtk.core.config import Config
+
+_TEXT = f"""
+function _rtk_plans {{
+  [ -z "${{ZSH_VERSION-}}" ] || setopt local_options null_glob
+  for _rtk_plan in "${{XDG_DATA_HOME:-${{HOME-}}/.local/share}}"/rtk/{FOLDER}/*.sh; do
+    [ ! -O "$_rtk_plan" ] || . "$_rtk_plan"
+  done
+}}
+_rtk_plans 2>/dev/null || :
+"""
+
+
+def text(config: Config) -> str:
+    return _TEXT

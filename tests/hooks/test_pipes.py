@@ -1,0 +1,208 @@
+"""Each call runs in a real shell as Claude Code would run it, with the hook's stages before and after."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from rtk.core import recall
+from rtk.core.config import Config
+from rtk.hooks.after import review
+from rtk.hooks.checks.commands import is_check
+from rtk.hooks.draft import Draft
+from rtk.hooks.prelude import pipes, zsh
+from rtk.hooks.stages import hidden
+from tests.hooks.corrections import finished, lay
+from tests.support import program
+
+SHELLS = ["bash", pytest.param("zsh", marks=pytest.mark.needs("zsh"))]
+PYTEST = "pytest -p no:cacheprovider"
+
+
+def shell(command, name="bash", prelude=""):
+    quoted = command.replace("'", "'\"'\"'")
+    script = f"_rtk_script=${{BASH_EXECUTION_STRING-$ZSH_EXECUTION_STRING}}\n{prelude}\n: && eval '{quoted}' </dev/null"
+    done = subprocess.run([name, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=50)
+    return done.returncode, done.stdout.decode(errors="replace")
+
+
+def call(command, name="bash", rc="", between=lambda: None, **env):
+    hidden.apply(Draft(finished(command, 0, "", **env).request))
+    between()
+    ended = finished(command, *shell(command, name, rc + pipes.text(Config(os.getcwd()))), **env)
+    review(ended, ("condense", "rerun", "hidden"))
+    return ended
+
+
+@pytest.fixture
+def tools(home, project, monkeypatch):
+    """`make` stands in for any check."""
+    monkeypatch.setenv("PATH", f"{home}/bin:{os.environ['PATH']}")
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    body = 'echo "args $# $*"; echo "error: first" >&2; printf "a\\0b\\377\\n"; echo "A=${A-}"; echo last; exit 3'
+    program(home / "bin", "make", body)
+    program(project, "run-tests.sh", body)
+    return home / "bin"
+
+
+def suite(*failing, passing=()):
+    tests = [
+        f"def test_{name}():\n    assert '{name}' == {name!r} * {1 + (name in failing)}\n"
+        for name in (*failing, *passing)
+    ]
+    lay("test_app.py", text="".join(tests))
+
+
+@pytest.mark.parametrize("name", SHELLS)
+@pytest.mark.parametrize(
+    "command",
+    [
+        "make 2>&1 | tail -1",
+        "make 'a b' '' \"it's\" 2>&1 | od -c",
+        "A=1 timeout 9 make |& tail -2",
+        "set -euo pipefail; make 2>&1 | tail -1; echo unreachable",
+        'make 2>&1 | tail -1; echo "${PIPESTATUS[*]-}${pipestatus[*]-}"',
+        "make x >log 2>&1; echo $?; make 2>&1 | tail -1; v=$(make y 2>&1 | wc -c); echo $v",
+        "(cd . && ./run-tests.sh *.sh) 2>&1 | tail -1",
+        "for n in 1 2; do make $n 2>&1 | tail -1; done",
+        "make 2>&1 | grep nothing",
+    ],
+)
+def test_bytes_and_status_stay(tools, name, command):
+    ended = call(command, name)
+    assert (ended.status, ended.output) == shell(command, name)
+    [note] = ended.notes
+    assert "status 3" in note and "error: first" in note
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "make 2>&1 | tail -1 > log",
+        "make 2>&1 | tee log >/dev/null",
+        "echo $(make 2>&1 | tail -1)",
+        "make 2>&1 | tail -1 & wait",
+        "make 2>&1 | cat",
+        "echo y | make 2>/dev/null; echo a | cat",
+        "type make; make 2>&1 | tail -1",
+        "RTK_RAW=1 make 2>&1 | tail -1",
+        "make --version 2>&1 | tail -1",
+        "./no-tests.sh 2>&1 | tail -1 | cut -d: -f3-",
+        "tox9 2>&1 | tail -1 | cut -d: -f3-",
+    ],
+)
+def test_left_alone(tools, command):
+    ended = call(command)
+    assert (ended.status, ended.output) == shell(command) and not ended.notes
+
+
+@pytest.mark.parametrize("name", SHELLS)
+def test_a_function_of_the_same_name_stays_in_charge(tools, name):
+    rc = 'function make { echo "as ${FUNCNAME-$0}"; command make "$@"; }\n'
+    command = "make a 2>/dev/null; make 2>&1 | head -1; make z 2>&1 | sed -n 1,2p"
+    ended = call(command, name, rc)
+    assert ended.output == shell(command, name, rc)[1] and "as make\nargs 1 z" in ended.output and ended.notes
+
+
+@pytest.mark.parametrize("name", SHELLS)
+def test_the_tool_meets_a_closed_pipe_at_its_next_write(tools, name):
+    program(tools, "make", "echo one; until [ -e closed ]; do sleep 0.05; done; sleep 0.5; echo two; touch went-on")
+    ended = call("make | { head -1; exec <&-; touch closed; }", name)
+    assert ended.output == "one\n" and not Path("went-on").exists() and not ended.notes
+
+
+def test_lines_are_not_held_back(tools):
+    program(tools, "make", "printf one; until [ -e seen ]; do sleep 0.05; done; echo ' error: two'; exit 1")
+    assert "error: two" in call("make | { head -c 3; touch seen; wc -l; }").notes[0]
+
+
+def test_where_the_store_is_read_only(tools, home, tmp_path, monkeypatch):
+    """root can write anywhere, so the test of the folder is made to fail."""
+
+    def forbid():
+        [plan] = home.glob(".local/share/rtk/pipes/v1/*.sh")
+        plan.write_text(plan.read_text().replace('[ -w "$_rtk_copies" ]', "false"))
+
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    assert "status 3" in call("make 2>&1 | tail -1", between=forbid, TMPDIR=str(tmp_path)).notes[0]
+    assert list(tmp_path.glob("rtk-*/pipes")) and not list(tmp_path.glob("rtk-*/pipes/*"))
+
+
+def test_only_the_hidden_failures_are_named(tools):
+    suite("parse", "parse_more", "store", passing=["fine"])
+    ended = call(f"{PYTEST} 2>&1 | tail -3")
+    heading, failure, pointer = ended.notes[0].split("\n")
+    assert heading.startswith("the pipe hid 1 failure; pytest ended with status 1: 3 failed, 1 passed")
+    assert failure.startswith("FAIL test_parse test_app.py:2 ") and "'parse' ==" in failure
+    stored = Path(recall.locate(pointer.split()[-1].rstrip("]"), True, ended.env)).read_text()
+    assert "test session starts" in stored and stored.endswith(ended.output)
+    assert ended.events == [("hidden", "pytest")]
+    assert call(f"{PYTEST} -q 2>&1 | tail -4").notes == ["since the last run: 3 still failing"]
+
+
+def test_many_failures_make_a_short_note(tools):
+    lay(
+        "test_app.py", text="import pytest\n@pytest.mark.parametrize('n', range(300))\ndef test_n(n):\n    assert not n"
+    )
+    [note] = call(f"{PYTEST} --tb=line -q | tail -1").notes
+    assert "hid 299 failures" in note and "test_n[1] " in note and "more" in note and len(note) < 3600
+
+
+@pytest.mark.needs("gcc")
+def test_hidden_errors_of_a_compiler(project):
+    lay("a.c", text="int f() { return x; }\nint g() { return y; }\n")
+    [note] = call("gcc -c a.c 2>&1 | tail -3").notes
+    assert "hid 1 error" in note and "a.c:1" in note and "a.c:2" not in note
+
+
+def test_what_changed_since_the_last_run(tools):
+    def lead(options="", **env):
+        shown = call(f"{PYTEST} {options}", **env).shown
+        return shown.partition("\n")[0].removeprefix("since the last run: ") if "since" in shown else shown
+
+    suite("a", "b", passing=["c"])
+    assert "since" not in lead()
+    suite("b", "c", passing=["a"])
+    ended = call(f"{PYTEST} -v")
+    assert ended.shown.startswith("since the last run: 1 fixed (test_a); 1 newly failing (test_c); 1 still failing\n")
+    assert "test_b test_app.py:2" in ended.shown and "'b' == " in ended.shown
+    assert "fixed" not in lead("-k 'not test_b'")  # other tests
+    assert "fixed" not in lead("-x")  # test_c was not reached
+    suite("b", "c", passing=["a"])
+    assert "newly" not in lead()
+    suite(passing=["a", "b"])
+    assert "fixed" not in lead()  # one of them was deleted
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("uv run pytest -q", True),
+        ("pnpm --filter web test:unit", True),
+        ("mise run fmt", True),
+        ("cargo +nightly clippy", True),
+        ("python manage.py test", True),
+        ("tests/runtests.py admin", True),
+        ("npm run dev", False),
+        ("npm view latest", False),
+        ("go doc testing", False),
+        ("python -c 'import test'", False),
+        ("cat test.log", False),
+        ("./latest.sh", False),
+    ],
+)
+def test_what_counts_as_a_check(command, expected):
+    assert is_check(command.split()) == expected
+
+
+@pytest.mark.needs("zsh")
+def test_zsh_passes_on_what_bash_would(project):
+    lay("a.py", "app/[slug]/page.tsx")
+    prelude = zsh.text(Config(os.getcwd()))
+    words = "echo --include=*.py app/[slug]/page.tsx host/a?b=1 === pkg[extra] a[ *.py; [ a == a ]"
+    assert shell(words, "zsh", prelude) == shell(words, "bash", prelude) == shell(words)
+    works = "echo =ls **/*.tsx *(.) none*(N); v='a b'; printf '<%s>' $v; zsh -fc 'echo none*'"
+    assert shell(works, "zsh", prelude) == shell(works, "zsh")
+    assert zsh.text(Config(os.getcwd(), {"RTK_ZSH_AS_BASH": "0"})) == ""
