@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import os
+from rtk.core.clients import profile, running
 
 CLIENT_CAP = 30_000
 """Characters of output that a client passes on."""
-FAILURE_CAP = 10_000
-"""The same for a call that failed in Claude Code."""
-_CLAUDE_PREVIEW = 2_000
 
 _CLASSES = bytes(
     ord("a") if chr(code).islower() else ord("A") if chr(code).isupper() else ord("0") if chr(code).isdigit()
@@ -63,8 +60,5 @@ class Sample:
         self.start += data[: CLIENT_CAP + 1 - len(self.start)]
 
     def tokens(self, status: int) -> int:
-        """Claude Code shows less of a failure, and only a preview of a success that is past the cap."""
-        shown = CLIENT_CAP
-        if os.environ.get("CLAUDECODE"):
-            shown = FAILURE_CAP if status else _CLAUDE_PREVIEW if len(self.start) > CLIENT_CAP else shown
-        return estimate(bytes(self.start[:shown]))
+        """Of as much as the running client shows."""
+        return estimate(bytes(self.start[: profile(running()).shows(status, len(self.start))]))

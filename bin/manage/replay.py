@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import click
 
-from rtk.core.tokens import CLIENT_CAP, FAILURE_CAP
+from rtk.core.clients import DEFAULT, profile
 from rtk.hooks.after import review
 from rtk.hooks.finished import Finished
 from rtk.hooks.request import Caller, Request
@@ -16,12 +16,11 @@ from rtk.hooks.request import Caller, Request
 _FIELDS = {"command": (str, "text"), "output": (str, "text"), "cwd": (str, "text"), "status": (int, "a whole number")}
 
 
-def recorded(command: str, cwd: str | None, status: int | None, output: str, session: str = "") -> Finished:
-    """The call as Claude Code's hooks would have got it."""
+def recorded(command: str, cwd: str | None, status: int | None, output: str, client: str = DEFAULT.name) -> Finished:
+    """The call as the client's hooks would have got it."""
     folder = cwd or ""
-    request = Request(command, Caller(os.environ, folder, 0), "claude", folder, folder)
-    request.session = session
-    call = Finished(request, status, output, FAILURE_CAP if status else CLIENT_CAP)
+    request = Request(command, Caller(os.environ, folder, 0), client, folder, folder)
+    call = Finished(request, status, output, profile(client).limit_for(status))
     call.recorded = True
     return call
 
@@ -38,7 +37,9 @@ def _read(line: bytes) -> Finished:
     for name, (kind, words) in _FIELDS.items():
         if not (isinstance(row.get(name), kind) or (row.get(name) is None and name in ("cwd", "status"))):
             raise ValueError(f"`{name}` must be {words}")
-    return recorded(row["command"], row.get("cwd"), row.get("status"), row["output"], str(row.get("session") or ""))
+    call = recorded(row["command"], row.get("cwd"), row.get("status"), row["output"])
+    call.request.session = str(row.get("session") or "")
+    return call
 
 
 @click.command("replay")

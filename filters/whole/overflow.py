@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rtk.filters.whole.split import Part
 
 _FOR_POINTERS = 400  # characters
+_LONGEST_LOG = 16_000  # more of a log that has to be cut anyway would seldom tell more
 _TROUBLE = ("error", "fail", "panic", "fatal", "exception", "traceback", "assert", "denied", "refused", "warn")
 _MOST_HITS = 400  # of each word
 _MOST_SEARCHED = 1 << 20
@@ -41,7 +42,7 @@ def _fit(source: Source, text: str, room: int, run: Run) -> str:
     if len(text) <= room:
         return text
     if source.kind is Kind.TOOL and not (source.filter and source.filter.data):
-        return _log(text, room - _FOR_POINTERS, run)
+        return _log(text, min(room - _FOR_POINTERS, _LONGEST_LOG), run)
     return _start(source, text, room - _FOR_POINTERS, run)
 
 

@@ -6,11 +6,8 @@ from rtk.filters.channel import condense, decode, encode, without_colour
 from rtk.filters.contract import Run
 from rtk.filters.whole import general
 from rtk.filters.whole.programs import Kind
+from rtk.filters.whole.sources import BY_SHAPE, Source
 from rtk.filters.whole.split import split
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from rtk.filters.whole.sources import Source
 
 LARGEST = 16 << 20
 """Characters. Larger output stays raw."""
@@ -20,10 +17,13 @@ _SHORT_SELECTION = 1000  # characters of matches that the agent has narrowed dow
 
 
 class View:
-    """`label` names the tool that printed most, without any argument of the user's. Raw output has none."""
+    """The rest tells of the source that printed most. `label` has no argument of the user's; raw output has none."""
 
-    def __init__(self, text: str, label: str = "") -> None:
-        self.text, self.label = text, label
+    def __init__(self, text: str, main: Source | None = None) -> None:
+        self.text = text
+        self.label = main.label[:_LONGEST_LABEL] if main else ""
+        self.kind = main.kind if main else Kind.RAW
+        self.has_filter = main is not None and main.kind is Kind.TOOL and main.filter is not BY_SHAPE
 
 
 def view(sources: list[Source], output: str, status: int | None, run: Run, strict: bool = False) -> View:
@@ -34,8 +34,8 @@ def view(sources: list[Source], output: str, status: int | None, run: Run, stric
     if not output or len(output) > LARGEST:
         return View(output)
     parts = split(sources, output)
-    named = [(len(text), source.label) for source, text in parts if source.label and source.kind is not Kind.RAW]
-    label = max(named, default=(0, ""))[1][:_LONGEST_LABEL]
+    sizes = {source: len(text) for source, text in parts if source.label and source.kind is not Kind.RAW}
+    main = max(sizes, key=sizes.__getitem__, default=None)
     parts = [(source, _condensed(source, text, status, run, strict)) for source, text in parts]
     text = "".join(text for _, text in parts)
     if len(text) > run.limit and not any(source.kind is Kind.RAW for source, _ in parts):
@@ -43,7 +43,7 @@ def view(sources: list[Source], output: str, status: int | None, run: Run, stric
 
         text = fitted(parts, run)
     text = text if output.endswith("\n") else text.removesuffix("\n")
-    return View(text if len(text) < len(output) else output, label)
+    return View(text if len(text) < len(output) else output, main)
 
 
 def _condensed(source: Source, text: str, status: int | None, whole: Run, strict: bool) -> str:

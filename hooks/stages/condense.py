@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rtk.core import ledger, recall, tokens
+from rtk.core.clients import profile
 from rtk.core.exclusions import wants_raw
 from rtk.filters.channel import encode
 from rtk.filters.contract import Run
@@ -19,7 +20,7 @@ _ANY_KEY = "k3x9q"  # stands in a recorded call where the store would give one
 
 
 def after(call: Finished) -> None:
-    if not call.output or call.running or wants_raw(call.env, {}):
+    if not call.output or call.running or wants_raw(call.env):
         return
     if call.recorded:
         call.shown = replayed(call).text
@@ -32,10 +33,14 @@ def after(call: Finished) -> None:
     entry.close(changed)
     call.shown = seen.text
     if seen.label:
-        bare = tokens.of_result(call.output, call.limit)
-        shown = tokens.of_result(seen.text, call.limit) if changed else bare
         request = call.request
+        bare = _tokens(call, call.output)
+        shown = _tokens(call, seen.text) if changed else bare
         ledger.add("run", seen.label, request.cwd, call.env, request.client, bare=bare, shown=shown, key=entry.key)
+
+
+def _tokens(call: Finished, text: str) -> int:
+    return tokens.of_result(text, profile(call.request.client).shows(call.status, len(text)))
 
 
 def replayed(call: Finished) -> View:
@@ -46,6 +51,6 @@ def replayed(call: Finished) -> View:
 def _view(call: Finished, keep: Callable[[Sequence[str]], str | None]) -> View:
     run = Run(call.request.cwd, keep)
     run.limit = call.limit
-    call.tests, call.diagnostics = run.tests, run.diagnostics
+    run.tests, run.diagnostics = call.tests, call.diagnostics
     found = sources(call.script, call.steps, Settings(call.request.cwd, call.env, call.config))
     return view(found, call.output, call.status, run, strict=call.env.get("RTK_DEBUG") == "1")

@@ -58,7 +58,7 @@ def test_a_range_applies_to_each_file(files):
     ("words", "cause"),
     [
         ("", "needs a file"),
-        ("f --level 2", "no option --level"),
+        ("f --level 2", "none, minimal or aggressive"),
         ("f --max-lines", "needs a number"),
         ("f --max-lines -3", "needs a number"),
         ("f --lines '1p;w x'", "needs a range"),

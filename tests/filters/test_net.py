@@ -127,7 +127,7 @@ def test_rtk_json_and_log_read_a_file_or_stdin(project, source):
 
 @pytest.mark.parametrize(
     ("words", "status", "message"),
-    [("--help", 0, "usage: rtk json"), ("--depth 2", 2, "--depth"), ("a b", 2, "one file"), ("absent", 1, "absent")],
+    [("--help", 0, "usage: rtk json"), ("--depth x", 2, "--depth"), ("a b", 2, "one file"), ("absent", 1, "absent")],
 )
 def test_rtk_json_explains_itself(project, words, status, message):
     done = sh(f"rtk json {words}")
