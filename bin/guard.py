@@ -1,5 +1,6 @@
 """The earlier home of the guard."""
 
-from rtk.safety.guard import REFUSED, Guard, client, shell
+from rtk.core.clients import running as client
+from rtk.safety.guard import REFUSED, Guard, shell
 
 __all__ = ["REFUSED", "Guard", "client", "shell"]

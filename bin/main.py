@@ -5,54 +5,81 @@ from __future__ import annotations
 import os
 import sys
 
+from rtk.core.clients import CLIENTS
 from rtk.core.handover import end, prepare, say
-from rtk.core.shell.launchers import MANAGEMENT
+from rtk.core.shell.rtk_forms import MANAGEMENT, RAW, command_after, split_flags
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
+_AROUND_ANY_COMMAND = (*RAW, "test", "err")
+
 
 def main() -> NoReturn:
     prepare()
-    name, *args = sys.argv[1:] or ["--help"]
-    if name == "hook" and "--help" not in args and "check" not in args and {"claude", "gemini"}.intersection(args):
+    flags, (name, *args) = split_flags(sys.argv[1:])
+    bare, wants_help = "--bare" in flags, args[:1] in (["--help"], ["-h"])
+    if "--skip-env" in flags:
+        os.environ["SKIP_ENV_VALIDATION"] = "1"
+    if name == "hook" and "--help" not in args and "check" not in args and {*CLIENTS, "functions"}.intersection(args):
         from rtk.hooks import entry
 
         end(entry.main(args))
     if name == "run":
         from rtk.bin import run
 
-        run.main(args)
+        run.main(args, bare)
     if name == "gdb":
         from rtk.bin import debug
 
         debug.main(args)
-    if name in ("raw", "test", "err", "pipe") and args[:1] not in (["--help"], ["-h"]):
-        _generic(name, args[1:] if args[:1] == ["--"] else args)
-    if name in MANAGEMENT or name in ("raw", "test", "err") or name.startswith("-") or "_RTK_COMPLETE" in os.environ:
+    if name == "rewrite" and not wants_help:
+        from rtk.bin import rewrite
+
+        end(rewrite.main(args))
+    if name == "pipe" and not wants_help:
+        _pipe(args)
+    if name in _AROUND_ANY_COMMAND and not wants_help:
+        _around(name, command_after(name, args), bare)
+    if name in MANAGEMENT or name in _AROUND_ANY_COMMAND or name.startswith("-") or "_RTK_COMPLETE" in os.environ:
         from rtk.bin.manage.cli import main as manage
 
-        manage()
+        manage([name, *args])
     from rtk.bin.wrap import wrap
 
-    wrap([name, *args])
+    wrap([name, *args], bare, "--function" in flags)
 
 
-def _generic(name: str, argv: list[str]) -> NoReturn:
-    if bool(argv) == (name == "pipe"):
-        say("usage: COMMAND | rtk pipe" if argv else f"usage: rtk {name} COMMAND [ARGUMENTS]")
+def _around(name: str, argv: list[str], bare: bool) -> NoReturn:
+    if not argv:
+        say(f"usage: rtk {name} COMMAND [ARGUMENTS]")
+        end(2)
+    if argv[0] == "--shell":
+        say(f"{name} has no option --shell; the nearest form is: rtk {name} SHELL -c STRING")
         end(2)
     from rtk.bin import wrap
 
-    if name == "raw":
+    if name in RAW:
         wrap.raw(argv)
     from rtk.filters.contract import Filter
 
-    if name != "pipe":
-        wrap.run_filtered(wrap.guarded(argv), Filter(by_shape=True), name)
-    if os.environ.get("RTK_RAW") == "1":
+    wrap.run_filtered(wrap.guarded(argv), Filter(by_shape=True), name, bare)
+
+
+def _pipe(args: list[str]) -> NoReturn:
+    from rtk.bin import wrap
+    from rtk.core.exclusions import wants_raw
+    from rtk.filters.contract import UsageError
+    from rtk.filters.pipe import pipe_filter
+
+    try:
+        chosen = pipe_filter(args)
+    except UsageError as error:
+        say(str(error))
+        end(2)
+    if chosen is None or wants_raw(os.environ):
         wrap.raw(["cat"])
     from rtk.bin.runner import run_on_input
 
-    end(run_on_input(Filter(by_shape=True)))
+    end(run_on_input(chosen))

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 
+from rtk.core.clients import running
 from rtk.core.exclusions import is_off
 from rtk.core.handover import become, end, say
 from rtk.core.shell.invocations import Invocation
-from rtk.core.shell.options import Options
+from rtk.core.shell.rtk_forms import FIND_DELETE, run_options
 from rtk.core.shell.words import is_plain, join
-from rtk.safety.guard import REFUSED, Guard, client, shell
+from rtk.safety.guard import REFUSED, Guard, shell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-_FOR_FIND = "--find-delete"
 HELP = """Usage: rtk run [--rules-add PATH]... -c STRING
        rtk run [--rules-add PATH]... -- COMMAND [ARGUMENTS]
 
@@ -28,28 +28,28 @@ Examples:
 """
 
 
-def main(args: list[str]) -> NoReturn:
-    options = Options(args, "--rules-add --applied -c --command", interspersed=False, until=f"-c --command {_FOR_FIND}")
+def main(args: list[str], bare: bool = False) -> NoReturn:
+    options = run_options(args)
     if options.has("--help -h"):
         print(HELP, end="")
         end(0)
     argv, added = options.operands, options.values("--rules-add")
-    if unknown := options.unknown(f"--rules-add --applied --function -c --command {_FOR_FIND}"):
+    if unknown := options.unknown(f"--rules-add --applied --function -c --command {FIND_DELETE}"):
         hint = "; for another shell: rtk run -- SHELL -c STRING" if unknown == "--shell" else ""
         _fail(f"run has no option {unknown}{hint}")
     for path in added:
         if not os.path.exists(path):
             _fail(f"--rules-add: {path} does not exist")
     guard = Guard(added, options.values("--applied"), options.has("--function"))
-    if options.has(_FOR_FIND):
+    if options.has(FIND_DELETE):
         from rtk.safety.savers import delete_for_find
 
         delete_for_find(argv, guard)
-    if not client():  # under a client, the hook has shown these to the user
+    if not running():  # under a client, the hook has shown these to the user
         for problem in guard.rules.problems:
             say(f"a rule is skipped: {problem}")
     if options.has("-c --command") and args[-1] not in ("-c", "--command"):
-        _run_line(options.value("-c --command"), argv, guard)
+        _run_line(options.value("-c --command"), argv, guard, bare)
     if not argv or argv[0].startswith("-"):
         _fail("no command is given")
     become(argv if guard.as_function and is_off(guard.config, guard.cwd) else guard.check(argv))
@@ -60,7 +60,7 @@ def _fail(problem: str) -> NoReturn:
     end(REFUSED)
 
 
-def _run_line(text: str, parameters: list[str], guard: Guard) -> NoReturn:
+def _run_line(text: str, parameters: list[str], guard: Guard, bare: bool) -> NoReturn:
     words = text.split(" ")
     if words[0] == "rm" and all(map(is_plain, words)):  # the commonest line needs neither the parser nor a shell
         matches = guard.rules.matching(Invocation(words, guard.cwd, os.environ))
@@ -68,7 +68,7 @@ def _run_line(text: str, parameters: list[str], guard: Guard) -> NoReturn:
             become(guard.check(words))
     from rtk.hooks.line import prepared
 
-    line, refusal = prepared(text, guard.rules, guard.cwd, client(), join(guard.runner))
+    line, refusal = prepared(text, guard.rules, guard.cwd, running(), join(guard.runner), bare)
     if refusal:
         say(refusal)
         end(REFUSED)

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import sys
 
+from rtk.bin.nearest import for_arguments, for_command
+from rtk.core.exclusions import is_excluded, is_off, wants_raw
 from rtk.core.handover import become, end, prepare, say
 from rtk.core.paths import working_dir
-from rtk.filters.table import TOOLS, Call, launched, resolve
+from rtk.filters.table import TOOLS, Call, calls, resolve
 from rtk.safety.guard import Guard
 
 TYPE_CHECKING = False
@@ -15,9 +17,10 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
     from rtk.filters.contract import Filter
+    from rtk.safety.rule_file import Action
 
 _IN_GEMINI_POLICY = ("git", "ls", "read", "cat", "head", "grep", "find")
-_HOOK_ONLY = ("suggest_tool", "ask")
+_HOOK_ONLY: tuple[Action, ...] = ("suggest_tool", "ask")
 
 
 def script() -> NoReturn:
@@ -26,24 +29,42 @@ def script() -> NoReturn:
     wrap([os.path.basename(sys.argv[0]).removeprefix("rtk-"), *sys.argv[1:]])
 
 
-def wrap(argv: list[str]) -> NoReturn:
+def wrap(argv: list[str], bare: bool = False, as_function: bool = False) -> NoReturn:
+    """bare: the output goes to a file or a pipe, and the agent typed this.
+    as_function: a shell function called it, so no hook has applied the user's exclusions.
+    """
     if os.environ.get("GEMINI_CLI") and argv[0] in _IN_GEMINI_POLICY:
         _refuse_if_unjudged()
     argv = _spelled_out(argv)
-    call, by_user = resolve(argv), False
-    if not (call and TOOLS[call.tool].own):
-        guard = Guard()
-        if (checked := guard.check(argv, _HOOK_ONLY)) != argv or _raw(guard.cwd, argv):
-            become(checked)
-        if own_filters := [found for found in guard.discovery.filters() if found.scope != "built-in"]:
-            from rtk.filters.declared.catalog import user_filter_matches
-
-            if by_user := user_filter_matches(*launched(argv), own_filters):
-                call = Call(argv, *launched(argv))
-    chosen = call and _choose(call, by_user)
-    if not (call and chosen):
+    if argv[0] in TOOLS and TOOLS[argv[0]].own:
+        _condense(Call(argv, argv[0], argv[1:]), False, bare)
+    guard = Guard()
+    if as_function and is_off(guard.config, guard.cwd):
         become(argv)
-    run_filtered(chosen.command or argv, chosen, call.tool if by_user else call.label)
+    checked = guard.check(argv, _HOOK_ONLY)
+    if wants_raw(os.environ):
+        _note_rerun(argv)
+        become(checked)
+    if checked != argv or bare or (as_function and is_excluded(argv, guard.config)):
+        become(checked)
+    if own_filters := [found for found in guard.discovery.filters() if found.scope != "built-in"]:
+        from rtk.filters.declared.catalog import user_filter_matches
+
+        for call in calls(argv, guard.rules.prefixes):
+            if user_filter_matches(call.tool, call.args, own_filters):
+                _condense(call, True, bare)
+    known = resolve(argv, guard.rules.prefixes)
+    if not as_function and (hint := for_arguments(argv) or (not known and for_command(argv[0]))):
+        say(hint)
+    if known:
+        _condense(known, False, bare)
+    become(argv)
+
+
+def _condense(call: Call, by_user: bool, bare: bool) -> NoReturn:
+    if (chosen := _choose(call, by_user)) is None:
+        become(call.argv)
+    run_filtered(chosen.command or call.argv, chosen, call.tool if by_user else call.label, bare)
 
 
 def _refuse_if_unjudged() -> None:
@@ -61,25 +82,19 @@ def guarded(argv: list[str]) -> list[str]:
 
 
 def raw(argv: list[str]) -> NoReturn:
-    _note_rerun(working_dir(), argv)
+    _note_rerun(argv)
     become(guarded(argv))
 
 
-def _raw(cwd: str, argv: list[str]) -> bool:
-    if wanted := os.environ.get("RTK_RAW") == "1":
-        _note_rerun(cwd, argv)
-    return wanted
-
-
-def _note_rerun(cwd: str, argv: list[str]) -> None:
+def _note_rerun(argv: list[str]) -> None:
     from rtk.core import ledger
 
     if call := resolve(argv):
-        ledger.add("raw", call.label, cwd)
+        ledger.add("raw", call.label, working_dir())
 
 
-def run_filtered(argv: list[str], chosen: Filter, name: str) -> NoReturn:
-    if os.environ.get("RTK_RAW") == "1" or sys.stdout is None or sys.stderr is None:
+def run_filtered(argv: list[str], chosen: Filter, name: str, bare: bool = False) -> NoReturn:
+    if bare or wants_raw(os.environ) or sys.stdout is None or sys.stderr is None:
         become(argv)
     try:
         from rtk.bin.runner import run  # plumbum is the dearest import, and a pass-through needs none of it

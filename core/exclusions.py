@@ -53,7 +53,5 @@ def _names(entry: str, argv: list[str]) -> bool:
 
 def is_off(config: Config, cwd: str) -> bool:
     """After `rtk off`, hooks and shell functions do nothing at all."""
-    if not config.values.get("hooks.enabled", True):
-        return True
-    projects = config.values.get("hooks.disabled_projects")
-    return isinstance(projects, list) and any(inside(os.path.realpath(cwd), project) for project in projects)
+    projects = config.words("hooks.disabled_projects")
+    return not config.flag("hooks.enabled") or any(inside(os.path.realpath(cwd), project) for project in projects)

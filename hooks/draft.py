@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from rtk.core.clients import profile
 from rtk.core.config import Config
 from rtk.core.discovery import Discovery
 from rtk.core.exclusions import is_excluded
@@ -66,9 +67,9 @@ class Draft:
         return is_excluded(step.argv, self.config)
 
     def is_aliased(self, step: Step) -> bool:
-        """By the user's rc file. Gemini CLI reads none."""
+        """By the user's rc file, where the client reads one."""
         if self._aliases is None:
-            self._aliases = redefined_names(self.env) if self.request.client == "claude" else set()
+            self._aliases = redefined_names(self.env) if profile(self.request.client).reads_rc else set()
         return step.command.words[0].text in self._aliases or step.words[0].text in self._aliases
 
     def after_function(self, step: Step) -> bool:

@@ -6,7 +6,7 @@ import os
 
 from rtk.core.handover import say
 from rtk.core.paths import own_executable
-from rtk.core.shell.launchers import inside_rtk
+from rtk.core.shell.rtk_forms import inside_rtk
 from rtk.core.shell.words import quote
 from rtk.hooks.draft import Draft
 from rtk.hooks.request import Caller, Request
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from rtk.safety.rules import RuleSet
 
 
-def prepared(text: str, rules: RuleSet, cwd: str, client: str, runner: str) -> tuple[str, str]:
+def prepared(text: str, rules: RuleSet, cwd: str, client: str, runner: str, bare: bool = False) -> tuple[str, str]:
     """The line for the shell, or else the reason for refusing it."""
     draft = Draft(Request(text, Caller(os.environ, cwd, 0), "", cwd, cwd))
     for step in draft.steps:
@@ -34,7 +34,8 @@ def prepared(text: str, rules: RuleSet, cwd: str, client: str, runner: str) -> t
         elif (findings.matches or findings.notices) and inside_rtk(step.argv) is None:
             draft.put_before(step, f"{runner} -- ")
     guarded = len(draft.edits)
-    wrap.apply(draft)
+    if not bare:
+        wrap.apply(draft)
     own = quote(own_executable())  # this rtk need not be on PATH
     wrappers = [(start, end, new.replace("rtk", own, 1)) for start, end, new in draft.edits[guarded:]]
     return draft.script.edited(draft.edits[:guarded] + wrappers), ""

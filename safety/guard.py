@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from rtk.core.clients import running
 from rtk.core.config import Config
 from rtk.core.discovery import Discovery
 from rtk.core.handover import become, end, say
@@ -23,12 +24,6 @@ if TYPE_CHECKING:
 
 REFUSED = 2
 _ORDER: tuple[Action, ...] = ("block", "suggest_tool", "ask", "warn", "rewrite", "trash", "snapshot")
-
-
-def client() -> str:
-    if os.environ.get("GEMINI_CLI"):
-        return "gemini"
-    return "claude" if os.environ.get("CLAUDECODE") else ""
 
 
 class Guard:
@@ -82,12 +77,12 @@ class Guard:
         from rtk.core import ledger
 
         rule = match.rule
-        if rule.action == "ask" and client():
+        if rule.action == "ask" and running():
             return  # the hook has asked the user through the client
         ledger.add("rule", rule.name, self.cwd)
         if rule.action == "rewrite":
             self._rewrite(match)
-        say(rule.explanation(client()))
+        say(rule.explanation(running()))
         if rule.action != "warn" and not (rule.action == "ask" and _confirmed()):
             end(REFUSED)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from rtk.core.cache import parsed
+from rtk.core.clients import profile
 from rtk.core.files import FileProblem
 from rtk.core.shell.options import Options
 from rtk.core.shell.programs import basename
@@ -56,8 +57,8 @@ class Rule:
         return {pattern[1] if len(pattern) > 1 and pattern[1].isalpha() else "" for pattern in self.patterns}
 
     def explanation(self, client: str) -> str:
-        reader, editor = ("read_file", "replace") if client == "gemini" else ("Read", "Edit")
-        text = self.message.replace("{read_tool}", reader).replace("{edit_tool}", editor)
+        tools = profile(client)
+        text = self.message.replace("{read_tool}", tools.read_tool).replace("{edit_tool}", tools.edit_tool)
         return text or f"the rule {self.name} applies to this command"
 
 
@@ -145,14 +146,6 @@ class RuleSet:
             return []
         words = Words(invocation.argv, invocation.cwd)
         return [notice for rule, notice in self._notices if _match(rule, words)]
-
-    def trigger_words(self, program: str) -> set[str] | None:
-        """One of these is among the arguments whenever a rule acts as the program runs. None: it may always act."""
-        rules = [rule for rule, _ in self._by_program.get(program, ()) if rule.action != "ask"]
-        patterns = [pattern for rule in rules for pattern in rule.patterns if basename(pattern[0]) == program]
-        exact = (lambda word: word[0] == "-") if program == "find" else (lambda word: word[0] not in "-<")
-        words = {next(filter(exact, filter(None, pattern[1:])), "") for pattern in patterns}
-        return None if "" in words else words
 
 
 def _match(rule: Rule, words: Words) -> Match | None:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
 import signal
 import sys
+import time
 from collections.abc import Iterable
 
 import click
@@ -13,6 +15,7 @@ from rtk.core import ledger, recall, tokens
 from rtk.core.paths import working_dir
 
 _SEARCH_SECONDS = 10
+_MOST_LISTED = 50
 
 
 @click.command("recall")
@@ -20,7 +23,11 @@ _SEARCH_SECONDS = 10
 @click.option("--full", is_flag=True, help="The whole bare output.")
 @click.option("--grep", "pattern", metavar="RE", help="The lines of the bare output that match, with their numbers.")
 @click.option("--lines", "span", metavar="A-B", help="These lines of the bare output.")
-def command(key: str | None, full: bool, pattern: str | None, span: str | None) -> None:
+@click.option("--from", "first", metavar="N", type=click.IntRange(1), help="The bare output from this line on.")
+@click.option("--list", "listing", is_flag=True, help="The IDs that are stored, newest first.")
+def command(
+    key: str | None, full: bool, pattern: str | None, span: str | None, first: int | None, listing: bool
+) -> None:
     """Print what was left out of a condensed output. Without ID: of the last one.
 
     \b
@@ -29,6 +36,13 @@ def command(key: str | None, full: bool, pattern: str | None, span: str | None) 
       rtk recall k3f9a --grep 'error|warning'
       rtk recall k3f9a --lines 120-180
     """
+    if listing:
+        _list()
+        return
+    if first is not None:
+        if span is not None and not span.isdecimal():
+            raise click.BadParameter("with --from, expected a number of lines", param_hint="--lines")
+        span = f"{first}-{'' if span is None else first + int(span) - 1}"
     key = key or recall.latest() or ""
     path = recall.locate(key, full or pattern is not None or span is not None)
     if path is None:
@@ -42,6 +56,14 @@ def command(key: str | None, full: bool, pattern: str | None, span: str | None) 
     ledger.add("recalled", "recall", working_dir(), key=key.lower(), shown=shown.tokens(0))
     if pattern is not None and not shown.start:
         raise click.ClickException("no line matches")
+
+
+def _list() -> None:
+    for changed, key, path in recall.stored()[:_MOST_LISTED]:
+        with open(path, "rb") as file:
+            start = next(iter(file.read(200).decode(errors="replace").strip().splitlines()), "")
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(changed))
+        click.echo(f"{key}  {when}  {os.path.getsize(path):>9} bytes  {click.unstyle(start)[:60]}")
 
 
 def _selected(lines: Iterable[bytes], pattern: str | None, span: str | None) -> Iterable[bytes]:

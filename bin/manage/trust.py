@@ -8,11 +8,11 @@ import sys
 import click
 
 from rtk.core import trust
+from rtk.core.clients import running
 from rtk.core.config import Config
 from rtk.core.discovery import Discovery
 from rtk.core.files import read_text
 from rtk.core.paths import working_dir
-from rtk.safety.guard import client
 
 
 @click.command("trust")
@@ -43,7 +43,7 @@ def command(paths: tuple[str, ...], listing: bool, revoke: bool, yes: bool) -> N
         trust.record(dict.fromkeys(chosen))
         click.echo(f"withdrew the trust in {len(chosen)} file(s)")
         return
-    if client():
+    if running():
         raise click.ClickException("an agent cannot grant trust; run `rtk trust` in a terminal of your own")
     texts = {path: read_text(path) for path in chosen}
     for path, text in texts.items():

@@ -60,9 +60,7 @@ class Command:
                 return redirect.target.best if redirect.operator == "<<<" and redirect.target else redirect.body
         return ""
 
-    @property
-    def redirected(self) -> bool:
-        """Whether standard output goes anywhere but to the reader, or standard error into a file."""
+    def _streams(self) -> dict[str, str]:
         places = {"1": "reader", "2": "reader"}
         for redirect in self.redirects:
             target = redirect.target.best if redirect.target else "-"
@@ -72,7 +70,18 @@ class Command:
                 both = redirect.operator in ("&>", "&>>", ">&")
                 for descriptor in ("1", "2") if both else (redirect.descriptor,):
                     places[descriptor] = "null" if target == "/dev/null" else "file"
+        return places
+
+    @property
+    def redirected(self) -> bool:
+        """Whether standard output goes anywhere but to the reader, or standard error into a file."""
+        places = self._streams()
         return places["1"] != "reader" or places["2"] == "file"
+
+    @property
+    def writes_to_file(self) -> bool:
+        """Of standard output."""
+        return self._streams()["1"] == "file"
 
 
 class Script:

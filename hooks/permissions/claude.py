@@ -53,7 +53,7 @@ class ClaudeJudge(Judge):
     def relies_on_text(self, step: Step) -> str:
         if self._named_by("hooked", [step]):
             return "a hook of the user's names it"
-        if not getattr(self._request, "model", ""):  # the versions that are known to do the following name one
+        if not self._request.model:  # the versions that are known to do the following name one
             return ""
         if step.name in ("cat", "head", "sed"):
             return "the client counts the file as read"

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from rtk.core.shell.launchers import basename, past_prefix
+from rtk.core.shell.launchers import past_prefix
+from rtk.core.shell.programs import basename
 from rtk.hooks.permissions.unwrap import started
 
 TYPE_CHECKING = False
@@ -45,7 +46,7 @@ def heredoc_messages(step: Step) -> list[Word]:
 
 def spellings_of(step: Step) -> set[str]:
     found = {" ".join(word.text for word in step.command.assignments + step.command.words)}
-    for argv in started(step):
+    for argv in started(step, stop=("environment", "package")):  # the client does not look behind these
         found |= {" ".join(argv), " ".join([basename(argv[0]), *argv[1:]])}
     argv = [word.best for word in step.command.words]
     count = past_prefix(argv) if argv else 0

@@ -3,30 +3,25 @@
 from __future__ import annotations
 
 from rtk.core.shell.flow import follow
-from rtk.core.shell.launchers import find_commands, inside_rtk, past_prefix, shell_script
+from rtk.core.shell.launchers import find_commands, layers, shell_script
+from rtk.core.shell.rtk_forms import inside_rtk, own_words
 from rtk.core.shell.syntax import parse
 from rtk.core.shell.words import quote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Mapping, Sequence
 
     from rtk.core.shell.flow import Step
+    from rtk.core.shell.launchers import Kind
     from rtk.hooks.permissions.verdict import Parsed
 
 _MOST_NESTING = 8
 
 
-def suffixes(argv: list[str]) -> Iterator[list[str]]:
-    """The command, then what each of `sudo`, `env`, `xargs` and the like starts."""
-    while argv:
-        yield argv
-        count = past_prefix(argv)
-        argv = argv[count:] if count else []
-
-
-def started(step: Step) -> list[list[str]]:
-    commands = list(suffixes([word.best for word in step.command.words]))
+def started(step: Step, stop: Sequence[Kind] = ()) -> list[list[str]]:
+    """The command, then what each of its launchers and `find -exec` starts."""
+    commands = list(layers([word.best for word in step.command.words], stop=stop)) if step.command.words else []
     return commands + [argv[start:end] for argv in commands for start, end in find_commands(argv)]
 
 
@@ -60,7 +55,8 @@ def _text_of(argv: list[str], step: Step) -> str:
 def grants_trust(steps: list[Step], depth: int = 0) -> bool:
     for argv in (argv for step in steps for argv in started(step)):
         inner = inside_rtk(argv)
-        if inner == [] and argv[1:2] == ["trust"] and not {"--help", "--list"}.intersection(argv):
+        words = own_words(argv) or []
+        if words[:1] == ["trust"] and not {"--help", "--list"}.intersection(words):
             return True
         at = shell_script(inner or argv)
         text = (inner or argv)[at] if at else " ".join(map(quote, inner or []))

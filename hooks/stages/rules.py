@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from rtk.core.clients import DEFAULT, profile
 from rtk.core.discovery import remembered
 from rtk.core.paths import own_executable
 from rtk.core.shell.flow import follow
@@ -27,8 +28,11 @@ if TYPE_CHECKING:
 TOKEN_WASTE = "RTK_BLOCK_TOKEN_WASTE"
 
 
-def apply(draft: Draft, functions: bool = False) -> None:
-    """With `functions`, the agent's shell has a function for each guarded name, and what those reach is left alone."""
+def apply(draft: Draft, functions: bool = False, default: bool = False) -> None:
+    """default: this is the default route, which has no wrappers, and leaves git's stash as it is.
+    functions: there, the agent's shell has a function for each guarded name; what those reach is left alone.
+    """
+    default |= functions
     files, config = draft.discovery.rules(), draft.config
     settings = config.flag("safety.ask_irreversible"), *config.words("hooks.transparent_prefixes")
     rules = remembered(files, lambda: RuleSet(files, config), "rules", settings)
@@ -55,12 +59,12 @@ def apply(draft: Draft, functions: bool = False) -> None:
         if functions and (step.name == "eval" or findings.needs_run) and _functions_reach(draft, step, rules):
             draft.explain("rules", f"{step.name}: left to the shell functions")
         elif step.name == "eval" and (
-            edit := guard_eval(step, rules, draft.env, _runner(draft, step, functions) + " --")
+            edit := guard_eval(step, rules, draft.env, _runner(draft, step, default) + " --")
         ):
             draft.edit(step, *edit)
             draft.guarded.add(step)
         elif findings.needs_run and inside_rtk(step.argv) is None:
-            _route(draft, step, findings, functions)
+            _route(draft, step, findings, default)
 
 
 def _functions_reach(draft: Draft, step: Step, rules: RuleSet) -> bool:
@@ -103,23 +107,23 @@ def _decide(draft: Draft, findings: Findings) -> None:
             draft.explain("rules", f"{match.rule.name}: {outcome.decision}")
 
 
-def _runner(draft: Draft, step: Step, functions: bool) -> str:
+def _runner(draft: Draft, step: Step, default: bool) -> str:
     added = (os.path.join(draft.request.caller.cwd, path) for path in draft.request.caller.added_rules)
     program = quote(own_executable()) if step.path_lost or step.unsure else "rtk"
-    return f"{program} run" + "".join(f" --rules-add {quote(path)}" for path in added) + " --function" * functions
+    return f"{program} run" + "".join(f" --rules-add {quote(path)}" for path in added) + " --function" * default
 
 
-def _route(draft: Draft, step: Step, findings: Findings, functions: bool) -> None:
+def _route(draft: Draft, step: Step, findings: Findings, default: bool) -> None:
     unlikely = all(not match.certain or match.rule.when == "stash_has_rtk_backup" for match in findings.matches)
-    if unlikely and not functions and _will_be_wrapped(draft, step):
+    if unlikely and not default and _will_be_wrapped(draft, step):
         draft.watched.add(step)
         return
     draft.guarded.add(step)
     draft.explain("rules", ", ".join(match.rule.name for match in findings.matches) + ": decided when it runs")
-    text, runner = draft.text.strip(), _runner(draft, step, functions)
+    text, runner = draft.text.strip(), _runner(draft, step, default)
     alone = len(draft.steps) == 1 and to_bytes(text) == draft.script.source[step.words[0].start : step.words[-1].end]
     lone_rm = alone and step.argv[0] == "rm" and step.literal and "\n" not in text
-    if lone_rm and draft.request.client == "claude" and not functions:
+    if lone_rm and profile(draft.request.client) is DEFAULT and not default:
         draft.edit(step, step.words[0].start, step.words[-1].end, f"{runner} -c {quote(text)}")
     else:
         draft.put_before(step, f"{runner} -- ")
