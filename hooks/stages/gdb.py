@@ -1,78 +1,90 @@
-"""The gdb stage: a program that the project built runs under `rtk gdb`."""
+"""The gdb stage. A program is traced only if it cannot notice, or has just crashed; a core dump serves for the rest."""
 
 from __future__ import annotations
 
 import os
 
-from rtk.core.gdb.cargo import has_own_runner
+from rtk.core.exclusions import wants_raw
 from rtk.core.gdb.elf import examine
 from rtk.core.paths import inside, resolved, which
-from rtk.core.shell.flow import expanded
-from rtk.filters.table import TOOLS, Call
+from rtk.filters.table import TOOLS
+from rtk.hooks.crashes import store, suspects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
     from rtk.hooks.draft import Draft
 
-_COMPILERS = frozenset("gcc g++ cc c++ clang clang++ rustc".split())
-_BUILDERS = _COMPILERS | frozenset("make cmake ninja meson cargo".split())
-_INSTALLED = frozenset({".venv", "venv", "node_modules", ".local", ".cargo", ".tox"})
+
+def prepare(draft: Draft) -> None:
+    """For a shell that reads the prelude. The command's text stays as it is."""
+    script, removes_dumps = "", False
+    if draft.config.values["gdb.mode"] == "inject" and (found := _watched(draft)):
+        from rtk.hooks.crashes.setup import Setup
+
+        setup = Setup(draft, found)
+        setup.switch_dumps_on()
+        setup.watch_timeouts()
+        for step in (step for step in found if not setup.can_dump(step)):
+            if step in draft.changeable() and (options := _trace_options(draft, step)) is not None:
+                setup.trace(step, options)
+            setup.watch_pipe(step)
+        script, removes_dumps = setup.script, setup.removes_dumps
+    request = draft.request
+    store.put_setup(request.cwd, draft.env, request.call_id, script, removes_dumps)
+
+
+def _watched(draft: Draft) -> list[Step]:
+    """After `exec >log`, a report would end in that file."""
+    if draft.script.problem or any(step.name == "exec" and step.command.redirects for step in draft.steps):
+        return []
+    found = suspects.among(draft.steps)
+    return [step for step in found if not (draft.excluded(step) or wants_raw(draft.env, step.variables))]
 
 
 def apply(draft: Draft) -> None:
+    """For the rewrite route."""
     mode = draft.config.values["gdb.mode"]
     for step in draft.changeable() if mode != "off" else ():
-        if not (_is_own_program(draft, step) or _is_cargo_run(draft, step)) or not _may_report(draft, step):
+        if (options := _trace_options(draft, step)) is None and not _is_sanitized(draft, step):
             continue
         if mode == "inject":
-            draft.put_before(step, "rtk gdb -- ")
-            draft.explain("gdb", f"{step.argv[0]}: runs under gdb")
+            draft.put_before(step, f"rtk gdb {options or ''}-- ")
+            draft.explain("gdb", f"{step.argv[0]}: a crash will be explained")
         else:
             draft.outcome.notes.append(f"if {step.argv[0]} crashes, put `rtk gdb --` before it to see where and why")
 
 
+def _trace_options(draft: Draft, step: Step) -> str | None:
+    """None if it is not to be traced. With `--auto`, `rtk gdb` judges a file that is yet to be built."""
+    path = suspects.own_program(step, draft.env)
+    if not path or step.name in TOOLS or not _may_report(draft, step):
+        return None
+    if store.has_just_crashed(path, draft.env):
+        return ""
+    if suspects.built_earlier(step, draft.steps):
+        return "--auto " if examine(path) or not os.path.exists(path) else None
+    projects = (resolved(root) for root in (draft.request.project, draft.request.cwd) if root != "/")
+    program = examine(path) if any(inside(resolved(path), root) for root in projects) else None
+    return "" if program and program.is_plain and program.has_debug_info else None
+
+
+def _is_sanitized(draft: Draft, step: Step) -> bool:
+    """`rtk gdb` does not trace such a program, but condenses its report."""
+    program = suspects.executable(step, draft.steps, draft.env)
+    return program is not None and program.sanitized and step.reaches_reader and _may_report(draft, step)
+
+
 def _may_report(draft: Draft, step: Step) -> bool:
-    """gdb adds a few tenths of a second, too much for a loop or a timing; and its report must reach the model."""
+    """Starting rtk is too slow for a loop or a time limit; and the report must reach the model."""
     command = step.command
     if command.within & {"background", "loop", "function", "substitution"} or step.path_lost or step.diverted:
         return False
-    if {"time", "nohup", "exec"}.intersection(step.prefixes) or step.variables.get(
-        "RTK_RAW", draft.env.get("RTK_RAW")
-    ) == "1":
+    if {"time", "timeout", "nohup", "exec", "stdbuf"}.intersection(step.prefixes) or wants_raw(
+        draft.env, step.variables
+    ):
         return False
     errors_moved = any(each.descriptor == "2" or each.operator[0] == "&" for each in command.redirects)
     if (errors_moved and not step.reaches_reader) or ("pipe" in command.within and b"|&" in draft.script.source):
         return False
     return which("gdb", draft.env.get("PATH", "")) is not None
-
-
-def _is_own_program(draft: Draft, step: Step) -> bool:
-    named = expanded(step.words[0], draft.env)
-    if not named or "/" not in named or step.cwd is None or step.name in TOOLS:
-        return False
-    path = os.path.normpath(os.path.join(step.cwd, named))
-    earlier = [each for each in draft.steps[: draft.steps.index(step)] if each.name.rstrip("-0123456789") in _BUILDERS]
-    compiled = [
-        each
-        for each in earlier
-        if any(os.path.normpath(os.path.join(each.cwd or "", word)) == path for word in each.argv)
-    ]
-    if compiled and compiled[-1].name.rstrip("-0123456789") in _COMPILERS:
-        return any(word.startswith("-g") or "debuginfo" in word for word in compiled[-1].argv)
-    real = resolved(path)
-    if not any(inside(real, resolved(root)) and root != "/" for root in (draft.request.project, draft.request.cwd)):
-        return False
-    if _INSTALLED.intersection(path.removeprefix(draft.request.project).split("/")):
-        return False
-    if earlier and not os.path.exists(path):
-        return True  # `rtk gdb` looks at the header once there is one
-    executable = examine(path)
-    return executable is not None and executable.traceable and executable.has_debug_info
-
-
-def _is_cargo_run(draft: Draft, step: Step) -> bool:
-    """`cargo test` would pay for gdb once for each test binary, so its filter names `rtk gdb` after a crash."""
-    if step.name != "cargo" or Call(step.argv, "cargo", step.argv[1:]).subcommand not in ("run", "r"):
-        return False
-    return step.cwd is not None and not has_own_runner(step.argv, step.cwd, draft.env, step.variables)

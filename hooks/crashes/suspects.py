@@ -1,0 +1,118 @@
+"""The commands of a call that may run the project's native code, and the `rtk gdb` command for one of them."""
+
+from __future__ import annotations
+
+import os
+
+from rtk.core.gdb.elf import examine
+from rtk.core.paths import is_installed
+from rtk.core.shell.flow import expanded
+from rtk.core.shell.launchers import SHELLS, find_commands, launch, layers
+from rtk.core.shell.programs import is_python, program_name, without_global_options
+from rtk.core.shell.words import quote
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from rtk.core.gdb.elf import Executable
+    from rtk.core.shell.flow import Step
+    from rtk.core.shell.model import Script
+
+_NATIVE_RUNNERS = frozenset(
+    "make gmake ninja ctest cmake meson just task pytest unittest coverage tox nox prove bats mpirun mpiexec".split()
+)
+_OTHER_RUNNERS = frozenset(
+    "node npm pnpm yarn bun jest vitest mocha ruby rake rspec perl php lua luajit Rscript".split()
+)
+_RUNNING_SUBCOMMANDS = {"cargo": "run r test t bench nextest xtask", "zig": "run test build", "swift": "run test"}
+_COMPILERS = frozenset("gcc g++ cc c++ clang clang++ gfortran rustc".split())
+_BUILDERS = _COMPILERS | frozenset("make gmake cmake ninja meson cargo".split())
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_LONGEST_REPEATED = 240
+
+
+def _innermost(step: Step) -> list[str]:
+    *_, argv = layers(step.argv)
+    return next((argv[start:end] for start, end in find_commands(argv)), argv)
+
+
+def _is_own(word: str) -> bool:
+    """A path, or a variable that may hold one."""
+    return ("/" in word or word.lstrip('"').startswith("$")) and not is_installed(word)
+
+
+def runs_native_or_python(step: Step) -> bool:
+    if not step.argv:
+        return False
+    argv = _innermost(step)
+    name = program_name(argv[0])
+    if name in _RUNNING_SUBCOMMANDS:
+        words = [word for word in without_global_options(argv)[1:] if word[:1] != "+"]
+        return bool(words) and words[0] in _RUNNING_SUBCOMMANDS[name].split()
+    return name in _NATIVE_RUNNERS or name in SHELLS or is_python(name) or _is_own(argv[0])
+
+
+def among(steps: Sequence[Step]) -> list[Step]:
+    return [
+        step
+        for step in steps
+        if step.argv and (runs_native_or_python(step) or program_name(_innermost(step)[0]) in _OTHER_RUNNERS)
+    ]
+
+
+def own_program(step: Step, env: Mapping[str, str]) -> str | None:
+    """The path of a program that the command names by a path, unless it is an installed one."""
+    named = expanded(step.words[0], env) if step.words else None
+    if not named or "/" not in named or step.cwd is None:
+        return None
+    path = os.path.normpath(os.path.join(step.cwd, named))
+    return None if is_installed(path) else path
+
+
+def built_earlier(step: Step, steps: Sequence[Step]) -> bool:
+    """Then its file, if there is one, does not tell what will run."""
+    return any(each.name.rstrip("-0123456789") in _BUILDERS for each in steps[: steps.index(step)])
+
+
+def executable(step: Step, steps: Sequence[Step], env: Mapping[str, str]) -> Executable | None:
+    path = own_program(step, env)
+    return examine(path) if path and not built_earlier(step, steps) else None
+
+
+def time_limit(step: Step) -> tuple[list[str], float]:
+    """The options and duration of the `timeout` that starts a command, and its seconds; 0 if they are not plain."""
+    words = step.command.words
+    inner = launch([word.best for word in words]) if step.prefixes[:1] == ["timeout"] else None
+    if inner is None or any(word.literal is None for word in words[1 : inner.start]):
+        return [], 0
+    own = [word.best for word in words[1 : inner.start]]
+    number, unit = (own[-1][:-1], own[-1][-1]) if own[-1][-1:].isalpha() else (own[-1], "s")
+    is_number = number.isascii() and number.replace(".", "", 1).isdigit()
+    seconds = float(number) * _SECONDS.get(unit, 0) if is_number else 0
+    return own, seconds if 0.01 <= seconds < 1e6 else 0
+
+
+def gdb_command(step: Step, script: Script, cwd: str, options: str = "") -> str:
+    """What to type, in backticks. `cwd` is where the call started; a `cd` in it may have lasted."""
+    prefix, command = f"rtk gdb {options}-- ", step.command
+    moved = any(each.words and each.words[0].text in ("cd", "pushd") for each in script.commands)
+    sets_up = any(
+        not each.words or each.words[0].text in ("export", "source", ".", "ulimit", "conda") for each in script.commands
+    )
+    needs_rest = command.within & {"loop", "function"} or command.joiner == "|" or command.has_heredoc or sets_up
+    if needs_rest or step.cwd is None:
+        text, folder = script.edited([(step.words[0].start, step.words[0].start, prefix)]), cwd
+    else:
+        settings = [f"{name}={quote(value)}" for name, value in step.variables.items() if value is not None]
+        settings += [word.text for word in command.assignments if word.value is None]
+        inputs = [
+            f"{each.operator} {each.target.text}"
+            for each in command.redirects
+            if each.descriptor == "0" and each.target
+        ]
+        text = " ".join([*settings, prefix + " ".join(word.text for word in step.words), *inputs])
+        folder = step.cwd
+    if len(text) > _LONGEST_REPEATED or "\n" in text:
+        return f"`{prefix}` before `{step.words[0].text}`"
+    return f"`cd {quote(folder)} && {text}`" if moved else f"`{text}`"

@@ -1,0 +1,124 @@
+"""After a call: a crash or a hang that its output does not explain gets the one command that will."""
+
+from __future__ import annotations
+
+import os
+
+from rtk.core.paths import which
+from rtk.core.shell.programs import is_python
+from rtk.core.shell.words import quote
+from rtk.hooks.crashes import signs, store, suspects
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from rtk.core.shell.flow import Step
+    from rtk.hooks.finished import Finished
+
+_TIMED_OUT = 124
+_LOOK_AFTER = 20  # seconds, where the command has no limit of its own
+_READERS = frozenset("cat head tail grep rg sed awk less git gh journalctl docker kubectl".split())
+
+
+def after(call: Finished) -> None:
+    request = call.request
+    since = None if call.recorded else store.take_setup(request.cwd, call.env, request.call_id)
+    if call.config.values["gdb.mode"] == "off" or not (found := suspects.among(call.steps)):
+        return
+    if since is not None and not call.running and _move_dumps(call, found, since):
+        return
+    if call.timed_out:
+        _client_timed_out(call, found)
+    elif not (signs.is_explained(call.output) or _crashed(call, found)):
+        _timed_out(call, found)
+
+
+def _has_gdb(call: Finished) -> bool:
+    return call.recorded or (os.path.isdir("/proc/self") and which("gdb", call.env.get("PATH", "")) is not None)
+
+
+def _move_dumps(call: Finished, found: Sequence[Step], since: float) -> bool:
+    """Those that the exit trap has missed. Reading them with gdb is for the agent, inside its sandbox."""
+    from rtk.core.gdb import dumps
+    from rtk.hooks.crashes import setup
+
+    names, folders = dumps.naming(), setup.roots(found, call.request.cwd, call.env)
+    left = dumps.written_since(since, folders, names, setup.may_move(found, call.steps, call.env)) if names else []
+    kept = [store.keep_dump(dump.path, call.env) for dump in left]
+    if left:
+        program, name = os.path.basename(left[-1].program), signs.SIGNALS.get(left[-1].signal, "a signal")
+        call.notes.append(f"{program} crashed with {name}; `rtk gdb --core {quote(kept[-1])}` shows where")
+    return bool(left)
+
+
+def _crashed(call: Finished, found: Sequence[Step]) -> bool:
+    name, line = signs.in_output(call.output) or (None, "")
+    quotes_a_log = any(step.name in _READERS and step.command.joiner != "|" for step in call.steps)
+    if quotes_a_log and not line.startswith("rtk: ") and not call.status:
+        name = None
+    if not (name := name or signs.in_status(call.status)):
+        return False
+    step = next((each for each in reversed(found) if each.name in line), found[-1])
+    if not call.recorded and (program := suspects.own_program(step, call.env)):
+        store.note_crash(program, call.env)
+    if _has_gdb(call):
+        command = suspects.gdb_command(step, call.script, call.request.cwd)
+        call.notes.append(f"a process crashed with {name}; {command} shows where")
+    return True
+
+
+def _timed_out(call: Finished, found: Sequence[Step]) -> None:
+    timed = [step for step in found if "timeout" in step.prefixes and _can_hang_visibly(step)]
+    if call.status != _TIMED_OUT or not timed or not _has_gdb(call):
+        return
+    limit = suspects.time_limit(timed[-1])[1] or _LOOK_AFTER
+    command = suspects.gdb_command(timed[-1], call.script, call.request.cwd, f"--timeout {limit:g} ")
+    call.notes.append(f"if it should have ended, {command} shows where it hangs")
+
+
+def _can_hang_visibly(step: Step) -> bool:
+    return "/" in step.argv[0] or is_python(step.name) or step.name in ("pytest", "ctest", "cargo", "make", "uv")
+
+
+def _client_timed_out(call: Finished, found: Sequence[Step]) -> None:
+    steps = [step for step in found if _can_hang_visibly(step) and "background" not in step.command.within]
+    if not steps or not _has_gdb(call):
+        return
+    if call.running and not call.recorded and (pid := _still_running(steps)):
+        call.notes.append(f"if it hangs, `rtk gdb --pid {pid}` shows where, and lets it go on")
+    else:
+        command = suspects.gdb_command(steps[-1], call.script, call.request.cwd, f"--timeout {_LOOK_AFTER} ")
+        call.notes.append(f"if it hangs, {command} shows where")
+
+
+def _still_running(steps: Sequence[Step]) -> int | None:
+    """The youngest process of one of these commands, if the agent's next call can attach to it."""
+    import psutil
+
+    try:
+        with open("/proc/sys/kernel/yama/ptrace_scope") as file:
+            if int(file.read()) > (2 if os.geteuid() == 0 else 0):
+                return None
+    except FileNotFoundError:
+        pass
+    running = [
+        (process.info["create_time"], process.pid)
+        for process in psutil.process_iter(["cmdline", "cwd", "create_time"])
+        if any(_is_process_of(step, process.info["cmdline"] or [], process.info["cwd"]) for step in steps)
+        and not _is_sandboxed(process.pid)
+    ]
+    return max(running)[1] if running else None
+
+
+def _is_process_of(step: Step, words: list[str], folder: str | None) -> bool:
+    named = words[-len(step.argv) :] or [""]  # a script's words follow its interpreter's
+    same = [os.path.basename(named[0]), *named[1:]] == [step.name, *step.argv[1:]]
+    return same and step.cwd is not None and folder == os.path.realpath(step.cwd)
+
+
+def _is_sandboxed(pid: int) -> bool:
+    try:
+        return os.readlink(f"/proc/{pid}/ns/pid") != os.readlink("/proc/self/ns/pid")
+    except OSError:
+        return True
