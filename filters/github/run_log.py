@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import BUDGET, Condenser, Lines, Pattern, Run, pointer
+from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Pattern, Run, pointer
 from rtk.filters.shapes.fit import size
 from rtk.filters.shapes.log import condensed
-from rtk.filters.tasks.inner import condensed_inside
+from rtk.filters.shapes.nested import condensed as condensed_alone
 
 _TIME = r"\ufeff?\d{4}-\d\d-\d\dT[\d:.]++Z ?"
 _LINE = Pattern(rf"([^\t]++)\t([^\t]++)\t(?:{_TIME}|\ufeff)?(.*)")
@@ -93,7 +93,8 @@ class RunLog(Condenser):
             script[settings:] = self._cut(script[settings:])
             lines = lines[end + 1 :]
         lines = [line.removeprefix("##[group]") for line in lines if line != "##[endgroup]"]
-        return script + condensed(self.run, condensed_inside(self.run, lines, limit=space), space, timed=False)
+        lines = condensed_alone(Filter(by_shape=True), lines, self.run)
+        return script + condensed(self.run, lines, space, timed=False)
 
     def _cut(self, lines: list[str]) -> list[str]:
         key = self.run.keep(lines) if lines else None

@@ -1,0 +1,25 @@
+"""pre-commit, mise, just, task, turbo, tox and nox. All that they print is told by its shape."""
+
+from __future__ import annotations
+
+from rtk.core.shell.options import Options
+from rtk.filters.contract import Filter, Pattern
+from rtk.filters.table import Call
+
+_ENDLESS = Pattern(r"(?:\S*[:#-])?(?:dev|start|serve|server|preview|watch|shell|console|repl)(?:[:-]|$)")
+_UNTOUCHED = (
+    "-h --list --list-all --list-sessions --summary --show --dump --evaluate --choose --edit --json --dry --dry-run "
+    "--graph --watch --interactive --raw"
+)
+_LISTINGS = {"just": "-l -s -e -n", "task": "-l -a -w -n", "nox": "-l", "mise": "-r -n"}
+_OTHER_WORK = {"tox": ("list", "l", "config", "c", "exec", "e", "devenv", "d", "quickstart"), "turbo": ("ls", "query")}
+
+
+def select(call: Call) -> Filter | None:
+    """After a call, no filter means that the output stays exact."""
+    options = Options(call.rest[: call.rest.index("--")] if "--" in call.rest else call.rest)
+    if options.has(f"{_UNTOUCHED} {_LISTINGS.get(call.tool, '')}") or any(map(_ENDLESS.match, options.operands)):
+        return None
+    if call.rest[:1] and call.rest[0] in _OTHER_WORK.get(call.tool, ()):
+        return None
+    return Filter(by_shape=True)
