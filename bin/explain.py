@@ -39,12 +39,15 @@ class Reporter:
         """An installed program's debug information names files on the machine that built it."""
         if is_library(self._run.relative(path)) or "/library/std/" in path or "/library/core/" in path:
             return False
-        return os.path.exists(path) or not path.startswith("/") or inside(path, self._root)
+        return self._is_own(path) and (os.path.exists(path) or not path.startswith("/") or inside(path, self._root))
+
+    def _is_own(self, path: str) -> bool:
+        return not is_installed(path, self._root)
 
     def tell(self, kind: Kind, report: Record, program: str = "") -> None:
         if kind in ("crash", "hang"):
             stacks = [report.get("frames", []), *(thread["frames"] for thread in report["threads"])]
-            executable = None if is_installed(program) else examine(program)
+            executable = examine(program) if self._is_own(program) else None
             has_lines = any(frame["project"] for stack in stacks for frame in stack)
             report["debug_info"] = has_lines or executable is None or executable.has_debug_info
             ledger.add("crash", report.get("signal", "hang"), self._run.cwd)
@@ -97,7 +100,8 @@ class Reporter:
             return
         if is_python(basename(dump.program)):
             stacks = stopped.python_threads(dump.path, self.is_project)
-            report["python"] = stacks[0]["frames"] if len(stacks) == 1 else []
+            crashed = [each for each in stacks if each["system_id"] == dump.pid or len(stacks) == 1]
+            report["python"] = crashed[0]["frames"] if crashed else []
         self.tell("crash", {**report, "command": dump.command}, dump.program)
 
     def _unexplained(self, command: str, number: int, cause: str) -> None:
@@ -106,7 +110,7 @@ class Reporter:
     def hung(self, pids: Sequence[int], seconds: float | None, root: int = 0) -> int:
         """Of a tree, those that run the project's code, the youngest first. Returns how many were reported."""
         programs = {pid: program for pid in reversed(pids) if (program := stopped.program_of(pid))}
-        own = [pid for pid, program in programs.items() if is_python(basename(program)) or not is_installed(program)]
+        own = [pid for pid, program in programs.items() if is_python(basename(program)) or self._is_own(program)]
         reported = 0
         for pid in (own or [pid for pid in programs if pid == root])[:_MOST_EXPLAINED]:
             if report := self._standing(pid, programs[pid]):
@@ -136,4 +140,4 @@ class Reporter:
             paths = [each.path for each in psutil.Process(pid).memory_maps()]
         except psutil.Error:
             return False
-        return any(".so" in path and inside(path, self._root) and not is_installed(path) for path in paths)
+        return any(".so" in path and inside(path, self._root) and self._is_own(path) for path in paths)

@@ -66,11 +66,18 @@ def inside(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
-def is_installed(path: str) -> bool:
-    """Whether a program or library comes from the system or a package manager, as opposed to a build of the user's."""
-    system = ("/bin/", "/sbin/", "/lib", "/usr/bin/", "/usr/sbin/", "/usr/lib", "/usr/local/bin/", "/usr/local/lib")
-    managed = ".venv venv node_modules site-packages .local .cargo .rustup .tox .pyenv .nvm envs conda miniconda3"
-    return path.startswith((*system, "/snap/", "/nix/")) or not set(managed.split()).isdisjoint(path.split("/"))
+_SYSTEM = tuple("/bin/ /sbin/ /lib /usr/bin/ /usr/sbin/ /usr/lib /usr/local/bin/ /usr/local/lib /snap/ /nix/".split())
+_MANAGED = frozenset(".venv venv node_modules site-packages .local .cargo .rustup .tox .pyenv .nvm".split())
+
+
+def is_installed(path: str, project: str = "") -> bool:
+    """Whether a file comes from the system or a package manager, as opposed to a build of the user's."""
+    own_part = path.removeprefix(f"{project}/") if project else path
+    if own_part.startswith(_SYSTEM) or not _MANAGED.isdisjoint(own_part.split("/")):
+        return True
+    prefix, found, _ = path.rpartition("/bin/")
+    markers = ("pyvenv.cfg", "conda-meta") if found and prefix.startswith("/") else ()
+    return any(os.access(f"{prefix}/{marker}", os.F_OK) for marker in markers)
 
 
 def is_real_folder(path: str) -> bool:

@@ -154,6 +154,14 @@ def _folders(env: Mapping[str, str]) -> list[str]:
     return [folder for folder in folders if os.path.isdir(folder) and os.access(folder, os.R_OK)]
 
 
+def stored(env: Mapping[str, str] = os.environ) -> list[tuple[float, str, str]]:
+    """The time, ID and path of each bare output, newest first."""
+    files = ((changed, name, folder) for folder in _folders(env) for changed, _, name in _entries(folder))
+    return sorted(
+        ((at, name[:-4], f"{folder}/{name}") for at, name, folder in files if name[-4:] == ".out"), reverse=True
+    )
+
+
 def latest(env: Mapping[str, str] = os.environ) -> str | None:
     newest = max((entry for folder in _folders(env) for entry in _entries(folder)), default=None)
     return newest[2][:-4] if newest else None

@@ -53,6 +53,9 @@ def _own_levels(frames: list[Report]) -> list[int]:
 
 
 def _stack(frames: list[Report], run: Run, cut_short: bool) -> list[str]:
+    handler = next((level for level, frame in enumerate(frames) if "signal handler" in frame["function"]), None)
+    if handler is not None and not any(frame["project"] for frame in frames[:handler]):
+        frames = frames[handler + 1 :]  # a runtime's handler has only raised the signal again
     own = _own_levels(frames)
     called = own[0] - 1 if own and own[0] and frames[own[0] - 1]["function"] != "??" else None
     outermost = own[-1] + 1 if own else len(frames)  # below that, the process or the thread is only starting
@@ -104,8 +107,7 @@ def _advice(report: Report) -> list[str]:
 
 def _command(report: Report, run: Run) -> str:
     words = [run.relative(word) if word.startswith("/") else word for word in report["command"].split()]
-    if words and words[0].startswith("/"):
-        words[0] = words[0].rpartition("/")[2]
+    words[:2] = [word.rpartition("/")[2] if word.startswith("/") else word for word in words[:2]]
     command = " ".join(words)
     return f"`{command if len(command) <= _LONGEST_COMMAND else command[:_LONGEST_COMMAND] + '...'}`"
 

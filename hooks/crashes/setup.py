@@ -35,7 +35,7 @@ _TIMED = r"""
 function _rtk_timed {
   local _rtk_limit=$1; shift
   { ( [ -z "${ZSH_VERSION-}" ] || { zmodload -F zsh/system p:sysparams; BASHPID=${sysparams[pid]}; }
-      echo "$BASHPID"; exec timeout "$@" >&6 2>&7 6>&- 7>&- ) && echo 0 || echo $?
+      echo "$BASHPID"; unset -f timeout; exec timeout "$@" >&6 2>&7 6>&- 7>&- ) && echo 0 || echo $?
   } | _rtk_await
 } 6>&1 7>&2 2>/dev/null
 function _rtk_await {

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from rtk.core.gdb.elf import examine
-from rtk.core.paths import is_installed
+from rtk.core.paths import is_installed, project_root
 from rtk.core.shell.flow import expanded
 from rtk.core.shell.launchers import SHELLS, find_commands, launch, layers
 from rtk.core.shell.programs import is_python, program_name, without_global_options
@@ -67,7 +67,7 @@ def own_program(step: Step, env: Mapping[str, str]) -> str | None:
     if not named or "/" not in named or step.cwd is None:
         return None
     path = os.path.normpath(os.path.join(step.cwd, named))
-    return None if is_installed(path) else path
+    return None if is_installed(path, project_root(step.cwd)) else path
 
 
 def built_earlier(step: Step, steps: Sequence[Step]) -> bool:
