@@ -1,4 +1,4 @@
-"""Istanbul's coverage table, which jest, vitest, c8 and nyc all print."""
+"""Istanbul's coverage table, which jest, vitest, c8 and nyc all print, and bun with fewer columns."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from rtk.filters.contract import Condenser, Lines, Pattern
 
 _TITLE = Pattern(r" % Coverage report from \w+$")
-_RULE = Pattern(r"-{4,}(?:\|-+){5}$")
-_HEAD = Pattern(r"File +\| % Stmts \| % Branch \| % Funcs \| % Lines \| Uncovered Line #s *$")
-_ROW = Pattern(r"[^|]+(?:\| +[\d.]+ ){4}\|[^|]*$")
+_RULE = Pattern(r"-{4,}(?:\|-+){3,5}$")
+_HEAD = Pattern(r"File +(?:\| % Stmts \| % Branch )?\| % Funcs \| % Lines \| Uncovered Line #s *$")
+_ROW = Pattern(r"[^|]+(?:\| +[\d.]+ ){2,4}\|[^|]*$")
 
 
 class Coverage(Condenser):
@@ -24,11 +24,11 @@ class Coverage(Condenser):
             return None
         if not (lines.match(_RULE) or headed):  # `tail` or `head` leaves one of them
             return rows
-        said = ["coverage % of stmts branch funcs lines; uncovered lines"]
+        said = [f"coverage % of {'stmts branch ' * (rows[0].count('|') > 3)}funcs lines; uncovered lines"]
         for row in rows:
             name, *shares, uncovered = row.split("|")
             figures, name = [share.strip() for share in shares], name.rstrip()
-            if name.startswith(" ") and "." in name and set(figures) == {"100"} and not uncovered.strip():
+            if name.startswith(" ") and "." in name and set(figures) <= {"100", "100.00"} and not uncovered.strip():
                 lead = name.removesuffix(name.strip()) + "100%:"
                 said.append(f"{said.pop() if said[-1].startswith(lead) else lead} {name.strip()}")
             else:

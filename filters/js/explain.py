@@ -9,9 +9,9 @@ from rtk.filters.shapes.text import clipped, indent
 
 _CODE = Pattern(r" *(?:(> +)?(\d+) ?)?\|(?: (.*))?$")
 _HARNESS = Pattern(
-    r"node:|.*node_modules/(?:@?jest[-/]|@?vitest/|vite(?:-node)?/|@?playwright[-/]|mocha/|chai/|expect/|tiny\w+/)"
+    r"node:|ext:|https://jsr\.io/@std/|.*node_modules/(?:@?jest[-/]|@?vitest/|vite(?:-node)?/|@?playwright[-/]|mocha/|chai/|expect/|tiny\w+/)"
 )
-_MATCHER = Pattern(r"(?:Error: )?expect\((?:received|jest\.fn\(\))\)([.\w]+)\((?:(?:\.\.\.)?expected)?\)$")
+_MATCHER = Pattern(r"(?:[Ee]rror: )?expect\((?:received|jest\.fn\(\))\)([.\w]+)\((?:(?:\.\.\.)?expected)?\)$")
 _REMARK = Pattern(r" // (?:Object\.is equality|deep equality|indexOf)$")
 _VALUE = Pattern(r"((?:Expected|Received)[a-z ]{0,30}:) +(?=\S)")
 _SNAPSHOT = Pattern(r"Error: Snapshot `.* (\d+)` mismatched$")

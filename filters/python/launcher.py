@@ -14,4 +14,4 @@ UV_PROGRESS = (
 
 def launcher_noise(call: Call, run: Run) -> list[Condenser]:
     """That the environment was made or changed stays; how it went does not."""
-    return [Noise(run, UV_PROGRESS)] if call.argv[0].rpartition("/")[2] == "uv" else []
+    return [Noise(run, UV_PROGRESS)] if call.argv[0].rpartition("/")[2] in ("uv", "uvx") else []

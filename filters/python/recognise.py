@@ -9,6 +9,10 @@ RECOGNISERS = (
         "python.pytest_session.Session", "= test session starts =", "%]\n", "= short test summary info =", "s =", ") =="
     ),
     Recogniser("python.unittest.Unittest", "\nRan ", ") ... ", "\nFAIL: ", "\nERROR: test"),
+    Recogniser("python.pylint.Findings", "\n************* Module ", "\nYour code has been rated at "),
+    Recogniser("python.pyright.Findings", " - error: ", " - warning: "),
+    Recogniser("python.coverage.Report", " Stmts   Miss "),
+    Recogniser("python.django.TestDatabases", " test database for alias '", " test(s).\n"),
     Recogniser("python.ruff.Findings", "--> ", ".py:", ".pyi:", ".ipynb:", "\nWould reformat: "),
     Recogniser("python.mypy.Findings", ": error: ", ": note: "),
     Recogniser("python.traceback.Traceback", '  File "'),

@@ -142,6 +142,7 @@ def read_failure(name: str, text: list[str], run: Run) -> Failure:
     before, frames, error = body[: max(start, 0)], body[start + 1 : end], [line for line in body[end:] if line]
     if before[:1] and before[0].startswith("ImportError: Failed to import test module: "):
         del before[0]  # the failure has the module's name
+        frames = [frame for frame in frames if "/unittest/loader.py:" not in frame]
     while frames[1:] and frames[0].endswith(("library frame)", "library frames)")):
         del frames[0]
     place = source = ""

@@ -24,7 +24,7 @@ _COUNTED = {"failures": "failed", "expected failures": "xfailed"}
 class Unittest(Runner):
     name = "unittest"
     opens = rf"{_RULE.source}|(?:  )?[\w.]++ \([\w.]++\)|{_MARKS.source}|Ran \d"
-    header = Pattern(r"test\w*+ \([\w.]++\) \.\.\. (?:ok|FAIL|ERROR)$")
+    header = Pattern(r"test\w*+ \(\w++\.[\w.]++\)(?: \.\.\. |$)|[\w.]++ \(unittest\.loader\._FailedTest")
     totals = Pattern(rf"{_RAN.source}|(?:FAIL|ERROR): test\w*+ \([\w.]++\)")
 
     def read(self, lines: Lines) -> Iterable[str] | None:

@@ -45,6 +45,7 @@ class DiagnosticCondenser(Condenser):
     """The tool prints a finding more than once, so one that was shown already is dropped."""
     share_for_minor = 1.0
     """Of the limit, the most that warnings may take: less where the failures of tests may follow."""
+    layout = staticmethod(grouped)
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
@@ -72,7 +73,7 @@ class DiagnosticCondenser(Condenser):
         return self.fitted(found)
 
     def fitted(self, found: list[Diagnostic]) -> list[str]:
-        shown = grouped(found)
+        shown = self.layout(found)
         space = left(self.run)
         if self._spent > self.run.limit:  # findings come in many batches, and each would claim the least share anew
             space //= 4
@@ -104,7 +105,7 @@ class DiagnosticCondenser(Condenser):
                 break
             paid.update((text, each.path))
             kept[at] = Diagnostic(each.path, each.line, message, notes)
-        shown = grouped(kept[at] for at in sorted(kept))
+        shown = self.layout(kept[at] for at in sorted(kept))
         files = Counter(each.path for at, each in enumerate(found) if at not in kept)
         if not files:
             return [*shown, pointer("in full", key)]

@@ -10,7 +10,17 @@ _LIBRARY_PARTS = (
     "site-packages/", "dist-packages/", "node_modules/", "/lib/python", "/rustc/", "/.cargo/registry/",
     "/.cargo/git/", "/.rustup/", "/pkg/mod/", "/go/src/", "/sysdeps/", "/libsanitizer/", "/compiler-rt/",
 )  # fmt: skip
-_LIBRARY_STARTS = ("node:", "<", "/usr/lib", "/usr/include/", "/usr/local/lib/", "/usr/local/go/", "/lib/")
+_LIBRARY_STARTS = (
+    "node:",
+    "ext:",
+    "https:",
+    "<",
+    "/usr/lib",
+    "/usr/include/",
+    "/usr/local/lib/",
+    "/usr/local/go/",
+    "/lib/",
+)
 _LONGEST_CYCLE = 4
 _MOST_FOREIGN = 8
 
@@ -46,6 +56,11 @@ def folded(frames: Sequence[Frame], keep: int | None = None) -> list[str]:
         said += [*library_frames(hidden), frame.text]
         hidden = 0
     return without_recursion(said + library_frames(hidden))
+
+
+def called_by_test(frames: Sequence[Frame]) -> list[str]:
+    """The frames inside a test's own, innermost first. That one stays, and the others are folded even if foreign."""
+    return folded([Frame(frames[0].text), *frames[1:]]) if frames else []
 
 
 def library_frames(count: int) -> list[str]:

@@ -33,7 +33,12 @@ def _bad(totals: Mapping[str, int]) -> dict[str, int]:
 def counts(totals: Mapping[str, int], status: int | None = None) -> str:
     """`3 failed, 14 passed`. Counts that look green on a failing status say so."""
     bad = _bad(totals)
-    text = ", ".join(f"{n} {name}" for name, n in {**bad, **totals}.items() if n) or "no tests ran"
+    text = (
+        ", ".join(
+            f"{n} {'error' if (n, name) == (1, 'errors') else name}" for name, n in {**bad, **totals}.items() if n
+        )
+        or "no tests ran"
+    )
     return text if bad else with_status(text, status)
 
 
