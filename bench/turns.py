@@ -15,16 +15,20 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from rtk.bin.manage.replay import recorded
+from rtk.core.shell.flow import Step
 from rtk.core.tokens import of_result
+from rtk.filters.contract import pointer
+from rtk.filters.whole.programs import most_lines
 from rtk.hooks.after import review
-from rtk.hooks.checks.commands import piped_checks
+from rtk.hooks.checks.commands import is_check, piped_checks
+from rtk.hooks.checks.copies import Copy
+from rtk.hooks.checks.report import Reading, note
+from rtk.hooks.finished import Finished
 from rtk.hooks.history.waste import RERUN, SHOWS_FAILURE, WRONG_PLACE, ZSH, ZSH_GLOB, Waste
 
 EDITS = re.compile(r"(?i)edit|write|patch|replace|task|agent")
 LINE = 35
 """Tokens charged for a correction or a remedy, whose words depend on the machine."""
-PIPE_NOTE = 120
-"""Tokens charged for a note on a pipe, as for two hidden failures. What the pipe hid was not recorded."""
 ACTIONS = {ZSH: "prevented", WRONG_PLACE: "prevented", RERUN: "answered", ZSH_GLOB: "runs as in bash"}
 
 
@@ -33,7 +37,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--show", default="", metavar="KIND", help="print the calls whose kind holds this text")
     args = parser.parse_args()
-    waste, tokens = Waste(), Counter[str]()
+    waste, notes = Waste(), Notes()
     sources: dict[str, set[str]] = defaultdict(set)
     for file in sorted(args.folder.glob("*.jsonl")):
         for row in map(json.loads, file.read_bytes().splitlines()):
@@ -45,28 +49,62 @@ def main() -> None:
             facts = (row["command"], row.get("cwd"), row.get("status"), row["output"])
             kind = waste.add(session, *facts)
             sources[kind].add(file.stem)
-            tokens += charged(facts, session, kind)
+            notes.add(recorded(*facts, session), kind)
             if args.show and args.show in kind:
                 print(f"--- {kind}, in {row.get('cwd')}\n$ {row['command'][:300]}\n{row['output'][:300]}")
+        notes.end_source()
     print(f"{waste.calls:,} calls; {waste.failed:,} failed or were wasted; about {waste.turns_saved:.0f} turns saved\n")
     print("| Kind | Calls | Share | Sources | With rtk |\n| --- | --- | --- | --- | --- |")
     for kind, count in waste.counts.most_common():
         action = ACTIONS.get(kind, "a remedy, if the machine has one")
         print(f"| {kind} | {count} | {count / waste.failed:.1%} | {len(sources[kind])} | {action} |")
+    tokens = notes.tokens
     shown = tokens.pop("shown")
     print(f"\nNotes add {tokens.total() / shown:.2%} to {shown:,} tokens shown: {dict(tokens)}")
 
 
-def charged(facts: tuple[str, str | None, int | None, str], session: str, kind: str) -> Counter[str]:
-    """Every piped check that shows a failure is charged a note, though many of them hid nothing."""
-    call = recorded(*facts, session)
-    review(call, ["condense"])
-    shown = of_result(call.shown, call.limit)
-    review(call, ["rerun"])
-    changes = of_result("\n".join([call.shown, *call.notes]), call.limit) - shown
-    piped = kind == RERUN or (re.search(SHOWS_FAILURE, call.output) and piped_checks(call.steps))
-    line = kind not in ("", ZSH, ZSH_GLOB, RERUN)
-    return Counter(shown=shown, changes=changes, pipes=PIPE_NOTE * bool(piped), remedies=LINE * line)
+class Notes:
+    """The tokens that notes add.
+
+    What a pipe hid was not recorded. So each piped check that shows a failure is replaced by the nearest failed one of
+    the same source that had no pipe. That is cut as `head` or `tail` cut it, or to three lines for any other filter, and
+    the real note on it is counted.
+    """
+
+    def __init__(self) -> None:
+        self.tokens: Counter[str] = Counter()
+        self._whole: list[tuple[int, Finished, Step]] = []
+        self._piped: list[tuple[int, str, slice]] = []
+        self._place = 0
+
+    def add(self, call: Finished, kind: str) -> None:
+        review(call, ["condense"])
+        shown = of_result(call.shown, call.limit)
+        review(call, ["rerun"])
+        changes = of_result("\n".join([call.shown, *call.notes]), call.limit) - shown
+        self.tokens.update(shown=shown, changes=changes, remedies=LINE * (kind not in ("", ZSH, ZSH_GLOB, RERUN)))
+        self._place += 1
+        checks, piped = [step for step in call.steps if is_check(step.argv)], piped_checks(call.steps)
+        if piped and (kind == RERUN or re.search(SHOWS_FAILURE, call.output)):
+            reader = call.steps[call.steps.index(piped[-1]) + 1]
+            most = most_lines(reader.name, reader.argv[1:], piped=True) if reader.name in ("head", "tail") else None
+            if most is None or len(call.output.splitlines()) >= most - 2:  # clients trim blank lines
+                cut = slice(most) if most and reader.name == "head" else slice(-(most or 3), None)
+                self._piped.append((self._place, piped[-1].name, cut))
+        elif call.status and len(checks) == 1 and not piped and call.steps[-1] is checks[0]:
+            self._whole.append((self._place, call, checks[0]))
+
+    def end_source(self) -> None:
+        for place, name, cut in self._piped:
+            if self._whole:
+                _, call, step = min(self._whole, key=lambda each: (each[2].name != name, abs(each[0] - place)))
+                reading = Reading(Copy(step, call.output, call.status, partial=False), call)
+                lines = note(reading, "\n".join(call.output.splitlines()[cut]))
+                text = "\n".join([*lines, pointer("whole output", "k3x9q")]) if lines else ""
+                self.tokens["pipes"] += of_result(text, len(text))
+            else:
+                self.tokens["pipes"] += 3 * LINE
+        self._whole, self._piped = [], []
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ _CHECKS = frozenset(
     "vitest jest mocha ava playwright cypress tsc vue-tsc svelte-check eslint biome oxlint stylelint prettier turbo nx "
     "golangci-lint staticcheck gotestsum make gmake ninja cmake ctest meson bazel just task rake gcc g++ cc c++ clang "
     "clang++ clang-tidy rustc javac mvn mvnw gradle gradlew sbt msbuild xcodebuild rspec rubocop phpunit pest phpstan "
-    "shellcheck bats".split()
+    "shellcheck markdownlint bats".split()
 )
 _RUNS_SCRIPTS = frozenset({"npm", "pnpm", "yarn", "bun", "mise", "composer"})
 _HAS_SUBCOMMANDS = _RUNS_SCRIPTS | set("cargo go dotnet mix deno swift zig rails next vite ng flutter dart".split())

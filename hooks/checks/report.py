@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from itertools import accumulate
+from itertools import accumulate, groupby, takewhile
 
 from rtk.core.shell.flow import follow
 from rtk.core.shell.launchers import launched
@@ -31,9 +31,10 @@ _LONGEST_MESSAGE = 160
 _MOST_UNPARSED = 8
 _BROKEN_PIPE = (120, 141)  # Python's status when it cannot flush, and SIGPIPE
 _ERROR = re.compile(
-    r"(?<![\w/.-])(?:[Ee]rror(?: ?[A-Z]*\d+|\[\w+\])?:|\w+(?:Error|Exception):"
-    r"|ERROR\b|FAIL(?:ED|URE)?\b|panic:|fatal:|[✗✖×] )"
+    r"(?<![\w/.-])(?:[Ee]rror(?: ?[A-Z]*\d+|\[\w+\])?:|[\w.]+(?:Error|Exception):|ERROR\b|FAIL(?:ED|URE)?\b"
+    r"|panic:|fatal:|[✗✖×✘] )"
 )
+_FAILING_END = re.compile(r"(?i)\b(?:error|failed) \d|\b[1-9]\d* (?:failed|errors?)\b|File \".*\", line \d")
 
 
 class Reading:
@@ -71,11 +72,7 @@ def note(reading: Reading, seen: str) -> list[str]:
     lines = _listed(tests + places)
     if not (failures or errors) and status:
         lines = _unparsed(copy.output, seen)
-        is_evident = (
-            copy.partial
-            or _ERROR.search(seen)
-            or re.search(r"(?i)\b(?:error|failed) \d|\b[1-9]\d* (?:failed|errors?)\b", seen)
-        )
+        is_evident = copy.partial or _ERROR.search(seen) or _FAILING_END.search(seen)
         if not lines and (is_evident or not _lost_lines(copy.output, seen)):
             return []
         count = "a failure"
@@ -92,7 +89,8 @@ def note(reading: Reading, seen: str) -> list[str]:
 def _label(copy: Copy) -> str:
     tool, args = launched(copy.step.argv)
     words = without_global_options([tool, *args])
-    return " ".join(words[:2]) if words[1:2] and words[1].isalpha() else tool
+    named = words[: 3 if words[1:2] == ["run"] else 2]
+    return " ".join(takewhile(lambda word: word == tool or re.fullmatch(r"[a-z][a-z:-]{0,30}", word), named))
 
 
 def _hidden_failures(failures: list[Failure], seen: str) -> list[_Hidden]:
@@ -106,8 +104,15 @@ def _hidden_failures(failures: list[Failure], seen: str) -> list[_Hidden]:
     for failure, name in zip(failures, own, strict=True):
         if not _holds(seen, failure.name if name in repeated else name):
             short = failure.name.removeprefix(failure.place.partition(":")[0] + "::")
-            hidden.append(_Hidden(clipped(short, 200), failure.place, failure.message, "FAIL "))
+            hidden.append(_Hidden(clipped(short, 200), failure.place, _message(failure), "FAIL "))
     return hidden
+
+
+def _message(failure: Failure) -> str:
+    """A headline such as "Expected values to be equal:" says little without the values."""
+    is_headline = failure.message.endswith((":", "received", "expected)")) or not failure.message
+    values = [line for line in failure.detail if line.strip() != failure.message] or [failure.source]
+    return " ".join([failure.message, *values[:8]]) if is_headline else failure.message
 
 
 def _holds(text: str, name: str) -> bool:
@@ -139,7 +144,7 @@ def _listed(hidden: list[_Hidden]) -> list[str]:
     rest: list[str] = []
     room = _IN_FULL
     for (prefix, place, message), names in groups.items():
-        line = " ".join(filter(None, (prefix + joined(names), place, message)))
+        line = " ".join(filter(None, (prefix + joined(names) if prefix else _places(names), place, message)))
         if len(line) > room:
             line = " ".join(filter(None, (prefix + names[0], place, message)))
             rest += names[len(line) <= room :]
@@ -149,6 +154,14 @@ def _listed(hidden: list[_Hidden]) -> list[str]:
     named = sum(size <= _NAMES_ONLY for size in accumulate(len(name) + 2 for name in rest))
     more = f" and {len(rest) - named} more" if named < len(rest) else ""
     return [*lines, f"also {joined(rest[:named])}{more}"] if rest else lines
+
+
+def _places(places: list[str]) -> str:
+    """`a.c:1, 7, b.c:2`"""
+    by_file = groupby(places, lambda place: place.partition(":")[0])
+    return ", ".join(
+        file + ", ".join(each[len(file) + bool(at) :] for at, each in enumerate(same)) for file, same in by_file
+    )
 
 
 def _lost_lines(output: str, seen: str) -> list[str]:

@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rtk.core.shell.words import join
-from rtk.hooks.history.repairs import Line, Repair, Simple, common_start, repair, understood
-from rtk.hooks.history.retiring import Watch
+from rtk.hooks.history.repairs import Line, Repair, SimpleCommand, common_start, parse_line, repair
+from rtk.hooks.history.retiring import Retirement
 from rtk.hooks.history.transcripts import Call, Report, Transcript
 
 SIGHTINGS = 3
@@ -23,12 +23,14 @@ _INTERRUPTED = (124, 130, 137, 143)
 
 
 class Learner:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, sightings: int = SIGHTINGS) -> None:
+        """A repair becomes a skill at this many `sightings`."""
+        self._enough = sightings
         self.learned: list[str] = []
-        self.watch = Watch(connection)
+        self.retirement = Retirement(connection)
         self.calls = 0
         self._db = connection
-        self._open: list[tuple[Call, Simple]] = []
+        self._open: list[tuple[Call, SimpleCommand]] = []
         self._between = 0
 
     def read(self, path: Path, report: Report) -> None:
@@ -51,21 +53,21 @@ class Learner:
             self.calls += 1
         if call.command and call.status is None:
             return
-        if call.status == 0 and not self._open and self.watch.idle:
+        if call.status == 0 and not self._open and self.retirement.idle:
             return  # nothing to learn from it, and parsing is the dear part
-        line = understood(call.command, call.cwd)
+        line = parse_line(call.command, call.cwd)
         if line.command and new:
-            self.watch.see(call, line.command)
+            self.retirement.see(call, line.command)
         if line.command and _is_failure(call, line):
             self._open = [*self._open, (call, line.command)][-_MOST_OPEN:]
             self._between = 0
             return
-        mended = line.command is not None and call.status == 0 and self._mends(line.command)
+        repaired = line.command is not None and call.status == 0 and self._is_repair(line.command)
         self._between += 1
-        if mended or not line.only_looks or self._between > _MOST_BETWEEN:
+        if repaired or not line.only_looks or self._between > _MOST_BETWEEN:
             self._open = []
 
-    def _mends(self, worked: Simple) -> bool:
+    def _is_repair(self, worked: SimpleCommand) -> bool:
         """The same failure twice in a row is one sighting."""
         attempts = {failed: call for call, failed in self._open}
         found = [(call, failed, repair(failed, call.output, worked)) for failed, call in attempts.items()]
@@ -74,7 +76,7 @@ class Learner:
                 self._sighted(call, failed, pair)
         return any(pair for _, _, pair in found)
 
-    def _sighted(self, call: Call, failed: Simple, found: Repair) -> None:
+    def _sighted(self, call: Call, failed: SimpleCommand, found: Repair) -> None:
         name = _name(found)
         sighting = (call.id, name, json.dumps(failed.argv))
         if not self._db.execute("INSERT OR IGNORE INTO sightings VALUES (?, ?, ?)", sighting).rowcount:
@@ -86,7 +88,7 @@ class Learner:
             return
         rows = self._db.execute("SELECT failed FROM sightings WHERE name = ?", (name,))
         failures = [tuple(json.loads(row["failed"])) for row in rows]
-        if len(failures) >= SIGHTINGS:
+        if len(failures) >= self._enough:
             insert = "INSERT INTO skills (name, project, cwd, folder, automatic) VALUES (?, ?, ?, ?, ?)"
             self._db.execute(insert, (name, found.project, found.cwd, found.folder, found.automatic))
             self._set_trigger(name, found, failures, len(set(failures)) == 1, len(failures))
@@ -100,7 +102,7 @@ class Learner:
             (join(trigger), exact, "" if replacement == trigger else join(replacement), seen, name),
         )
         if row := self._skill(name):
-            self.watch.add(row)
+            self.retirement.add(row)
 
     def _skill(self, name: str) -> sqlite3.Row | None:
         row: sqlite3.Row | None = self._db.execute("SELECT * FROM skills WHERE name = ?", (name,)).fetchone()

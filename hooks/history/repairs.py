@@ -12,9 +12,9 @@ from itertools import takewhile
 
 from rtk.core.paths import inside, project_root
 from rtk.core.shell.flow import Step, follow, is_activation
+from rtk.core.shell.programs import is_python
 from rtk.core.shell.syntax import parse
 from rtk.core.shell.words import is_plain
-from rtk.filters.table import is_python
 from rtk.hooks.folders import chain
 from rtk.hooks.folders.danger import is_destructive
 from rtk.hooks.skills.database import LONGEST_COMMAND
@@ -43,7 +43,7 @@ _SIMILAR = 0.7
 
 
 @dataclass(frozen=True)
-class Simple:
+class SimpleCommand:
     """One literal command in a known folder. Its assignments count among its words."""
 
     argv: tuple[str, ...]
@@ -54,12 +54,12 @@ class Simple:
 class Line:
     """`only_looks`: it cannot have been the edit that mended things."""
 
-    command: Simple | None
+    command: SimpleCommand | None
     only_looks: bool
 
 
 @lru_cache(maxsize=4096)
-def _understood(text: str, cwd: str) -> Line:
+def _parse_line(text: str, cwd: str) -> Line:
     script = parse(text)
     if script.problem:
         return Line(None, False)
@@ -68,13 +68,13 @@ def _understood(text: str, cwd: str) -> Line:
     return Line(command, all(map(chain.only_looks, steps)))
 
 
-def understood(text: str, cwd: str) -> Line:
+def parse_line(text: str, cwd: str) -> Line:
     if not text or len(text) > LONGEST_COMMAND or not cwd.startswith("/"):
         return Line(None, False)
-    return _understood(text, cwd)
+    return _parse_line(text, cwd)
 
 
-def _simple(steps: list[Step]) -> Simple | None:
+def _simple(steps: list[Step]) -> SimpleCommand | None:
     """The command of `CMD`, `cd X && CMD` or `source .venv/bin/activate && CMD`."""
     *preparations, step = steps
     command = step.command
@@ -89,7 +89,7 @@ def _simple(steps: list[Step]) -> Simple | None:
         elif earlier.name != "cd":
             return None
     settings = [word.text for word in command.assignments]
-    return Simple((*settings, *argv), step.cwd) if all(map(is_plain, settings)) else None
+    return SimpleCommand((*settings, *argv), step.cwd) if all(map(is_plain, settings)) else None
 
 
 def _without_launcher(argv: tuple[str, ...]) -> tuple[str, ...]:
@@ -123,12 +123,12 @@ def common_start(commands: Sequence[Sequence[str]]) -> list[str]:
     return [words[0] for words in takewhile(lambda words: len(set(words)) == 1, zip(*commands, strict=False))]
 
 
-def _is_learnable(command: Simple) -> bool:
+def _is_learnable(command: SimpleCommand) -> bool:
     text = " ".join(command.argv)
     return text.isprintable() and not (_SECRET.search(text) or _IRREVERSIBLE.search(text) or is_destructive([text]))
 
 
-def repair(failed: Simple, output: str, worked: Simple) -> Repair | None:
+def repair(failed: SimpleCommand, output: str, worked: SimpleCommand) -> Repair | None:
     """`output` is the failed command's."""
     if failed == worked or not (_is_learnable(failed) and _is_learnable(worked)):
         return None

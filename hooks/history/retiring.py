@@ -6,7 +6,7 @@ import sqlite3
 from collections import defaultdict
 
 from rtk.core.shell.words import join
-from rtk.hooks.history.repairs import Simple
+from rtk.hooks.history.repairs import SimpleCommand
 from rtk.hooks.history.transcripts import Call
 from rtk.hooks.skills.database import starts
 
@@ -15,7 +15,7 @@ FAILURES = 3
 Index = dict[tuple[str, str], set[str]]  # the names of skills, by a command's start and its folder
 
 
-class Watch:
+class Retirement:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.retired: list[str] = []
         self._db = connection
@@ -35,19 +35,19 @@ class Watch:
             self._by_trigger[row["trigger"], row["cwd"]].add(row["name"])
             self._by_repair[row["replacement"] or row["trigger"], row["folder"] or row["cwd"]].add(row["name"])
 
-    def see(self, call: Call, command: Simple) -> None:
+    def see(self, call: Call, command: SimpleCommand) -> None:
         repaired = self._matching(self._by_repair, command)
         triggered = self._matching(self._by_trigger, command) - repaired
         if triggered and not call.ran_as_typed:  # the hook applied the repair
             repaired, triggered = repaired | triggered, set()
         for name in sorted(repaired):
-            if self._is_news(call, name) and self._failures_after(call, name) >= FAILURES:
+            if self._is_first_seen(call, name) and self._failures_after(call, name) >= FAILURES:
                 self._retire(name)
         for name in sorted(triggered):
-            if self._is_news(call, name) and call.status == 0:
+            if self._is_first_seen(call, name) and call.status == 0:
                 self._retire(name)
 
-    def _matching(self, index: Index, command: Simple) -> set[str]:
+    def _matching(self, index: Index, command: SimpleCommand) -> set[str]:
         names = set()
         for text in starts(command.argv):
             for name in index.get((text, command.cwd), ()):
@@ -55,7 +55,7 @@ class Watch:
                     names.add(name)
         return names
 
-    def _is_news(self, call: Call, name: str) -> bool:
+    def _is_first_seen(self, call: Call, name: str) -> bool:
         """A resumed session repeats the calls of the one before."""
         return bool(self._db.execute("INSERT OR IGNORE INTO outcomes VALUES (?)", (call.id + name,)).rowcount)
 

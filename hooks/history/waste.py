@@ -17,6 +17,7 @@ from rtk.hooks.finished import Finished
 from rtk.hooks.folders import chain
 from rtk.hooks.folders.operands import input_paths
 from rtk.hooks.folders.paths import repeated_base
+from rtk.hooks.prelude.zsh import is_bash_word
 from rtk.hooks.request import Caller, Request
 from rtk.hooks.stages.remedies import symptoms
 
@@ -37,11 +38,6 @@ _MAY_HAVE_FAILED = r"(?i)error|fail|not found|no such|option|no matches|in use|f
 
 def turns_saved(events: Mapping[str, int]) -> float:
     return sum(TURNS_PER_EVENT.get(kind, 0) * count for kind, count in events.items())
-
-
-def is_bash_word(word: str) -> bool:
-    """Whether zsh's "no matches found" for it is about a word that was not meant as a glob."""
-    return word.startswith("-") or "://" in word or bool(re.search(r"\?\w+=", word)) or not set("*?") & set(word)
 
 
 class Waste:
@@ -96,7 +92,7 @@ def _identity(step: Step) -> tuple[str, ...]:
 
 def _kind(call: Finished) -> str:
     if refusal := re.search(_ZSH_REFUSAL, call.output):
-        return ZSH if is_bash_word(refusal["glob"] or "") else ZSH_GLOB
+        return ZSH if not refusal["glob"] or is_bash_word(refusal["glob"]) else ZSH_GLOB
     for skill, _, symptom in symptoms(call):
         step, path = symptom.step, symptom.captured.get("path", "")
         if skill.look_up == "nearby_path" and symptom.cwd:

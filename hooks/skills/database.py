@@ -127,6 +127,13 @@ def connect() -> sqlite3.Connection:
     return connection
 
 
+def in_memory() -> sqlite3.Connection:
+    """An empty one, for a report that must change nothing."""
+    connection = _open(":memory:", timeout=0)
+    connection.executescript(_SCHEMA)
+    return connection
+
+
 def load(env: Mapping[str, str]) -> Learned:
     """For the hook, which never waits: a locked database is what it last was, and a corrupt one is empty."""
     path = path_of(env)

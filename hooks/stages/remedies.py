@@ -9,6 +9,7 @@ from importlib import import_module
 from rtk.core.discovery import Discovery
 from rtk.core.exclusions import is_excluded
 from rtk.hooks.folders import chain
+from rtk.hooks.prelude import zsh
 from rtk.hooks.skills import database, files
 from rtk.hooks.skills.lookups import Symptom
 from rtk.hooks.skills.skill import filled
@@ -29,6 +30,8 @@ _MOST_MATCHES = 3  # for each pattern
 
 
 def after(call: Finished) -> None:
+    if not call.recorded and zsh.was_needed(call):
+        call.events.append(("corrected", "zsh"))
     if not call.config.flag("skills.enabled"):
         return
     answered: set[int] = set()

@@ -1,5 +1,7 @@
+import json
 import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -220,3 +222,25 @@ def test_an_exported_skill_works_without_the_database(home, project):
     lay(home / ".config/rtk/skills/mine.toml", text=manage(skills, "export", skill.name))
     os.unlink(database.path_of())
     assert hook("just test").command == f"cd {project}/web && just test"
+
+
+def test_a_report_with_upstreams_options_learns_nothing(project, home, monkeypatch):
+    old = record(pair("just lint", "cd web && just lint"), session="old")
+    os.utime(old, (0, time.time() - 10 * 86400))
+    record(pair("pytest", "uv run pytest"), pair("pytest", "uv run pytest"), pair("npm build", "npm run build"))
+
+    def wrong(*options):
+        return {row["wrong"] for row in json.loads(manage(learn, "-f", "json", *options))["corrections"]}
+
+    assert wrong() == {"just lint", "pytest", "npm build"}
+    assert wrong("--since", "7") == {"pytest", "npm build"}
+    assert wrong("--min-occurrences", "2") == {"pytest"}
+    assert wrong("--min-confidence", "0.9") == {"just lint", "pytest"}
+    assert wrong("-p", "elsewhere") == set() and not learned()
+    rules = project / ".claude/rules/cli-corrections.md"
+    manage(learn, "-w")
+    assert "    pytest  ->  uv run pytest\n" in rules.read_text()
+    rules.write_text("my own notes")
+    assert "move it away" in manage(learn, "-w", status=1) and rules.read_text() == "my own notes"
+    monkeypatch.chdir(home / ".claude")
+    assert wrong() == set() and len(wrong("--all")) == 3
