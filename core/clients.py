@@ -21,6 +21,7 @@ class Profile:
 
     name = ""  # also that of its program
     title = "the agent"
+    tried = ""  # the version that the tests drive
     marker = ""  # a variable that it sets for the commands that it runs
     folder_variable = ""  # names another place for its personal folder
     personal = ""  # that folder, under HOME
@@ -57,6 +58,7 @@ class Profile:
 
 class _Claude(Profile):
     name, title, marker = "claude", "Claude Code", "CLAUDECODE"
+    tried = "2.1.358"
     folder_variable, personal, project = "CLAUDE_CONFIG_DIR", ".claude", ".claude"
     transcripts = "projects/**/*.jsonl"
     shell_tool = "Bash"
@@ -66,6 +68,7 @@ class _Claude(Profile):
 
 class _Gemini(Profile):
     name, title, marker = "gemini", "Gemini CLI", "GEMINI_CLI"
+    tried = "0.72.0"
     folder_variable, personal, project = "GEMINI_CLI_HOME", ".gemini", ".gemini"
     transcripts = "tmp/*/chats/**/*.jsonl"
     shell_tool, read_tool, edit_tool = "run_shell_command", "read_file", "replace"
@@ -78,6 +81,7 @@ class _Gemini(Profile):
 
 class _Codex(Profile):
     name, title, marker = "codex", "Codex", "CODEX_THREAD_ID"
+    tried = "0.177.3"
     folder_variable, personal, project = "CODEX_HOME", ".codex", ".codex"
     transcripts = "sessions/**/rollout-*.jsonl"
     shell_tool, read_tool, edit_tool = "Bash", "sed -n", "apply_patch"
@@ -86,6 +90,7 @@ class _Codex(Profile):
 
 class _OpenCode(Profile):
     name, title, marker = "opencode", "OpenCode", "OPENCODE"
+    tried = "1.19.5"
     folder_variable, personal, project = "OPENCODE_CONFIG_DIR", "opencode", ".opencode"
     transcripts = "opencode*.db"
     read_tool, edit_tool = "read", "edit"
@@ -100,6 +105,7 @@ class _OpenCode(Profile):
 
 class _Copilot(Profile):
     name, title, marker = "copilot", "Copilot CLI", "COPILOT_CLI"
+    tried = "1.0.102"
     folder_variable, personal, project = "COPILOT_HOME", ".copilot", ".github"
     transcripts = "session-state/*/events.jsonl"
     read_tool, edit_tool = "view", "edit"
@@ -108,6 +114,7 @@ class _Copilot(Profile):
 
 class _Pi(Profile):
     name, title, marker = "pi", "pi", "PI_CODING_AGENT"
+    tried = "1.10.0"
     folder_variable, personal, project = "PI_CODING_AGENT_DIR", ".pi/agent", ".pi"
     transcripts = "sessions/*/*.jsonl"
     read_tool, edit_tool = "read", "edit"

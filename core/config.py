@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from rtk.core.cache import parsed
-from rtk.core.files import FileProblem
+from rtk.core.files import FileProblem, described
 from rtk.core.paths import config_dir, home, inside, upward
 
 TYPE_CHECKING = False
@@ -32,8 +32,10 @@ class Key:
         """The value, or ValueError. Text is converted: `a,b` to a list, `0` to false."""
         if isinstance(self.default, list):
             if isinstance(value, str):
-                return [part.strip() for part in value.split(",") if part.strip()]
+                value = [part.strip() for part in value.split(",") if part.strip()]
             if isinstance(value, list) and all(isinstance(part, str) for part in value):
+                for pattern in (part for part in value if part.startswith("^")):
+                    _check_pattern(pattern)
                 return value
             raise ValueError("expected a list of strings")
         text = str(value).strip().lower()
@@ -48,6 +50,15 @@ class Key:
         if text in self.choices:
             return text
         raise ValueError(f"expected one of {', '.join(self.choices)}, not {value!r}")
+
+
+def _check_pattern(pattern: str) -> None:
+    import re
+
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"{pattern} is no regular expression: {error}") from None
 
 
 KEYS = {
@@ -73,27 +84,54 @@ KEYS = {
     "ledger.enabled": Key(True, "RTK_LEDGER", "keep the accounts behind `rtk gain`", True),
     "ledger.keep_days": Key(90, "RTK_LEDGER_DAYS", "days for which the accounts are kept", True),
 }
+UPSTREAM_KEYS = {"tracking.enabled": "ledger.enabled", "tracking.history_days": "ledger.keep_days"}
+_MOST_MENDED_LINES = 200
+_PLAIN_CHARACTERS = str.maketrans("\u00a0\u202f“”‘’", "  \"\"''", "\u200b\ufeff")
 _DEFAULTS = {name: key.default for name, key in KEYS.items()}
 _BY_VARIABLE = {key.variable: name for name, key in KEYS.items()}
 
 
 def parse_toml(text: str) -> dict[str, object]:
+    """A line that TOML refuses is tried again without what a word processor or a web page has put into it."""
+    import re
     import tomllib  # slow to import, and the result is cached
 
-    try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise FileProblem(str(error)) from None
+    lines = text.split("\n")
+    for _ in range(_MOST_MENDED_LINES):
+        try:
+            return tomllib.loads("\n".join(lines))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            place = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)", str(error))
+            number = int(place[1]) if place and place[1] else len(text.rstrip().split("\n"))
+            problem = FileProblem(str(error).replace(place[0], "") if place else str(error), number)
+        line = lines[number - 1]
+        lines[number - 1] = "" if line.startswith("```") else line.translate(_PLAIN_CHARACTERS)
+        if lines[number - 1] == line:
+            break
+    raise problem
 
 
-def _flatten(text: str) -> dict[str, object]:
-    """Known keys only, so that a file left by upstream rtk does no harm."""
+def _flatten(text: str) -> list[tuple[str, object, int]]:
+    """Each key with its value and line. Unknown keys go, so that a file left by upstream rtk does no harm."""
+    import difflib
+    import re
+
     document = parse_toml(text)
-    if document.get("version", VERSION) != VERSION:
-        raise FileProblem(f"version {document['version']} is not known to this rtk, which reads version {VERSION}")
+    if str(document.get("version", VERSION)) != str(VERSION):
+        raise FileProblem(f"version {document['version']} is not known to this rtk, which reads version {VERSION}", 1)
     tables = {name: table for name, table in document.items() if isinstance(table, dict)}
-    flat = {f"{name}.{key}".lower(): value for name, table in tables.items() for key, value in table.items()}
-    return {name: value for name, value in flat.items() if name in KEYS}
+    flat = {f"{name}.{key}": value for name, table in tables.items() for key, value in table.items()}
+    rows = []
+    for typed, value in sorted(flat.items(), key=lambda item: item[0].lower() in KEYS):  # rtk's own spelling wins
+        name = UPSTREAM_KEYS.get(typed.lower(), typed.lower())
+        section, _, key = map(re.escape, typed.partition("."))
+        found = re.search(rf"(?s){section}\b.*?\b{key}\W*=", text)
+        line = text.count("\n", 0, found.end()) + 1 if found else 1
+        if name in KEYS:
+            rows.append((name, value, line))
+        elif close := difflib.get_close_matches(name, KEYS, 1, 0.92):
+            rows.append(("", f"{typed} is no key; did you mean {close[0]}?", line))
+    return rows
 
 
 def user_file(env: Mapping[str, str]) -> str:
@@ -140,19 +178,21 @@ class Config:
         except (FileNotFoundError, NotADirectoryError):
             return
         except (OSError, FileProblem) as error:
-            self.problems.append(f"{path}: {getattr(error, 'strerror', None) or getattr(error, 'message', error)}")
+            self.problems.append(described(error, path))
             return
-        for name, value in found.items():
-            if project and not project_may_set(name, value):
-                self.problems.append(f"{path}: {name} cannot be set by a project")
+        for name, value, line in found:
+            if not name:
+                self.problems.append(f"{path}:{line}: {value}")
+            elif project and not project_may_set(name, value):
+                self.problems.append(f"{path}:{line}: {name} cannot be set by a project")
             else:
-                self._set(name, value, path)
+                self._set(name, value, path, f":{line}")
 
-    def _set(self, name: str, value: object, origin: str) -> bool:
+    def _set(self, name: str, value: object, origin: str, line: str = "") -> bool:
         try:
             self.values[name] = KEYS[name].checked(value)
         except ValueError as error:
-            self.problems.append(f"{origin}: {name}: {error}")
+            self.problems.append(f"{origin}{line}: {name}: {error}")
             return False
         self.origins[name] = origin
         return True

@@ -18,6 +18,13 @@ class FileProblem(Exception):
         return f"{place}: {self.message}" if place else self.message
 
 
+def described(error: OSError | FileProblem, path: str) -> str:
+    """Why a file cannot be used, with its line where there is one."""
+    if isinstance(error, FileProblem):
+        return str(FileProblem(error.message, error.line, path))
+    return f"{path}: {error.strerror}"
+
+
 def read_bytes(path: str, most: int = 8 << 20) -> bytes:
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # a FIFO in a file's place must not hang the hook
     try:

@@ -9,14 +9,13 @@ import re
 from rtk.core.config import Config, project_folders
 from rtk.core.discovery import Discovery
 from rtk.core.paths import project_root
-from rtk.hooks import exit_trap
+from rtk.hooks import exit_trap, marks
 from rtk.hooks.after import whole_output
 from rtk.hooks.client import Client, hook_reply, text_field
-from rtk.hooks.marks import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Mapping
     from typing import Any
 
     from rtk.hooks.client import Event, Json
@@ -61,7 +60,7 @@ class Claude(Client):
         from rtk.hooks.prelude import script
 
         request = self.request(payload, "", caller)
-        path, config = script.path_for(digest(request.session), caller.env), Config(request.cwd, caller.env)
+        path, config = script.path_for(marks.digest(request.session), caller.env), Config(request.cwd, caller.env)
         discovery = Discovery(request.cwd, caller.env, config)
         with open(caller.env["CLAUDE_ENV_FILE"], "a+") as file:
             script.write(path, script.text(config, discovery, exit_trap.shell_text(False)), caller.env)
@@ -73,7 +72,7 @@ class Claude(Client):
         from rtk.hooks.other_hooks import may_replace_output
         from rtk.hooks.prelude import guards, script
 
-        path = script.path_for(digest(draft.request.session), draft.env)
+        path = script.path_for(marks.digest(draft.request.session), draft.env)
         shared = draft.outcome.handoff["shared"] = may_replace_output(draft.request)
         if not os.path.exists(path):  # the session began before `rtk init`
             return False
@@ -127,6 +126,9 @@ class Claude(Client):
             }
             specific["updatedToolOutput"] = kept | {"stdout": call.shown.removesuffix("\n")}
         return hook_reply(payload["hook_event_name"], specific, call.notes, call.warnings)
+
+    def misfits(self, env: Mapping[str, str]) -> list[str]:
+        return [exit_trap.MISFIT] if marks.is_set(env, exit_trap.MISFIT) else []
 
     def plan(self, target: Target, route: Route) -> Plan:
         if route == "guard":

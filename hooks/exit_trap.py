@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
     from rtk.hooks.request import Caller, Request
 
+MISFIT = "its script or its output file is not laid out as rtk expects, so failed calls are not condensed"
 _SEPARATOR = "\x1f"
 _PATIENCE = 6  # seconds; later, the shim may have given up, and the client be reading the file
 _COMMAND = r""" && eval ('[^']*+'(?:"'"'[^']*+')*+|\S+)(?: < /dev/null)? && pwd -P >\| [^\n]+\Z"""
@@ -51,7 +52,12 @@ def condense(report: str, caller: Caller, make_request: Callable[[dict[str, str]
     started = time.monotonic()
     status, session, cwd, script = report.split(_SEPARATOR, 3)
     command, path = command_in(script), _output_path(caller.pid)
-    if command is None or not is_task_file(path) or marks.is_set(caller.env, os.path.basename(path)):
+    if command is None or not is_task_file(path):
+        if os.path.isfile(path) and (command is None or ">" not in command):
+            marks.set_once(caller.env, MISFIT)
+        return
+    marks.clear(caller.env, MISFIT)
+    if marks.is_set(caller.env, os.path.basename(path)):
         return
     with open(os.open(path, os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK), "r+b", buffering=0) as file:
         facts = os.fstat(file.fileno())

@@ -27,6 +27,11 @@ def is_set(env: Mapping[str, str], key: str) -> bool:
     return os.path.exists(f"{data_dir(env)}/{_FOLDER}/{digest(key)}")
 
 
+def clear(env: Mapping[str, str], key: str) -> None:
+    with contextlib.suppress(OSError):
+        os.unlink(f"{data_dir(env)}/{_FOLDER}/{digest(key)}")
+
+
 def set_once(env: Mapping[str, str], key: str) -> bool:
     """False if it was set already."""
     if is_set(env, key):

@@ -8,10 +8,11 @@ from __future__ import annotations
 from importlib import import_module
 
 from rtk.core.clients import profile
+from rtk.core.files import FileProblem, described
 from rtk.hooks.draft import Draft
 from rtk.hooks.permissions.check import PermissionCheck
 from rtk.hooks.request import Outcome
-from rtk.hooks.stages import folder, gdb, rules, skills, wrap
+from rtk.hooks.stages import folder, gdb, rules, skills, typed, wrap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,7 +43,8 @@ def decide(
         if may_edit and style != "default":
             _try_stage(draft, "gdb", gdb.apply)
     functions = style == "default" and prepare_shell(draft)
-    rules.apply(draft, functions=functions)
+    rules.apply(draft, functions=functions, default=style == "default")
+    _try_stage(draft, "wrap", lambda draft: typed.apply(draft, functions))
     if not may_edit:
         draft.edits.clear()
     elif style != "default":
@@ -62,10 +64,10 @@ def decide(
 
 
 def _correct(draft: Draft, permissions: PermissionCheck, may_edit: bool) -> None:
-    typed = (draft.text, draft.script, draft.steps)
+    as_typed = (draft.text, draft.script, draft.steps)
     _try_stage(draft, "skills", skills.apply)
     _try_stage(draft, "folder", folder.apply)
-    if draft.corrections and not (may_edit and permissions.may_correct(typed)):
+    if draft.corrections and not (may_edit and permissions.may_correct(as_typed)):
         draft.abandon_corrections()
 
 
@@ -81,15 +83,14 @@ def _name_skipped_files(draft: Draft) -> None:
     """Rules and skills are named by their stages."""
     draft.outcome.warnings += [f"a setting is skipped: {problem}" for problem in draft.config.problems]
     if files := [found for found in draft.discovery.filters() if found.scope != "built-in"]:
-        from rtk.core.files import FileProblem
         from rtk.filters.declared.catalog import load
 
         for file in files:
             try:
-                problems = load(file.path)["problems"]
+                for line, why in load(file.path)["problems"]:
+                    raise FileProblem(why, line)
             except (OSError, FileProblem) as error:
-                problems = [(1, getattr(error, "strerror", None) or getattr(error, "message", ""))]
-            draft.outcome.warnings += [f"a filter is skipped: {file.path}:{line}: {why}" for line, why in problems[:1]]
+                draft.outcome.warnings.append(f"a filter is skipped: {described(error, file.path)}")
 
 
 def _suggest(draft: Draft) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from rtk.core.config import KEYS, VERSION, Config, project_file, project_may_set, user_file
+from rtk.core.config import KEYS, UPSTREAM_KEYS, VERSION, Config, project_file, project_may_set, user_file
 from rtk.core.files import FileProblem, Locked, read_bytes, read_text, write_atomically
 from rtk.core.paths import project_root, working_dir
 
@@ -17,8 +17,8 @@ _project = click.option("--project", is_flag=True, help="The project's .rtk/conf
 
 
 def _known(context: click.Context, parameter: click.Parameter, name: str) -> str:
-    if name.lower() in KEYS:
-        return name.lower()
+    if (known := UPSTREAM_KEYS.get(name.lower(), name.lower())) in KEYS:
+        return known
     close = difflib.get_close_matches(name.lower(), KEYS, 1)
     raise click.BadParameter(
         f"unknown key {name}; " + (f"did you mean {close[0]}?" if close else "see `rtk config list`")
@@ -30,8 +30,10 @@ _key = click.argument(
 )
 
 
-@click.group("config")
-def command() -> None:
+@click.group("config", invoke_without_command=True)
+@click.option("--create", is_flag=True, help="Make the file, if there is none.")
+@click.pass_context
+def command(context: click.Context, create: bool) -> None:
     """Read and change settings.
 
     \b
@@ -40,6 +42,11 @@ def command() -> None:
       rtk config set hooks.exclude_commands 'curl,git log'
       rtk config set --project gdb.mode suggest
     """
+    if create:
+        _edit(_path(False), lambda document: None)
+        click.echo(_path(False))
+    elif context.invoked_subcommand is None:
+        context.invoke(list_, project=False)
 
 
 def _shown(value: object) -> str:

@@ -13,7 +13,7 @@ from enum import StrEnum
 import click
 
 from rtk.bin.manage.init import is_first_on_path, is_installed
-from rtk.core.clients import CLIENTS
+from rtk.core.clients import CLIENTS, Profile
 from rtk.core.config import Config
 from rtk.core.discovery import Discovery
 from rtk.core.files import FileProblem, read_bytes, read_text
@@ -68,7 +68,7 @@ def _findings(cwd: str) -> Iterator[Finding]:
         yield from results
         if any(level is not Level.WARNING for level, _ in results):
             anywhere = True
-            yield from ((Level.WARNING, f"{client.title}: {each}") for each in client_named(name).misfits(os.environ))
+            yield from _check_version(client)
         elif is_installed(name):
             yield Level.WARNING, f"{client.title} has no rtk hook; to add it, run `rtk init --{name}`"
     if not anywhere:
@@ -87,6 +87,22 @@ def _findings(cwd: str) -> Iterator[Finding]:
             Level.WARNING,
             "the resident does not answer; run `rtk resident stop`, or let the next hook call replace it",
         )
+
+
+def _check_version(client: Profile) -> Iterator[Finding]:
+    for misfit in client_named(client.name).misfits(os.environ):
+        yield (
+            Level.FAULT,
+            f"this version of {client.title} no longer fits: {misfit}; upgrade rtk, or run `rtk init --rewrite`",
+        )
+    if which(client.name, os.environ.get("PATH", "")):
+        printed = capture([client.name, "--version"], timeout=20).output.decode(errors="replace")
+        found = re.search(r"(\d+\.\d+\.)\d+", printed)
+        if found and not client.tried.startswith(found[1]):
+            yield (
+                Level.WARNING,
+                f"{client.title} is {found[0]}, and rtk was tried with {client.tried}; what no longer fits stays raw",
+            )
 
 
 def _route_of(commands: list[str]) -> tuple[Route, str]:

@@ -9,7 +9,6 @@ import os
 import re
 
 from rtk.core.cache import parsed
-from rtk.core.config import parse_toml
 from rtk.core.files import FileProblem
 from rtk.hooks import jsonc
 from rtk.hooks.install.settings import hooks_in, is_own
@@ -19,7 +18,6 @@ from rtk.hooks.permissions.gemini_rules import SYSTEM, settings_dir
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
 
     from rtk.hooks.request import Request
 
@@ -54,7 +52,9 @@ def _within(folder: str) -> list[str]:
 
 
 def _policy_interferes(text: str) -> bool:
-    document: Any = parse_toml(text)
+    import tomllib
+
+    document = tomllib.loads(text)
     rules = [rule for rule in document.get("rule", []) if rule["decision"] != "allow"] + document.get(
         "safety_checker", []
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from fnmatch import fnmatchcase
 
 from rtk.hooks import functions
+from rtk.hooks.stages import typed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,4 +25,4 @@ def looks_up_programs(command: str) -> bool:
 def text(rules: RuleSet, config: Config, wraps: bool) -> str:
     block = functions.text(rules, config, "run --function", functions.wrapped_names() - _READERS if wraps else ())
     lookups = "|".join("".join(f"\\{char}" if char in " ;&|('`" else char for char in pattern) for pattern in _LOOKUPS)
-    return f"""case "'$_rtk_script" in {lookups}) ;; *) {block};; esac"""
+    return f"""case "'$_rtk_script" in {lookups}) ;; *) {block}{typed.FUNCTION};; esac"""

@@ -28,6 +28,11 @@ _FOLDER = "shell/v1"
 _LIFETIME = 30 * 86400
 _PARTS = ("zsh", "crashes", "pipes")  # modules with `text(config)`; each may define a function `_rtk_exit_NAME`
 
+# A login shell may have reset PATH, and the model is told to run `rtk recall` and `rtk undo`.
+_FINDS_RTK = """case $_rtk_script in *"rtk "*)
+  { command -v rtk || hash -p "$_rtk_path" rtk || hash rtk="$_rtk_path"; } >/dev/null 2>&1;;
+esac"""
+
 # The trap must not change the status, be traced, or stop at an unset variable.
 _TRAP = """
 function _rtk_exit {
@@ -58,6 +63,7 @@ def text(config: Config, discovery: Discovery, at_exit: str = "", wraps: bool = 
             [
                 f"_rtk_path={quote(own_executable())} _rtk_cwd=$PWD _rtk_home=${{HOME-}} _rtk_search=$PATH",
                 "_rtk_script=${BASH_EXECUTION_STRING-${ZSH_EXECUTION_STRING-}}",
+                _FINDS_RTK,
                 guards.text(RuleSet(files, config), config, wraps),
                 *parts,
                 _TRAP % {"parts": "\n  ".join(exits), "last": at_exit} if at_exit else "",

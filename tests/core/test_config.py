@@ -85,3 +85,44 @@ def test_a_project_can_neither_hide_the_user_s_rules_nor_trust_its_own(home, pro
         "user",
         14,
     )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```toml\n[gdb]\nmode = 'off'\n```\n",
+        "[gdb]\nmode\u00a0=\u00a0'off'\n",
+        "[GDB]\nMode = “Off”\n",
+        "version = '1'\ngdb.mode = 'off'",
+    ],
+)
+def test_a_file_copied_from_a_page_gives_the_clean_result(user_file, text):
+    user_file.write_text(text)
+    assert (Config("").values["gdb.mode"], Config("").problems) == ("off", [])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[hooks]\n\nexclude_commands = [git]\n", ":3: Invalid value"),
+        (
+            "[hooks]\n\nexclude_comands = ['git']\n",
+            ":3: hooks.exclude_comands is no key; did you mean hooks.exclude_commands",
+        ),
+        ("[hooks]\nexclude_commands = ['^git (']\n", ":2: hooks.exclude_commands: ^git ( is no regular expression"),
+        ("[folder]\nenabled = true\n[ledger]\nenabled = 'maybe'\n", ":4: ledger.enabled: expected true or false"),
+    ],
+)
+def test_what_is_skipped_is_named_once_with_its_line(user_file, text, cause):
+    user_file.write_text(text)
+    assert f"config.toml{cause}" in hook("true", session_id="one")["systemMessage"]
+    assert hook("true", session_id="one") == {} and hook("true", session_id="two")
+
+
+def test_upstreams_tracking_switch_holds(user_file, home):
+    user_file.write_text("[tracking]\nenabled = false\nhistory_days = 5\n[display]\ncolors = true\n")
+    ok("git init -q; rtk git status")
+    assert not (home / ".local/share/rtk/ledger").exists()
+    assert (value("ledger.keep_days"), Config("").problems) == ("5", [])
+    ok("rtk config set tracking.enabled true")
+    assert value("ledger.enabled") == "true"

@@ -3,13 +3,17 @@
 import json
 import os
 import random
+import re
+import sys
+import tomllib
 
 import pytest
 
 from rtk.hooks import jsonc
+from rtk.hooks.client import client_named
 from rtk.hooks.install import settings
 from rtk.hooks.install.targets import Target, shim
-from tests.support import ROOT, ok, program, sh
+from tests.support import ROOT, TOOLS_HOME, ok, program, sh
 
 pytestmark = pytest.mark.usefixtures("project")
 PAYLOAD = '{"tool_input": {"command": "cargo build"}}'
@@ -46,7 +50,10 @@ def test_it_installs_once_works_and_leaves_no_trace(home, monkeypatch, client, c
     ok(f"rtk init --{client} -g")
     installed = files_under(home)
     assert "up to date" in ok(f"rtk init --{client}") and files_under(home) == installed
-    assert "rtk cargo build" in ok(commands(path, Target(client).kind.events[0])[-1], stdin=PAYLOAD)
+    assert "FAULT" not in ok("rtk doctor")
+    assert "rtk cargo build" in ok(
+        commands(path, client_named(client).event)[-1].replace(" default", ""), stdin=PAYLOAD
+    )
     assert "rtk-rewrite.sh" in ok("rtk init --show")
     ok("rtk init --uninstall")
     assert files_under(home) == before
@@ -89,7 +96,7 @@ def test_any_layout_keeps_its_values_and_comments():
     ]
     for _ in range(300):
         text = "".join(token + chance.choice(["", " ", "\n", "\r\n\t", " // c\n", "/* c */"]) for token in tokens)
-        installed = settings.with_rtk(text, Target("gemini").groups("rewrite"))
+        installed = settings.with_rtk(text, Target("gemini").plan("rewrite").groups)
         assert len(settings.own_hooks(installed)) == 2
         removed = settings.without_rtk(installed)
         assert jsonc.load(removed) == jsonc.load(text)
@@ -101,9 +108,14 @@ def test_an_older_entry_is_replaced_and_routes_replace_each_other(home):
     path.parent.mkdir()
     hooks = [{"type": "command", "command": "~/old/rtk-rewrite.sh"}, {"type": "command", "command": "lint.sh"}]
     path.write_text(json.dumps({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": hooks}]}}))
-    for flag, name in (("", "rewrite"), ("--suggest", "suggest"), ("--functions", "guard"), ("", "rewrite")):
+    for flag, name in (
+        ("--rewrite", "rewrite.sh paired"),
+        ("--suggest", "suggest.sh"),
+        ("--functions", "guard.sh"),
+        ("", "rewrite.sh default"),
+    ):
         ok(f"rtk init --claude {flag}")
-        assert commands(path, "PreToolUse") == ["lint.sh", f"{home}/.claude/hooks/rtk-{name}.sh"]
+        assert commands(path, "PreToolUse") == ["lint.sh", f"~/.claude/hooks/rtk-{name}"]
     assert os.listdir(home / ".claude/hooks") == ["rtk-rewrite.sh"]
     ok("rtk init --uninstall")
     assert "rtk" not in path.read_text() and commands(path, "PreToolUse") == ["lint.sh"]
@@ -121,7 +133,7 @@ def test_a_file_that_cannot_be_read_is_refused_with_its_line(home, content):
 
 def test_links_modes_and_the_clients_own_variables(home):
     ok("mkdir ~/c ~/dots; echo {} > ~/dots/s.json; chmod 600 ~/dots/s.json; ln -s ~/dots/s.json ~/c/settings.json")
-    ok("CLAUDE_CONFIG_DIR=~/c GEMINI_CLI_HOME=~/g rtk init")
+    ok("CLAUDE_CONFIG_DIR=~/c GEMINI_CLI_HOME=~/g rtk init --claude --gemini")
     assert (home / "c/settings.json").is_symlink() and (home / "dots/s.json").stat().st_mode & 0o777 == 0o600
     assert commands(home / "dots/s.json", "PreToolUse") and commands(home / "g/.gemini/settings.json", "BeforeTool")
     assert not (home / ".claude").exists()
@@ -129,10 +141,81 @@ def test_links_modes_and_the_clients_own_variables(home):
 
 @pytest.mark.parametrize(("client", "event"), [("claude", "PreToolUse"), ("gemini", "BeforeTool")])
 def test_a_project_install_works_from_another_folder(home, project, client, event):
-    ok(f"rtk init --{client} --project")
+    ok(f"rtk init --{client} --project --rewrite")
     (line,) = commands(project / f".{client}/settings.json", event)
     assert "rtk cargo build" in ok(f"cd /; {line}", stdin=PAYLOAD, **{f"{client.upper()}_PROJECT_DIR": str(project)})
     assert not (home / f".{client}").exists()
+
+
+def test_it_installs_for_the_clients_that_it_finds_and_says_what_is_left_to_do(home):
+    path = f"{os.path.dirname(sys.executable)}:{home}/bin:/usr/bin:/bin"
+    assert re.findall(
+        r"(?m)^(.*): installed", ok("rtk init; rtk init --uninstall; rm -r ~/.claude ~/.gemini", PATH=path)
+    ) == ["Claude Code", "Gemini CLI"]
+    program(home / "bin", "codex", "true")
+    (home / ".pi/agent").mkdir(parents=True)
+    printed = ok("rtk init", PATH=path)
+    assert re.findall(r"(?m)^(.*): installed", printed) == ["Codex", "pi"] and "left to you: trust" in printed
+    assert "trusted_hash" not in (home / ".codex/config.toml").read_text()
+    assert "rtk replay" in sh("rtk init --agent cursor").stdout
+
+
+@pytest.mark.parametrize("scope", ["", "--project"])
+@pytest.mark.parametrize("client", ["codex", "opencode", "copilot", "pi"])
+def test_other_clients_leave_no_trace(home, client, scope):
+    ok(f"rtk init --{client} {scope}")
+    assert "up to date" in ok(f"rtk init --{client} {scope}") and "round trip works" in ok("rtk doctor")
+    ok(f"rtk init --uninstall {scope}")
+    assert files_under(home) == {}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '# mine\r\nmodel = "x"\r\n',
+        '[shell_environment_policy]\ninherit = "core"\nset = { A = "1" }\n\n[other]\nb = 2',
+        '[shell_environment_policy.set]\nBASH_ENV = "/my/file" # why\n',
+    ],
+)
+def test_codexs_config_keeps_what_the_user_set(home, text):
+    (home / ".codex").mkdir()
+    (path := home / ".codex/config.toml").write_bytes(text.encode())
+    ok("rtk init --codex")
+    variables = tomllib.loads(path.read_text())["shell_environment_policy"]["set"]
+    assert variables["BASH_ENV"] == "$HOME/.codex/hooks/rtk-env.sh"
+    assert variables.get("RTK_OUTER_BASH_ENV") == ("/my/file" if "BASH_ENV" in text else None)
+    ok("rtk init --uninstall")
+    assert path.read_bytes() == text.encode()
+    ok("rtk init --codex; sed -i '1i later = 1' ~/.codex/config.toml; rtk init --uninstall")
+    assert tomllib.loads(path.read_text()) == tomllib.loads(text) | {"later": 1}
+
+
+@pytest.mark.parametrize("link", [False, True])
+def test_a_script_that_rtk_did_not_write_is_kept_and_comes_back(home, link):
+    own = program(home / ("dots" if link else ".claude/hooks"), "rtk-rewrite.sh", "# house rule")
+    if link:
+        ok("mkdir -p ~/.claude/hooks; ln -s ~/dots/rtk-rewrite.sh ~/.claude/hooks/")
+    before = files_under(home)
+    assert "kept as rtk-rewrite.sh.bak" in ok("rtk init --claude")
+    assert "house rule" in (home / ".claude/hooks/rtk-rewrite.sh.bak").read_text()
+    assert ("house rule" in own.read_text()) == link
+    ok("rtk init --uninstall")
+    assert files_under(home) == before and (home / ".claude/hooks/rtk-rewrite.sh").is_symlink() == link
+
+
+@pytest.mark.needs("unshare", TOOLS_HOME / "peer/bin/rtk")
+def test_upstreams_hooks_are_replaced(home):
+    ok("mkdir ~/.claude ~/.gemini ~/.codex")
+    for flags in ("--auto-patch", "--gemini --auto-patch", "--codex", "--opencode", "--copilot", "--agent pi"):
+        ok(f"unshare -rn {TOOLS_HOME}/peer/bin/rtk init -g {flags}", RTK_TELEMETRY_DISABLED="1")
+    ok("rtk init")
+    assert not sh("grep -rlE 'rtk hook (claude|codex|copilot)|rtk-hook-gemini' --include='*.json' ~").stdout
+    assert not list(home.rglob("rtk.ts")) and ok("rtk doctor").count("round trip works") == 6
+
+
+def test_no_patch_leaves_the_settings_to_the_user(home):
+    assert "PreToolUse" in ok("rtk init -g --claude --no-patch")
+    assert os.listdir(home / ".claude") == ["hooks"]
 
 
 def test_many_installs_at_once(home):
@@ -169,10 +252,14 @@ def test_doctor_names_each_fault_and_its_remedy(home):
     (home / ".claude/settings.json").write_bytes(FILES["other-hook"])
     ok("rtk init --claude")
     status, said = doctor()
-    assert status == 0 and "round trip works" in said and "lint.sh" in said and "Gemini CLI has no rtk hook" in said
+    assert status == 0 and "round trip works" in said and "lint.sh" in said
+    (home / ".gemini").mkdir()
+    assert "Gemini CLI has no rtk hook" in doctor()[1]
+    program(home / "newer", "claude", "echo 3.0.1")
+    assert "Claude Code is 3.0.1" in doctor(PATH=f"{home}/newer:{os.environ['PATH']}")[1]
     program(home / "rival", "rtk", "true")
     status, said = doctor(PATH=f"{home}/rival:{os.environ['PATH']}")
-    assert status == 1 and "first on PATH" in said and "gave no rewrite" in said
+    assert status == 1 and "first on PATH" in said and "gave no answer" in said
     (home / ".claude/hooks/rtk-rewrite.sh").chmod(0o644)
     assert doctor()[0] == 1 and "chmod +x" in doctor()[1]
     ok("rtk init --claude")
