@@ -140,7 +140,7 @@ class Channel:
             self.advance()
         if self._engine is not None:
             self._guarded(self._engine.finish)
-        if self._engine is not None and self._run.status and not (self._shown or self._engine.said):
+        if self._engine is not None and self._run.status and not (self._shown or self._engine.shown):
             self._engine = None  # a failure without a word helps nobody
         self._commit()
         self._give_up()
@@ -148,23 +148,22 @@ class Channel:
     def _commit(self) -> None:
         if self._engine is None:
             return
-        done, said = self._lines.at, self._engine.said
+        done, shown = self._lines.at, self._engine.shown
         bare = _joined(self._raw[:done])
         try:
-            short = _joined(said)
+            short = _joined(shown)
         except UnicodeError:  # a condenser made a lone surrogate
             short = bare
         if self._unterminated and 0 < done == len(self._raw):
             bare = bare[:-1]
-            if said[-1:] == self._raw[-1:] or len(short) > len(bare):
+            if shown[-1:] == self._raw[-1:] or len(short) > len(bare):
                 short = short[:-1]
         if len(short) > len(bare) + self._slack:
             short = bare
         self._slack += len(bare) - len(short)
         self.changed = self.changed or short != bare
-        del self._raw[:done], self._lines.buffer[:done], said[:]
-        self._lines.at = 0
-        self._lines.dropped += done
+        del self._raw[:done], shown[:]
+        self._lines.drop_read()
         self._weight = sum(map(len, self._raw)) + _LINE_OVERHEAD * len(self._raw)
         if short:
             self._shown = True

@@ -68,6 +68,12 @@ class Lines:
         self.at += 1
         return self.buffer[self.at - 1]
 
+    def drop_read(self) -> None:
+        """Forget the lines before the cursor."""
+        del self.buffer[: self.at]
+        self.dropped += self.at
+        self.at = 0
+
     def match(self, pattern: Pattern) -> re.Match[str] | None:
         """Consume the next line if it matches."""
         line = self.peek()
@@ -114,6 +120,7 @@ class Run:
         self.named: set[str] = set()  # the words of the scripts that a package manager said it would run
         self.tests: list[Result] = []  # each test run that was parsed, in order
         self.diagnostics: list[Diagnostic] = []
+        self.folder = ""  # where a build tool says that it works now; paths in messages are relative to it
         self.keep = keep  # stores lines for `rtk recall` and gives the ID, or None if it cannot
         self.ignored = ignored  # which of these paths git ignores
         self._prefix = cwd.rstrip("/") + "/" if cwd.strip("/") else "\0"

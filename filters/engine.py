@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from itertools import compress
 
 from rtk.filters.contract import Condenser, Filter, Lines, Pattern, Run, pointer
 
@@ -13,24 +14,28 @@ if TYPE_CHECKING:
 
 _SMALLEST_CUT = 100  # characters; less would not pay for its pointer
 _LONG_LOG = 200  # lines; for fewer, one combined pattern is not worth compiling
-_MOST_OUTLINES = 5000
-_LONGEST_OUTLINE = 400
+_WINDOW = 4096  # lines
 _ANY_DIGIT = bytes.maketrans(b"123456789", b"1" * 9)
 
 
-def _outline(line: str) -> bytes:
-    return line.encode("utf-8", "surrogateescape").translate(_ANY_DIGIT)
+def _opening(gate: re.Pattern[str], buffer: list[str], start: int, end: int) -> bytes:
+    """A byte for each line of a window. The pattern is tried once for the lines that differ only in their digits."""
+    lines = buffer[start : min(end, start + _WINDOW)]
+    outlines = "\n".join(lines).encode("utf-8", "surrogateescape").translate(_ANY_DIGIT).split(b"\n")
+    samples = dict(zip(outlines, lines, strict=True))
+    found = set(compress(samples, map(gate.match, samples.values())))
+    return bytes(map(found.__contains__, outlines)) if found else bytes(len(lines))
 
 
 class Engine:
     def __init__(self, chosen: Filter, run: Run, lines: Lines) -> None:
-        self.said: list[str] = []
+        self.shown: list[str] = []
         self._run = run
         self._lines = lines
         self._by_shape = chosen.by_shape
         self._shapes: Shapes | None = None
         self._noticed = 0  # how many lines, counted like `Lines.dropped`, were searched for signs
-        self._room = chosen.budget
+        self._budget = chosen.budget
         self._overflow: list[str] = []
         self._cut_lines = 0
         self._cut_key = ""
@@ -38,10 +43,18 @@ class Engine:
         self._own = list(chosen.condensers(run))
         self._use(self._own)
 
+    @property
+    def said(self) -> list[str]:
+        return self.shown
+
+    @said.setter
+    def said(self, lines: list[str]) -> None:
+        self.shown = lines
+
     def _use(self, condensers: Iterable[Condenser]) -> None:
         self._condensers = [(Pattern(each.opens), each) for each in condensers]
         self._gate: re.Pattern[str] | None = None
-        self._foreign: set[bytes] = set()  # outlines of lines that open no stretch
+        self._window = (0, b"")  # where it starts, counted like `Lines.dropped`, and which of its lines open a stretch
 
     def advance(self) -> None:
         """Deal with the lines that have arrived. A condenser may read on to the end of its stretch."""
@@ -79,7 +92,7 @@ class Engine:
                     if lines.at > start:
                         if condenser is not self._active:
                             self._switch(condenser)
-                        self._say(result)
+                        self._show(result)
                         return True
                 lines.at = start
         return False
@@ -91,39 +104,38 @@ class Engine:
             stop = end
         elif end - stop > _LONG_LOG:
             stop = self._past_foreign(stop, end)
-        self.said += lines.buffer[lines.at : stop]
+        self.shown += lines.buffer[lines.at : stop]
         lines.at = stop
 
     def _past_foreign(self, start: int, end: int) -> int:
         """The quick way through a long log, where most lines differ from an earlier one only in their numbers."""
         if self._gate is None:
             self._gate = re.compile("|".join(f"(?:{opens.source})" for opens, _ in self._condensers) or "(?!)")
-        gate, buffer, foreign = self._gate.match, self._lines.buffer, self._foreign
-        if len(foreign) > _MOST_OUTLINES:
-            foreign.clear()
-        for at in range(start, end):
-            if (outline := _outline(buffer[at])) not in foreign:
-                if gate(buffer[at]):
-                    return at
-                if len(outline) < _LONGEST_OUTLINE:
-                    foreign.add(outline)
+        dropped = self._lines.dropped
+        while start < end:
+            first, opening = self._window
+            if not first <= start + dropped < first + len(opening):
+                first, opening = self._window = start + dropped, _opening(self._gate, self._lines.buffer, start, end)
+            if (found := opening.find(1, start + dropped - first)) >= 0:
+                return min(end, first + found - dropped)
+            start = first + len(opening) - dropped
         return end
 
     def _switch(self, condenser: Condenser | None) -> None:
         if self._active is not None:
-            self._say(list(self._active.flush()))
+            self._show(list(self._active.flush()))
         self._active = condenser
 
-    def _say(self, lines: list[str]) -> None:
-        if self._room is None:
-            self.said += lines
+    def _show(self, lines: list[str]) -> None:
+        if self._budget is None:
+            self.shown += lines
             return
         for at, line in enumerate(lines):
-            self._room -= len(line) + 1
-            if self._room < 0:
+            self._budget -= len(line) + 1
+            if self._budget < 0:
                 self._overflow += lines[at:]
                 return
-            self.said.append(line)
+            self.shown.append(line)
 
     def _store_overflow(self) -> None:
         too_small = (
@@ -137,13 +149,19 @@ class Engine:
             self._cut_lines += len(overflow)
         else:
             self._declare_cut()
-            self._room = None
-            self.said += overflow
+            self._budget = None
+            self.shown += overflow
 
     def _declare_cut(self) -> None:
         if self._cut_lines:
-            self.said.append(pointer(f"{self._cut_lines} more lines", self._cut_key))
+            self.shown.append(pointer(f"{self._cut_lines} more lines", self._cut_key))
             self._cut_lines = 0
+
+    def drain(self) -> list[str]:
+        """What there is to show so far. The lines that it stands for leave the buffer."""
+        shown, self.shown = self.shown, []
+        self._lines.drop_read()
+        return shown
 
     def awaits(self, partial: str) -> bool:
         return any(condenser.awaits(partial) for _, condenser in self._condensers)
@@ -154,7 +172,7 @@ class Engine:
 
     def finish(self) -> None:
         self.flush()
-        self.said += self._overflow
+        self.shown += self._overflow
         self._declare_cut()
         for _, condenser in self._condensers:
-            self.said += condenser.finish()
+            self.shown += condenser.finish()

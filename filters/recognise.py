@@ -13,7 +13,9 @@ from rtk.filters.contract import Condenser, Recogniser, Run
 ECOSYSTEMS = ("tasks", "python", "js", "rust", "go", "jvm", "dotnet", "ruby", "php", "elixir", "native")
 """Where two recognisers would take a line, the earlier one gets it."""
 
-_MOST_SEARCHED = 256 << 10  # characters at each end of what arrives at once, which is where headers and totals are
+_ALL_SEARCHED = 512 << 10
+"""Characters. Of longer output only the ends of what arrives at once are searched, where headers and totals are."""
+_LEAST_END = 2048
 
 
 @cache
@@ -27,18 +29,26 @@ def known() -> list[Recogniser]:
     return found
 
 
+def has_signs(text: str) -> bool:
+    """Whether the ends of a long text call for any recogniser."""
+    ends = f"\n{text[: _ALL_SEARCHED // 2]}{text[-_ALL_SEARCHED // 2 :]}\n"
+    return any(sign in ends for each in known() for sign in each.signs)
+
+
 class Shapes:
     """The recognisers of one run, as far as its output has called for them."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
+        self._searched = 0
         self._loaded: dict[Recogniser, Condenser] = {}
 
     def notice(self, lines: list[str]) -> bool:
         """Load those whose signs are in these lines. True if there are new ones."""
         text = "\n".join(["", *lines, ""])
-        if len(text) > 2 * _MOST_SEARCHED:
-            text = text[:_MOST_SEARCHED] + text[-_MOST_SEARCHED:]
+        end = max(_LEAST_END, len(text) // 32, (_ALL_SEARCHED - self._searched) // 2)
+        text = text[:end] + text[-end:] if len(text) > 2 * end else text
+        self._searched += len(text)
         called = [each for each in known() if each not in self._loaded and any(map(text.__contains__, each.signs))]
         self._loaded |= {each: each.load(self._run) for each in called}
         return bool(called)

@@ -11,7 +11,8 @@ from rtk.filters.files.ignored import Ignored
 _GRACE = 5_500  # a client shows this much more, and a cut for so little would cost the agent a turn
 _SMALLEST_CUT = 600  # a cut must pay for its pointer
 _LONG_LINE = 4_000  # a line of this length is cut in its middle rather than left out
-_MOST_HELD = 1 << 20  # grouping takes many times the memory of the text
+_MOST_HELD = 3 << 18  # grouping takes many times the memory of the text
+_MOST_GROUPED_UNSEEN = 1 << 19
 _LEAST_FOLDER_GAIN = 80
 _PLACES_TOLD = 8
 _PLACES_COUNTED = 2_000
@@ -98,6 +99,10 @@ class Budgeted(Condenser):
     def blocks(self, lines: list[str]) -> list[Block]:
         raise NotImplementedError
 
+    def unseen(self, lines: list[str]) -> list[Block]:
+        """A quicker `blocks` for a flood of lines that are all cut, if there is one."""
+        return []
+
     def take(self, lines: Lines) -> Iterable[str]:
         arrived = lines.buffer[lines.at :]
         lines.at = len(lines.buffer)
@@ -114,19 +119,21 @@ class Budgeted(Condenser):
         held, self._held, self._held_size = self._held, [], 0
         if not held:
             return ()
+        if self.cutting and size(held) > _MOST_GROUPED_UNSEEN and (rest := self.unseen(held)):
+            return self._fit(rest)
         blocks = self.blocks(held)
         if not self.cutting:
             blocks = self._without_ignored(blocks)
         return self._fit(self._with_short_folders(blocks))
 
     def finish(self) -> Iterable[str]:
-        said = []
+        cuts = []
         if self._folded.total:
-            said.append(f"{self._folded.total} {self.unit} in git-ignored {self._folded.places()}")
+            cuts.append(f"{self._folded.total} {self.unit} in git-ignored {self._folded.places()}")
         if self.rest.total:
-            said.append(self.describe_rest())
+            cuts.append(self.describe_rest())
         self._folded, self.rest = Tally(), Tally()
-        return [pointer("; ".join(said), self._key)] if said else []
+        return [pointer("; ".join(cuts), self._key)] if cuts else []
 
     def describe_rest(self) -> str:
         places = self.rest.places()
@@ -191,20 +198,20 @@ class Budgeted(Condenser):
         if not self.cutting and total <= max(self.room + _GRACE, _SMALLEST_CUT):
             self.room -= total
             return [line for block in blocks for line in block.lines]
-        said: list[str] = []
+        fitted: list[str] = []
         cut: list[Block] = []
         for block in blocks:
             if block.pinned:
-                said += block.lines
+                fitted += block.lines
             elif self.cutting:
                 cut.append(block)
             elif size(block.lines) <= self.room:
                 self.room -= size(block.lines)
-                said += block.lines
+                fitted += block.lines
             else:
                 self.cutting = True
                 shown, rest = self._split(block)
-                said += shown
+                fitted += shown
                 cut.append(rest)
         if cut and not self._store([line for block in cut for line in block.lines]):
             self.mid_line = self.mid_line and bool(self.rest.total)
@@ -216,7 +223,7 @@ class Budgeted(Condenser):
                 self._folded.add(next(filter(path.startswith, folders)), block.count)
             else:
                 self.rest.add(path, block.count)
-        return said
+        return fitted
 
     def _split(self, block: Block) -> tuple[list[str], Block]:
         lines, end = block.lines, 0

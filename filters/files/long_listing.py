@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache
 
 from rtk.filters.contract import Pattern
 from rtk.filters.files.budget import Block
@@ -102,6 +103,7 @@ def _parse(line: str) -> Entry | None:
     return Entry(found.groups())
 
 
+@cache
 def _octal(bits: str) -> str:
     plain = sum(256 >> at for at, bit in enumerate(bits) if bit not in "-ST")
     special = sum(4 >> at for at, bit in enumerate(bits[2::3]) if bit in "sStT")

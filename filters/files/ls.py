@@ -9,7 +9,7 @@ from rtk.filters.contract import Filter, Run
 from rtk.filters.files.budget import Block, Budgeted, budgeted
 from rtk.filters.files.long_listing import LongListing, is_long_line
 from rtk.filters.files.operands import Operands
-from rtk.filters.files.paths import COMPLAINT, folder_rows, rows
+from rtk.filters.files.paths import COMPLAINT, as_printed, folder_rows, rows
 from rtk.filters.shapes.listing import quoted
 from rtk.filters.table import Call
 
@@ -67,6 +67,9 @@ class Listing(Budgeted):
         if self._long:
             return complaints + self._long.blocks(sections)
         return complaints + [block for folder, names in sections for block in _short(folder, names)]
+
+    def unseen(self, lines: list[str]) -> list[Block]:
+        return as_printed(lines, lambda line: "")
 
     def owns(self, line: str) -> bool:
         return bool(self._long) and is_long_line(line)

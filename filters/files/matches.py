@@ -7,7 +7,7 @@ import os
 from rtk.filters.contract import Pattern, Run, pointer
 from rtk.filters.files.budget import Block, Budgeted
 from rtk.filters.files.operands import Operands, looks_like_path
-from rtk.filters.files.paths import COMPLAINT
+from rtk.filters.files.paths import COMPLAINT, as_printed
 from rtk.filters.shapes.listing import quoted
 
 TYPE_CHECKING = False
@@ -77,6 +77,9 @@ class Matches(Budgeted):
             return False
         # A dash may be part of the next name, as in `run` and `run-2-fast`.
         return line[len(path)] == ":" or self._path_of(line) in (path, "")
+
+    def unseen(self, lines: list[str]) -> list[Block]:
+        return as_printed(lines, self._path_of)
 
     def owns(self, line: str) -> bool:
         if (self._search.context and line == "--") or (_may_be_remark(line) and self._remark(line)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from rtk.filters.contract import Pattern, Run
 from rtk.filters.files.budget import Block, Budgeted
@@ -12,6 +12,7 @@ from rtk.filters.shapes.listing import quoted
 COMPLAINT = Pattern(r"(?:[^\s:]*/)?(?:ls|tree|find|bfs|grep|ugrep|rg): |.{0,4096} \(os error \d+\)$")
 """What these tools say on stderr. ripgrep 13 does not give its name."""
 _NAMES_IN_A_ROW = 100
+_COMPLAINT_START = 300
 
 
 def rows(folder: str, names: Sequence[str]) -> list[Block]:
@@ -42,6 +43,24 @@ def folder_rows(paths: Iterable[str], keep_order: bool) -> list[Block]:
     return blocks
 
 
+def as_printed(lines: list[str], place_of: Callable[[str], str]) -> list[Block]:
+    """Blocks that only count the lines by place. A place is looked up for the first line of each stretch."""
+    complaints = [line for line in lines if ": " in line and COMPLAINT.match(line[:_COMPLAINT_START])]
+    if complaints:
+        known = set(complaints)
+        lines = [line for line in lines if line not in known]
+    stretches = [lines[at : at + _NAMES_IN_A_ROW] for at in range(0, len(lines), _NAMES_IN_A_ROW)]
+    places = [(place_of(each[0]), place_of(each[-1])) for each in stretches]
+    blocks = [Block(each, _shared_folder(*place)) for each, place in zip(stretches, places, strict=True)]
+    return [*blocks, Block(complaints, pinned=True)]
+
+
+def _shared_folder(first: str, last: str) -> str:
+    while not last.startswith(first):
+        first = first[: first.rstrip("/").rfind("/") + 1]
+    return first
+
+
 class Paths(Budgeted):
     """One path a line, each starting with one of `roots` if there are any."""
 
@@ -54,6 +73,9 @@ class Paths(Budgeted):
 
     def _is_path(self, line: str) -> bool:
         return bool(line) and (not self._roots or self._roots.contain(line) or self._roots.names(line))
+
+    def unseen(self, lines: list[str]) -> list[Block]:
+        return as_printed(lines, lambda path: path[: path.rfind("/") + 1])
 
     def owns(self, line: str) -> bool:
         return looks_like_path(line) and self._is_path(line)

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from rtk.filters.contract import Pattern
+
+_UNSAFE = Pattern(r"[\s\"']|:\Z")
+
 
 def quoted(name: str) -> str:
     """A name that is safe in a list separated by spaces."""
-    if name and not any(char.isspace() or char in "\"'" for char in name) and not name.endswith(":"):
+    if name and not _UNSAFE.search(name):
         return name
     return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
 

@@ -13,6 +13,7 @@ _PADDING = Pattern(r"(?m)^ +(?=\d+\t)")
 _LEAST_GAIN = 60  # characters; for less, output is better left as the tool wrote it
 _SHORTEST_FOLDER = 8
 _AT_ONCE = 1 << 20
+_SAMPLE = 4096
 
 
 def last_progress(text: str) -> str:
@@ -24,6 +25,8 @@ def last_progress(text: str) -> str:
 
 def _last_reading(found: re.Match[str]) -> str:
     line = found[0].removesuffix("\r")
+    if len(line) > _AT_ONCE:
+        return found[0]
     *earlier, last = line.rstrip("\r ").split("\r")
     outline = _NUMBERS.sub("", last)
     kept = [part for part in earlier if not _PROGRESS.search(part) and _NUMBERS.sub("", part) != outline]
@@ -35,12 +38,17 @@ def counted_repeats(text: str) -> str:
     pieces, start = [], 0
     while start < len(text):
         end = text.find("\n", start + _AT_ONCE) + 1 or len(text)
-        pieces.append(_counted(text[start:end]))
+        piece = text[start:end]
+        in_the_middle = start > 0 and end < len(text)  # of so much that it will be cut, unless it is all repeats
+        pieces.append(piece if in_the_middle and _counted(piece[:_SAMPLE]) == piece[:_SAMPLE] else _counted(piece))
         start = end
     return "".join(pieces)
 
 
 def _counted(text: str) -> str:
+    first = text[: text.find("\n") + 1]
+    if len(text) > _SAMPLE and first.strip() and (times := len(text) // len(first)) > 2 and text == first * times:
+        return f"{first.rstrip()} [x{times}]\n"
     lines = text.split("\n")
     same = bytes(map(str.__eq__, lines, lines[1:-1]))  # a byte for each line, so that runs are found in C
     shown: list[str] = []

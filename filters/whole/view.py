@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from os.path import join, normpath
+
 from rtk.filters.channel import condense, decode, encode, without_colour
 from rtk.filters.contract import Run
 from rtk.filters.whole import general
@@ -12,6 +15,7 @@ from rtk.filters.whole.split import split
 LARGEST = 16 << 20
 """Characters. Larger output stays raw."""
 _LONGEST_LABEL = 30
+_FLOOD = 2 << 20
 _TRIMMED = 5  # blank lines that a client may have removed at the ends
 _SHORT_SELECTION = 1000  # characters of matches that the agent has narrowed down itself
 
@@ -29,7 +33,7 @@ class View:
 def view(sources: list[Source], output: str, status: int | None, run: Run, strict: bool = False) -> View:
     """`run` has the client's limit and the store for cuts, and collects the parsed test runs and diagnostics.
 
-    With `strict`, a bug in a filter is raised.
+    It is asked which absolute paths git ignores. With `strict`, a bug in a filter is raised.
     """
     if not output or len(output) > LARGEST:
         return View(output)
@@ -53,13 +57,28 @@ def _condensed(source: Source, text: str, status: int | None, whole: Run, strict
         return text
     if source.kind is not Kind.TOOL or source.filter is None:
         return general.without_padding(text) if source.numbered and source.kind is not Kind.RAW else text
-    run = Run(source.cwd, whole.keep)
+    run = Run(source.cwd, whole.keep, lambda paths: _ignored(source.cwd, paths, whole))
     run.limit, run.spent, run.tests, run.diagnostics = whole.limit, whole.spent, whole.tests, whole.diagnostics
     complete = text.count("\n") + _TRIMMED < source.whole_below
     run.partial = (source.partial and not complete) or " characters truncated] ..." in text
-    text = decode(condense(source.filter, run, encode(text), source.status(status), strict))
+    if not _is_plain_flood(source, text):
+        text = decode(condense(source.filter, run, encode(text), source.status(status), strict))
     whole.spent = run.spent
     if source.filter.data:
         return text
     text = general.counted_repeats(general.last_progress(without_colour(text)))
     return general.relative_paths(text, source.cwd)
+
+
+def _ignored(cwd: str, paths: Sequence[str], whole: Run) -> set[str]:
+    absolute = {normpath(join(cwd, path)): path for path in paths} if cwd else {}
+    return {absolute[path] for path in whole.ignored(list(absolute))}
+
+
+def _is_plain_flood(source: Source, text: str) -> bool:
+    """Reading it line by line would take long, and tell no more than the cut to its start, errors and end."""
+    if len(text) < _FLOOD:
+        return False
+    from rtk.filters.recognise import has_signs
+
+    return source.label.endswith(" logs") or (source.filter is BY_SHAPE and not has_signs(text))

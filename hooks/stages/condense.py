@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from os.path import isdir
+
 from rtk.core import ledger, recall, tokens
 from rtk.core.clients import profile
 from rtk.core.exclusions import wants_raw
+from rtk.core.paths import inside, repository_root
 from rtk.filters.channel import encode
 from rtk.filters.contract import Run
 from rtk.filters.whole.sources import Settings, sources
@@ -48,8 +51,19 @@ def replayed(call: Finished) -> View:
     return _view(call, lambda lines: _ANY_KEY)
 
 
+def _ignored(paths: Sequence[str], call: Finished) -> set[str]:
+    """By the rule files alone, since git itself could start the project's programs."""
+    from rtk.core.ignore import IgnoreRules  # only a listing that must be cut asks
+
+    root = repository_root(paths[0]) if paths else None
+    if root is None:
+        return set()
+    rules, start = IgnoreRules(root, call.env), len(root.rstrip("/")) + 1
+    return {path for path in paths if inside(path, root) and path != root and rules.ignores(path[start:], isdir(path))}
+
+
 def _view(call: Finished, keep: Callable[[Sequence[str]], str | None]) -> View:
-    run = Run(call.request.cwd, keep)
+    run = Run(call.request.cwd, keep, lambda paths: set() if call.recorded else _ignored(paths, call))
     run.limit = call.limit
     run.tests, run.diagnostics = call.tests, call.diagnostics
     found = sources(call.script, call.steps, Settings(call.request.cwd, call.env, call.config))
