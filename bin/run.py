@@ -44,7 +44,7 @@ def main(args: list[str], bare: bool = False) -> NoReturn:
     if options.has(FIND_DELETE):
         from rtk.safety.savers import delete_for_find
 
-        delete_for_find(argv, guard)
+        delete_for_find(argv, options.value(FIND_DELETE).split(","), guard)
     if not running():  # under a client, the hook has shown these to the user
         for problem in guard.rules.problems:
             say(f"a rule is skipped: {problem}")

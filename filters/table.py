@@ -39,10 +39,18 @@ TOOLS = {
     "pytest": Tool("python.pytest"),
     "ruff": Tool("python.ruff", "check format"),
     "mypy": Tool("python.mypy"),
+    "flake8": Tool("python.flake8"),
+    "pylint": Tool("python.pylint"),
+    "pyright": Tool("python.pyright"),
+    "coverage": Tool("python.coverage", "run report"),
     "pip": Tool("python.pip", "list outdated install show"),
     "uv": Tool("python.uv", "pip sync"),
     "vitest": Tool("js.vitest"),
     "jest": Tool("js.jest"),
+    "mocha": Tool("js.mocha"),
+    "bun": Tool("js.bun", "test run install i add remove"),
+    "deno": Tool("js.deno", "test check lint"),
+    "biome": Tool("js.biome", "check lint format ci"),
     "playwright": Tool("js.playwright", "test"),
     "tsc": Tool("js.tsc"),
     "vue-tsc": Tool("js.tsc"),
@@ -67,6 +75,16 @@ TOOLS = {
     "aws": Tool("cloud.aws"),
     "psql": Tool("cloud.psql"),
     "docker": Tool("cloud.docker", "ps images logs run build exec pull compose container image buildx builder"),
+    "terraform": Tool("cloud.terraform", "plan apply destroy"),
+    "tofu": Tool("cloud.terraform", "plan apply destroy"),
+    "pre-commit": Tool("tasks.command", "run"),
+    "prek": Tool("tasks.command"),
+    "mise": Tool("tasks.command", "run r"),
+    "just": Tool("tasks.command"),
+    "task": Tool("tasks.command"),
+    "turbo": Tool("tasks.command"),
+    "tox": Tool("tasks.command"),
+    "nox": Tool("tasks.command"),
     "kubectl": Tool("cloud.kubectl", "get logs describe apply"),
     "make": Tool("declared.command"),
     "cmake": Tool("declared.command"),
@@ -88,12 +106,13 @@ for _name, _row in TOOLS.items():
 class Call:
     """A command line, seen past its launcher: for `uv run pytest -q`, tool is pytest and args is [-q]."""
 
-    __slots__ = ("args", "argv", "rest", "subcommand", "tool")
+    __slots__ = ("args", "argv", "finished", "rest", "subcommand", "tool")
 
     def __init__(self, argv: list[str], tool: str, args: list[str]) -> None:
         self.argv = argv
         self.tool = tool
         self.args = args
+        self.finished = False  # it has run already, so an editor, a prompt or a watch mode is no obstacle to a filter
         row = TOOLS.get(tool)
         at = first_operand(args, global_options(tool)) if row and row.subcommands else len(args)
         self.subcommand = args[at] if at < len(args) else ""

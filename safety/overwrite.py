@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from rtk.core.paths import is_real_folder
-from rtk.core.shell.launchers import basename
+from rtk.core.shell.options import Options
+from rtk.core.shell.programs import basename
 from rtk.safety.journal import Journal
 from rtk.safety.trash import located
 
@@ -15,67 +17,53 @@ if TYPE_CHECKING:
 
     Runner = Callable[[list[str]], int]
 
-_LONG = {
-    "--target-directory": "t", "--suffix": "S", "--size": "s", "--reference": "R!", "--no-target-directory": "T",
-    "--no-clobber": "n", "--recursive": "r", "--archive": "a", "--parents": "parents", "--help": "help",
-    "--version": "help", "--remove-destination": "unlinks", "--interactive": "i", "--force": "f",
-}  # fmt: skip
+_LONG = (
+    "--target-directory --suffix --size --reference --no-target-directory --no-clobber --recursive --archive --parents "
+    "--help --version --interactive --force --reflink --remove-destination --sparse --no-preserve --attributes-only"
+)
 _NOT_FILES = ("/dev/std", "/dev/fd/", "/proc/", "/sys/")
 
 
-class _Arguments:
-    def __init__(self, argv: list[str]) -> None:
-        self.flags: dict[str, str] = {}
-        self.names: list[str] = []
-        valued = ("s", "r", "R!") if basename(argv[0]) == "truncate" else ("t", "S")
-        words = iter(argv[1:])
-        for word in words:
-            if word == "--":
-                self.names += words
-            elif word.startswith("--"):
-                name, equals, value = word.partition("=")
-                flag = next((flag for option, flag in _LONG.items() if option.startswith(name)), name)
-                self._set(flag, next(words, "") if flag in valued and not equals else value)
-            elif word.startswith("-") and word != "-":
-                for at, flag in enumerate(word[1:], 2):
-                    self._set(flag, (word[at:] or next(words, "")) if flag in valued else "")
-                    if flag in valued:
-                        break
-            else:
-                self.names.append(word)
+def _options(argv: list[str]) -> Options:
+    if basename(argv[0]) == "truncate":
+        return Options(argv[1:], "-s --size -r --reference", abbreviated=_LONG)
+    valued = "-t --target-directory --suffix --sparse --no-preserve" + " -S" * (sys.platform != "darwin")
+    return Options(argv[1:], valued, abbreviated=_LONG)
 
-    def _set(self, flag: str, value: str) -> None:
-        if flag in ("f", "i"):
-            self.flags.pop("n", None)
-        self.flags[flag] = value
 
-    def pairs(self) -> list[tuple[str, str]]:
-        """Each source that exists, with the path that it is going to."""
-        sources, folder = self.names, self.flags.get("t")
-        if folder is None and len(sources) > 1:
-            *sources, folder = sources
-            if "T" in self.flags or not os.path.isdir(folder):
-                return [(sources[0], folder)] if len(sources) == 1 and os.path.lexists(sources[0]) else []
-        whole = "parents" in self.flags
-        return [
-            (source, f"{folder}/{source if whole else os.path.basename(source.rstrip('/'))}")
-            for source in sources
-            if folder and os.path.lexists(source)
-        ]
+def _pairs(options: Options) -> list[tuple[str, str]]:
+    """Each source that exists, with the path that it is going to."""
+    sources, folder = options.operands, options.value("-t --target-directory")
+    if not folder and len(sources) > 1:
+        *sources, folder = sources
+        if options.has("-T --no-target-directory") or not os.path.isdir(folder):
+            return [(sources[0], folder)] if len(sources) == 1 and os.path.lexists(sources[0]) else []
+    whole = options.has("--parents")
+    return [
+        (source, f"{folder}/{source if whole else os.path.basename(source.rstrip('/'))}")
+        for source in sources
+        if folder and os.path.lexists(source)
+    ]
+
+
+def _copy_pairs(options: Options) -> list[tuple[str, str]]:
+    """With `cp -R src/ dst`, GNU's cp writes to dst/src and that of macOS into dst itself. A Mac may have either."""
+    return _pairs(options) + [(source, options.operands[-1]) for source in options.operands[:-1] if source[-1:] == "/"]
 
 
 def run_saved(argv: list[str], run: Runner) -> tuple[int, Journal] | None:
     """None if there is nothing to record; the command has then not run."""
-    name, arguments = basename(argv[0]), _Arguments(argv)
-    if "help" in arguments.flags or "n" in arguments.flags:
+    name, options = basename(argv[0]), _options(argv)
+    keeps_targets = options.last("-n --no-clobber -f --force -i --interactive") in ("-n", "--no-clobber")
+    if keeps_targets or options.has("--help --version"):
         return None
     if name == "mv":
-        return _move(argv, arguments.pairs(), run)
+        return _move(argv, _pairs(options), run)
     if name == "truncate":
-        targets = [path for path in arguments.names if os.path.isfile(path) and os.path.getsize(path)]
+        targets = [path for path in options.operands if os.path.isfile(path) and os.path.getsize(path)]
     else:
-        deep = bool({"r", "R", "a"} & arguments.flags.keys())
-        targets = [path for source, target in arguments.pairs() for path in _copy_targets(source, target, deep)]
+        deep = options.has("-r -R -a --recursive --archive")
+        targets = [path for source, target in _copy_pairs(options) for path in _copy_targets(source, target, deep)]
     targets = [path for path in dict.fromkeys(targets) if not located(path).startswith(_NOT_FILES)]
     if not any(os.path.isfile(path) or os.path.islink(path) for path in targets):
         return None

@@ -28,7 +28,9 @@ class Words:
         after = Options(argv[verb:], valued, bundles=False)
         self.options = [at + 1 for at in before.option_at] + [at + verb for at in after.option_at]
         self.operands = [at + verb for at in after.operand_at]
-        if "--" in argv[verb:]:
+        if program == "find":  # its expression follows a `--`
+            self.options = [at for at, word in enumerate(argv) if word.startswith("-")]
+        elif "--" in argv[verb:]:
             self.options.append(argv.index("--", verb))
         for at, (name, folder) in zip(before.option_at, before.options, strict=True):
             if name == "-C" and self.cwd is not None:

@@ -10,7 +10,8 @@ import os
 import stat
 
 from rtk.core.paths import data_dir, home, inside, is_real_folder
-from rtk.core.shell.launchers import basename
+from rtk.core.shell.options import Options
+from rtk.core.shell.programs import basename
 from rtk.safety import trash
 from rtk.safety.journal import CannotSave, Journal
 
@@ -18,45 +19,31 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-_LONG = {
-    "force": "f", "recursive": "r", "dir": "d", "verbose": "v", "interactive": "i", "one-file-system": "?",
-    "no-preserve-root": "?", "preserve-root": "?", "help": "h", "version": "h",
-}  # fmt: skip
+_LONG = (
+    "--force --recursive --dir --verbose --interactive --one-file-system --no-preserve-root --preserve-root --help "
+    "--version"
+)
 
 
 class Removal:
     """An rm command line. `plain` is False if it has options that only the real rm should judge."""
 
     def __init__(self, argv: list[str]) -> None:
-        self.program, self.options, self.names = argv[0], [], []
-        options_first = "POSIXLY_CORRECT" in os.environ or os.uname().sysname != "Linux"
-        ended = False
-        for word in argv[1:]:
-            if ended or word == "-" or not word.startswith("-"):
-                self.names.append(word)
-                ended |= options_first
-            elif word == "--":
-                ended = True
-            else:
-                self.options.append(word)
-        letters = "".join(map(_letters, self.options))
-        self.force = "f" in letters
-        self.recursive = "r" in letters
-        self.empty_folders = "d" in letters
-        self.plain = set(letters) <= set("frd") and bool(self.names)
+        gnu = os.uname().sysname == "Linux"
+        parsed = Options(argv[1:], abbreviated=_LONG, interspersed=gnu and "POSIXLY_CORRECT" not in os.environ)
+        self.program, self.names = argv[0], parsed.operands
+        self.options = [argv[at + 1] for at in dict.fromkeys(parsed.option_at)]
+        self.force = parsed.has("-f --force")
+        self.recursive = parsed.has("-r -R --recursive")
+        self.empty_folders = parsed.has("-d --dir")
+        unusual = parsed.unknown("-f -r -R -d" + " --force --recursive --dir" * gnu) or "=" in "".join(self.options)
+        self.plain = bool(self.names) and not unusual
         if basename(self.program) == "unlink":
             self.plain = not self.options and len(self.names) == 1
             self.recursive = self.empty_folders = self.force = False
 
     def command(self, names: list[str]) -> list[str]:
         return [self.program, *self.options, "--", *names]
-
-
-def _letters(option: str) -> str:
-    if not option.startswith("--"):
-        return option[1:].replace("R", "r")
-    found = [letter for name, letter in _LONG.items() if name.startswith(option[2:])]
-    return found[0] if len(found) == 1 else "?"
 
 
 def target(name: str) -> str:

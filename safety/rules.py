@@ -10,7 +10,7 @@ from rtk.core.files import FileProblem
 from rtk.core.shell.options import Options
 from rtk.core.shell.programs import basename
 from rtk.safety.patterns import Words
-from rtk.safety.rule_file import parse_rule
+from rtk.safety.rule_file import CONDITIONS, parse_rule
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from rtk.core.shell.invocations import Invocation
     from rtk.safety.rule_file import Action
 
-CONDITIONS = ("always", "has_unstaged_changes", "stash_applies_cleanly", "stash_has_rtk_backup")
 SAVING: tuple[Action, ...] = ("trash", "snapshot")
 RUN_TIME: tuple[Action, ...] = (*SAVING, "rewrite", "warn")
 _PROTECTING: tuple[Action, ...] = (*SAVING, "block", "ask")

@@ -102,11 +102,11 @@ def run_saved(argv: list[str], rule: Rule, guard: Guard) -> NoReturn:
     end(status)
 
 
-def delete_for_find(names: list[str], guard: Guard) -> NoReturn:
+def delete_for_find(names: list[str], taken_over: list[str], guard: Guard) -> NoReturn:
     from rtk.safety import find_delete
 
     try:
-        status, journal = find_delete.delete(names)
+        status, journal = find_delete.delete(names, taken_over)
     except (CannotSave, OSError) as error:
         _refuse(error, "RTK_SAFE_COMMANDS")
     _report(journal, "moved to the trash", "rm-to-trash", guard)

@@ -41,6 +41,7 @@ GLOBAL_OPTIONS = {
     "helm": "-n --namespace --kube-context --kubeconfig --kube-apiserver --kube-token --registry-config",
     "aws": "--endpoint-url --output --query --profile --region --color --ca-bundle --cli-read-timeout "
     "--cli-connect-timeout --cli-binary-format --cli-error-format",
+    "pre-commit": "-c --config --color",
     "systemctl": "-H --host -M --machine -t --type -p --property",
     "sudo": "-u -g -h -p -C -D -R -T -U --user --group --host --prompt --chdir",
     "doas": "-u -C",

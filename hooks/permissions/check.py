@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from rtk.hooks.draft import Draft
-    from rtk.hooks.permissions.verdict import Judge, Parsed
+    from rtk.hooks.permissions.verdict import Decision, Judge, Parsed, Verdict
     from rtk.hooks.request import Request
 
 _NOT_SAVED = "this command may run git outside the worktree, so it runs as typed, and no safety rule saves first"
@@ -43,7 +43,7 @@ class PermissionCheck:
             self._outcome.decision, self._outcome.reason = decision, reason
             self._draft.explain("permission", f"typed rtk form: {decision}")
 
-    def _on_typed_forms(self) -> tuple[str, str]:
+    def _on_typed_forms(self) -> tuple[Decision, str]:
         draft = self._draft
         if grants_trust(draft.steps):
             return "deny", "Trust is for the user to grant. Ask them to run `rtk trust` in their own terminal."
@@ -110,7 +110,7 @@ class PermissionCheck:
         self._outcome.decision = self._outcome.action = "deny"
         self._outcome.notes = []
 
-    def _deliver(self, command: str, decision: str, verdict: str) -> None:
+    def _deliver(self, command: str, decision: Decision, verdict: Verdict) -> None:
         draft, outcome = self._draft, self._outcome
         outcome.decision = decision
         outcome.reason = outcome.reason or f"rtk: the command as typed is {verdict}"

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
     from rtk.core.shell.model import Redirect, Script
     from rtk.core.shell.words import Word
+    from rtk.hooks.permissions.verdict import Decision, Verdict
     from rtk.hooks.request import Request
 
 _HARMLESS_VARIABLES = frozenset(
@@ -61,7 +62,7 @@ class ClaudeJudge(Judge):
             return "the client has its own"
         return ""
 
-    def verdict(self, text: str, script: Script, steps: list[Step]) -> str:
+    def verdict(self, text: str, script: Script, steps: list[Step]) -> Verdict:
         if restricted := self.restriction(text, script, steps):
             return restricted
         if not self._rules.readable or script.problem:
@@ -86,7 +87,7 @@ class ClaudeJudge(Judge):
     def _named_by(self, kind: str, steps: list[Step]) -> bool:
         return self._rules.has(kind) and any(self._rules.names_command(kind, spellings_of(step)) for step in steps)
 
-    def restriction(self, text: str, script: Script, steps: list[Step]) -> str:
+    def restriction(self, text: str, script: Script, steps: list[Step]) -> Verdict | None:
         for kind, verdict in (("deny", DENY), ("ask", ASK)):
             if self._rules.has(kind):
                 spellings = {text.strip()}.union(*map(spellings_of, steps))
@@ -96,9 +97,9 @@ class ClaudeJudge(Judge):
                     return ASK
             if kind == "deny" and any(map(self._places.touches_denied_path, steps)):
                 return DENY
-        return ASK if any(map(self._places.removes_much, steps)) else ""
+        return ASK if any(map(self._places.removes_much, steps)) else None
 
-    def carry(self, verdict: str, rewritten: str, protected: bool) -> str | None:
+    def carry(self, verdict: Verdict, rewritten: str, protected: bool) -> Decision | None:
         if verdict == DENY:
             return None
         if verdict == ASK:
@@ -116,7 +117,7 @@ class ClaudeJudge(Judge):
         prompts_either_way = verdict == PROMPT and self._mode in ("default", "acceptEdits", "plan")
         return "" if protected or prompts_either_way else None
 
-    def _prompt_if(self, protected: bool) -> str | None:
+    def _prompt_if(self, protected: bool) -> Decision | None:
         return "ask" if protected and self.can_ask else None
 
     def _rtk_forms(self, rewritten: str) -> set[str]:
@@ -126,7 +127,7 @@ class ClaudeJudge(Judge):
         steps = follow(parse(rewritten), self._request.cwd, self._request.env)
         return {text for step in steps if step.name == "rtk" for text in spellings_of(step)}
 
-    def _by_parts(self, text: str, script: Script, steps: list[Step]) -> str:
+    def _by_parts(self, text: str, script: Script, steps: list[Step]) -> Verdict:
         parts = [self._part(step) for step in steps]
         verdict = worst(*parts)
         moves = [
@@ -147,7 +148,7 @@ class ClaudeJudge(Judge):
             return PROMPT
         return worst(verdict, UNSURE) if "\n#" in bare and not has_comment(script) else verdict
 
-    def _part(self, step: Step) -> str:
+    def _part(self, step: Step) -> Verdict:
         if not step.argv:
             return UNSURE if "loop" in step.command.within else PROMPT
         by_rule = self._by_rule(step)
@@ -167,7 +168,7 @@ class ClaudeJudge(Judge):
             verdict = PROMPT if names_home else worst(form, self._places.verdict(step, files))
         return worst(verdict, *(self._redirect(step, redirect) for redirect in step.command.redirects))
 
-    def _allowed_part(self, step: Step, form: str, files: list[Word]) -> str:
+    def _allowed_part(self, step: Step, form: Verdict, files: list[Word]) -> Verdict:
         """A rule does not cover a reader's files outside the project, nor the actions of `find`."""
         if step.name == "find" and (FIND_PROMPTING.intersection(step.argv) or not step.literal):
             return PROMPT
@@ -196,7 +197,7 @@ class ClaudeJudge(Judge):
             spellings |= {text + tail for text in spellings} if last.start > command.start else set()
         return self._rules.names_command("allow", spellings)
 
-    def _redirect(self, step: Step, redirect: Redirect) -> str:
+    def _redirect(self, step: Step, redirect: Redirect) -> Verdict:
         if redirect.harmless:
             target = redirect.target.best if redirect.target else "-"
             usual = redirect.descriptor in ("0", "1", "2") and target in ("1", "2", "/dev/null")
@@ -205,7 +206,7 @@ class ClaudeJudge(Judge):
             return self._places.verdict(step, [redirect.target])
         return UNSURE if self._mode == "acceptEdits" or self._rules.has("allow", "Edit") else PROMPT
 
-    def _editing(self, step: Step, by_rule: bool) -> str:
+    def _editing(self, step: Step, by_rule: bool) -> Verdict:
         if step.name == "sed":
             return UNSURE if by_rule or self._mode == "acceptEdits" or "-i" not in step.argv else PROMPT
         operands = operands_of(step)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
     from rtk.core.shell.words import Word
     from rtk.hooks.permissions.claude_rules import ClaudeRules
+    from rtk.hooks.permissions.verdict import Verdict
     from rtk.hooks.request import Request
 
 READERS = frozenset("cat head tail grep rg ls find sed diff wc sort cp mv jq awk cut stat file".split())
@@ -44,7 +45,7 @@ class Places:
     def all_known(self, step: Step) -> bool:
         return step.cwd is not None and all(word.value is not None for word in step.words)
 
-    def verdict(self, step: Step, words: list[Word], readable_suffices: bool = True) -> str:
+    def verdict(self, step: Step, words: list[Word], readable_suffices: bool = True) -> Verdict:
         """READ_ONLY if the working directory and all these files are in the project."""
         if step.cwd is None or any(word.value is None for word in words):
             return UNSURE

@@ -11,8 +11,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.core.shell.words import Word
     from rtk.hooks.permissions.claude_programs import Program
+    from rtk.hooks.permissions.verdict import Verdict
 
-    Reading = tuple[str, list[Word]]
+    Reading = tuple[Verdict, list[Word]]
 
 _LOOKS_EXPANDED = r"[$`]|\{.*(,|\.\.)"  # even in quotes
 _NUMERIC = "-A -B -C -m -n -c -w -U --context --after-context --before-context --max-count --max-depth --skip".split()
@@ -62,7 +63,7 @@ def _may_be_read_only(argv: list[str]) -> bool:
     return argv[:2] == ["docker", "inspect"] or (name in programs.PERHAPS and not (name == "sed" and "-i" in rest))
 
 
-def _without_files(name: str, program: Program, words: list[Word]) -> str:
+def _without_files(name: str, program: Program, words: list[Word]) -> Verdict:
     if name == "echo" and any(word.expands for word in words):
         return UNSURE
     verdict, _ = _options(program, words, text=name == "echo")

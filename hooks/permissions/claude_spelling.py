@@ -46,7 +46,7 @@ def heredoc_messages(step: Step) -> list[Word]:
 
 def spellings_of(step: Step) -> set[str]:
     found = {" ".join(word.text for word in step.command.assignments + step.command.words)}
-    for argv in started(step, stop=("environment", "package")):  # the client does not look behind these
+    for argv in started(step):
         found |= {" ".join(argv), " ".join([basename(argv[0]), *argv[1:]])}
     argv = [word.best for word in step.command.words]
     count = past_prefix(argv) if argv else 0

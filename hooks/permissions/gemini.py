@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
     from rtk.core.shell.model import Script
     from rtk.core.shell.words import Word
-    from rtk.hooks.permissions.verdict import Parsed
+    from rtk.hooks.permissions.verdict import Decision, Parsed, Verdict
     from rtk.hooks.request import Request
 
 _READERS = frozenset({"cat", "head", "ls", "grep", "find"})
@@ -33,7 +33,7 @@ class GeminiJudge(Judge):
         self._rules = GeminiRules(request)
         self.can_ask = self._rules.interactive
 
-    def verdict(self, text: str, script: Script, steps: list[Step]) -> str:
+    def verdict(self, text: str, script: Script, steps: list[Step]) -> Verdict:
         if restricted := self.restriction(text, script, steps):
             return restricted
         if not self._rules.readable:
@@ -46,7 +46,7 @@ class GeminiJudge(Judge):
             return READ_ONLY
         return PROMPT
 
-    def restriction(self, text: str, script: Script, steps: list[Step]) -> str:
+    def restriction(self, text: str, script: Script, steps: list[Step]) -> Verdict | None:
         found = [self._rules.deciding(part) for part in _parts(script, steps) or [text]]
         for step in steps:  # a pattern for one command also holds behind `sudo`, `env` and `bash -c`
             for argv in started(step):
@@ -55,7 +55,7 @@ class GeminiJudge(Judge):
         decisions = {policy.decision for policy in found if policy and not policy.own}
         if "deny" in decisions or ("ask_user" in decisions and not self._rules.interactive):
             return DENY
-        return ASK if "ask_user" in decisions else ""
+        return ASK if "ask_user" in decisions else None
 
     def slips_through(self, typed: Parsed, inner: list[Parsed]) -> bool:
         _, script, steps = typed
@@ -64,7 +64,7 @@ class GeminiJudge(Judge):
             return False
         return not all(self._read_only(step) for _, _, inner_steps in inner for step in inner_steps)
 
-    def carry(self, verdict: str, rewritten: str, protected: bool) -> str | None:
+    def carry(self, verdict: Verdict, rewritten: str, protected: bool) -> Decision | None:
         if verdict == DENY:
             return None
         if verdict == ASK:

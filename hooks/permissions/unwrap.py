@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 _MOST_NESTING = 8
 
 
-def started(step: Step, stop: Sequence[Kind] = ()) -> list[list[str]]:
-    """The command, then what each of its launchers and `find -exec` starts."""
+def started(step: Step, stop: Sequence[Kind] = ("environment", "package")) -> list[list[str]]:
+    """The command, then what each of its launchers and `find -exec` starts. No client looks behind `uv run`."""
     commands = list(layers([word.best for word in step.command.words], stop=stop)) if step.command.words else []
     return commands + [argv[start:end] for argv in commands for start, end in find_commands(argv)]
 
@@ -29,7 +29,7 @@ def unwrapped(steps: list[Step], env: Mapping[str, str], depth: int = 0, in_rtk:
     """Also those in an rtk form within `sh -c`, and the reverse. One that is nested too deep has a `problem`."""
     found = []
     for step in steps:
-        for argv in started(step):
+        for argv in started(step, stop=()):
             inner = inside_rtk(argv)
             if not (inner or shell_script(argv)):
                 continue
@@ -53,7 +53,7 @@ def _text_of(argv: list[str], step: Step) -> str:
 
 
 def grants_trust(steps: list[Step], depth: int = 0) -> bool:
-    for argv in (argv for step in steps for argv in started(step)):
+    for argv in (argv for step in steps for argv in started(step, stop=())):
         inner = inside_rtk(argv)
         words = own_words(argv) or []
         if words[:1] == ["trust"] and not {"--help", "--list"}.intersection(words):

@@ -2,23 +2,35 @@
 
 from __future__ import annotations
 
+from enum import StrEnum
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Literal
+
     from rtk.core.shell.flow import Step
     from rtk.core.shell.model import Script
 
     Parsed = tuple[str, Script, list[Step]]
-
-DENY = "denied"
-ASK = "asked about by a rule"
-PROMPT = "not covered by any rule"
-UNSURE = "not known for certain"
-ALLOW = "allowed"
-READ_ONLY = "allowed as read-only"
-_BEST_FIRST = (READ_ONLY, ALLOW, UNSURE, PROMPT)
+    Decision = Literal["", "allow", "ask", "deny"]
+    """What the hook tells the client; "" leaves the verdict to it."""
 
 
-def worst(*verdicts: str) -> str:
+class Verdict(StrEnum):
+    """From the most permissive to the least."""
+
+    READ_ONLY = "allowed as read-only"
+    ALLOW = "allowed"
+    UNSURE = "not known for certain"
+    PROMPT = "not covered by any rule"
+    ASK = "asked about by a rule"
+    DENY = "denied"
+
+
+READ_ONLY, ALLOW, UNSURE, PROMPT, ASK, DENY = _BEST_FIRST = tuple(Verdict)
+
+
+def worst(*verdicts: Verdict) -> Verdict:
     return max(verdicts, key=_BEST_FIRST.index, default=READ_ONLY)
 
 
@@ -37,14 +49,14 @@ class Judge:
         """What, besides its verdict, the client would do otherwise once rtk stands before this step; or ""."""
         return ""
 
-    def verdict(self, text: str, script: Script, steps: list[Step]) -> str:
+    def verdict(self, text: str, script: Script, steps: list[Step]) -> Verdict:
         """Of the command as the client would see it."""
         raise NotImplementedError
 
-    def restriction(self, text: str, script: Script, steps: list[Step]) -> str:
-        """DENY or ASK if the client must be told so about what stands inside rtk forms; otherwise ""."""
+    def restriction(self, text: str, script: Script, steps: list[Step]) -> Verdict | None:
+        """DENY or ASK if the client must be told so about what stands inside rtk forms."""
         raise NotImplementedError
 
-    def carry(self, verdict: str, rewritten: str, protected: bool) -> str | None:
+    def carry(self, verdict: Verdict, rewritten: str, protected: bool) -> Decision | None:
         """The decision that keeps the verdict after a rewrite ("" for none), or None if only silence does."""
         raise NotImplementedError

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from rtk.safety.patterns import Words
+from rtk.safety.rule_file import parse_rule
 from tests.safety.helpers import agent, hook, rewritten, write_rule
 from tests.support import ROOT, ok, sh
 
@@ -152,6 +153,41 @@ def test_a_rule_saved_on_windows(mine, encoding):
     rule = write_rule(mine, "windows", BLOCK, "café")
     rule.write_text(rule.read_text(), encoding=encoding, newline="\r\n")
     assert sh("rtk run -- touch x").stdout == "rtk: café\n"
+
+
+CLEAN = '---\nname: a\nenabled: true\npatterns: ["chmod 777", rm]\naction: suggest_tool\nwhen: always\nenv_var: X\n---\nNo.\n'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.replace(" ", "\xa0"),
+        CLEAN.replace(": ", ":\t").replace("\n", "\t\n"),
+        CLEAN.replace('["chmod 777", rm]', "\n\t- chmod 777\n\t-\trm"),
+        CLEAN.replace('["chmod 777", rm]', "|\n  chmod 777\n  rm"),
+        CLEAN.replace('"chmod 777"', "\u201cchmod 777\u201d"),
+        "\n" + "".join(f"    {line}\n" for line in CLEAN.splitlines()),
+        CLEAN.replace("env_var: ", "Env-Var: $").replace("suggest_tool", "Suggest-Tool").replace("always", "Always"),
+        CLEAN.replace("true", '"Yes"').replace("X\n---", "X\nname: a\n..."),
+    ],
+)
+def test_a_rule_as_people_write_it(text):
+    assert parse_rule(text) == parse_rule(CLEAN)
+    assert parse_rule(text)["patterns"] == [["chmod", "777"], ["rm"]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "cause"),
+    [
+        ('["chmod 777", rm]', "chmod 777, rm", 4, "brackets"),
+        ("777", "\u2013R", 4, "dash"),
+        ("when: always", "action: warn", 6, "line 5"),
+        ("always", "al\x1bways", 6, "control character"),
+    ],
+)
+def test_an_ambiguous_rule_names_the_cause(old, new, line, cause):
+    problem = parse_rule(CLEAN.replace(old, new))
+    assert (problem["line"], cause in problem["problem"]) == (line, True)
 
 
 def test_rules_tells_what_applies_and_from_where(mine):

@@ -1,0 +1,99 @@
+"""The rules reach a command however it is spelled, and it keeps its own effect."""
+
+import json
+import os
+import shutil
+
+import pytest
+
+from rtk.hooks.draft import Draft
+from rtk.hooks.request import Caller, Request
+from rtk.hooks.stages import rules
+from tests.safety.helpers import tree, write_rule
+from tests.support import hook, ok, program, rewritten, sh
+
+pytestmark = pytest.mark.usefixtures("project")
+
+
+def staged(command, **route):
+    draft = Draft(Request(command, Caller(dict(os.environ), os.getcwd(), 0), "claude", os.getcwd(), os.getcwd()))
+    rules.apply(draft, **route)
+    return draft.outcome.decision or draft.script.edited(draft.edits)
+
+
+@pytest.mark.needs("uv", "flock", "zsh")
+@pytest.mark.parametrize(
+    "command",
+    ["uv run --offline --no-project rm a", "flock ../l rm a", "flock ../l -c 'rm a'", "echo a | xargs -I% env rm %",
+     "zsh -c 'nocorrect rm a'", "zsh -c '=rm a'"],
+)  # fmt: skip
+def test_a_delete_behind_a_launcher_is_undone(command):
+    assert ok(f"echo work > a; {rewritten(command)} 2> /dev/null; test ! -e a; rtk undo > /dev/null; cat a") == "work\n"
+
+
+def test_a_launcher_gets_its_own_words_where_no_rule_applies(home):
+    program(home / "bin", "uv", 'echo "$@"')
+    assert ok("PATH=~/bin:$PATH rtk run -- uv run format.py rm; PATH=~/bin:$PATH rtk run -- uv run git log") == (
+        "run format.py rm\nrun git log\n"
+    )
+
+
+def test_ask_rules_see_past_options_and_launchers(monkeypatch):
+    monkeypatch.setenv("RTK_ASK_IRREVERSIBLE", "1")
+    asked = [
+        "kubectl -v 6 delete pod x", "kubectl --cache-dir d delete ns x", "docker --tlscacert ca rm x",
+        "git push origin +main", 'git -C d push origin "+$branch"', "uv run git push -fu", "sudo -u x /bin/rm a",
+        "sudo env A=1 rm a", "sudo sh -c 'rm a'", "doas rm a", "bash <<E\nkubectl delete pod x\nE",
+    ]  # fmt: skip
+    unasked = ["kubectl -v 6 get pod delete", "kubectl -n delete get pod", "git push origin a+b", "sudo -u rm ls"]
+    assert [command for command in asked + unasked if staged(command) == "ask"] == asked
+
+
+def test_a_block_holds_where_rtk_cannot_stand(home):
+    write_rule(
+        home / ".config/rtk", "reset", 'patterns: ["prisma migrate reset", "docker compose down -v"]\naction: block'
+    )
+    for command in ["npx prisma@6 migrate reset", "docker compose -f a.yml down -v"]:
+        assert hook(command)["hookSpecificOutput"]["permissionDecision"] == "deny"
+
+
+@pytest.mark.parametrize(
+    "marked",
+    ["rm a", "\\rm a", "time rm a", "timeout 5 git reset --hard", "uv run rm a", "eval 'rm a'", "git checkout $b", "cp a b",
+     "@/bin/rm a", "command @rm a", "exec @rm a", "unset -f rm; @rm a", "@=rm a", "@mv a b", "@unlink a"],
+)  # fmt: skip
+def test_the_text_changes_only_where_no_function_reaches(home, marked):
+    (home / ".bashrc").write_text("alias cp='cp -i'\nalias mv='/bin/mv -i'\nunlink() { command unlink \"$@\"; }\n")
+    assert staged(marked.replace("@", ""), functions=True) == marked.replace("@", "rtk run --function -- ")
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["-O2 . -name '*.o' -delete", "-P -O3 -- d -delete", ". -name '*.o' -delete -print", ". -empty -delete -print0",
+     "d/ -type d -empty -delete", ". -name '*.o' -delete -o -name 'e*' -delete", ". -name x.o -o -name '*.c' -delete",
+     ". -name 'd*' -delete -print", ". ! -empty -type f -delete"],
+)  # fmt: skip
+def test_find_deletes_what_it_would_without_rtk(project, home, words):
+    ok("mkdir -p d/e1/e2 d/f; echo 1 > d/x.o; touch d/f/y.o; echo 2 > d/m.c")
+    shutil.copytree(project, home / "bare")
+    before = tree(project)
+    bare, guarded = sh(f"cd ~/bare; find {words}", merge=False), sh(f"rtk run -- find {words}", merge=False)
+    assert (guarded.returncode, tree(project)) == (bare.returncode, tree(home / "bare"))
+    assert sorted(guarded.stdout.replace("\0", "\n").split()) == sorted(bare.stdout.replace("\0", "\n").split())
+    if tree(project) != before:
+        ok("rtk undo")
+    assert tree(project) == before
+
+
+def test_the_options_of_macos_find_stay_before_the_paths(home):
+    """With a stand-in, since no Mac is at hand."""
+    program(home / "bin", "find", 'python3 -c "import json, sys; print(json.dumps(sys.argv[1:]))" "$@"')
+    given = json.loads(ok("PATH=~/bin:$PATH rtk run -- find -E -xs -f a b -name x -delete"))
+    assert given[:8] == ["-E", "-xs", "-f", "a", "b", "-depth", "-name", "x"]
+
+
+def test_macos_cp_writes_into_the_target_itself(home):
+    """With a stand-in that does what Apple's manual says of a source that ends in a slash."""
+    program(home / "bin", "cp", 'exec /bin/cp -R "$2." "$3"')
+    ok("mkdir src dst; echo new > src/a; echo work > dst/a; PATH=~/bin:$PATH rtk run -- cp -R src/ dst")
+    assert ok("cat dst/a; rtk undo > /dev/null; cat dst/a") == "new\nwork\n"
