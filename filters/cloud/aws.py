@@ -49,7 +49,7 @@ class BoxedTable(Condenser):
 
     def take(self, lines: Lines) -> Iterable[str] | None:
         rule = lines.next()
-        said: list[str] = []
+        shown: list[str] = []
         while (line := lines.peek()) and len(line) == len(rule):
             depth = len(line) - len(line.lstrip("|"))
             if _RULE.match(line):
@@ -58,11 +58,11 @@ class BoxedTable(Condenser):
                 inside = line[depth:-depth]
                 bars_are_borders = all(rule[at] == "+" for at, char in enumerate(inside, depth) if char == "|")
                 row = "|".join(cell.strip() for cell in inside.split("|"))
-                said.append(" " * (depth - 1) + row if bars_are_borders else line)
+                shown.append(" " * (depth - 1) + row if bars_are_borders else line)
             else:
                 break
             lines.next()
-        return said or None
+        return shown or None
 
 
 class Listing(Condenser):

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from rtk.core.shell.options import Options
 from rtk.filters.cloud.docker_build import BuildKit, LegacyBuild
 from rtk.filters.cloud.docker_progress import LAYER, Resources
 from rtk.filters.contract import BUDGET, Condenser, Filter, Noise, Run
 from rtk.filters.shapes.log import Log, Repeats
 from rtk.filters.shapes.table import PaddedTable
 from rtk.filters.table import Call, launched
-from rtk.filters.words import Words
 
 _LONG_SPELLINGS = {  # docker container ls is docker ps
     "container": {"ls": "ps", "list": "ps", "ps": "ps", "logs": "logs", "run": "run", "exec": "exec"},
@@ -30,7 +30,7 @@ def select(call: Call) -> Filter | None:
     if call.subcommand == "compose":
         return _compose(call.rest)
     if call.subcommand in _LONG_SPELLINGS:
-        general = Words(call.rest, "--builder", interspersed=False)
+        general = Options(call.rest, "--builder", interspersed=False)
         action, *rest = general.operands or [""]
         return _command(_LONG_SPELLINGS[call.subcommand].get(action, ""), rest)
     return _command(call.subcommand, call.rest)
@@ -40,7 +40,7 @@ def _command(name: str, words: list[str], progress: str = "") -> Filter | None:
     """The commands that docker and compose have in common."""
     if name in ("run", "exec"):
         return _inside_container(words)
-    options = Words(words, "-n" if name == "logs" else "-f -n -o -t --progress --output")
+    options = Options(words, "-n" if name == "logs" else "-f -n -o -t --progress --output")
     if options.has("--format -q --quiet"):
         return None
     if name in ("ps", "images", "ls"):
@@ -61,10 +61,10 @@ def _work(progress: str) -> Filter | None:
 
 
 def _compose(words: list[str]) -> Filter | None:
-    general = Words(words, _COMPOSE_VALUED, interspersed=False)
+    general = Options(words, _COMPOSE_VALUED, interspersed=False)
     name, *rest = general.operands or [""]
     progress = general.value("--progress")
-    options = Words(rest, "-t")
+    options = Options(rest, "-t")
     detached = options.has("-d --detach --wait --no-start") and not options.has("-w --watch")
     if name in ("down", "start", "stop", "restart", "create", "pull") or (name == "up" and detached):
         return _work(progress)
@@ -72,7 +72,7 @@ def _compose(words: list[str]) -> Filter | None:
 
 
 def _inside_container(words: list[str]) -> Filter | None:
-    options = Words(words, switches=_RUN_SWITCHES, interspersed=False)
+    options = Options(words, switches=_RUN_SWITCHES, interspersed=False)
     serves = options.has("-p --publish -P --publish-all --service-ports") and not options.has("-d --detach")
     if serves or options.has("-i --interactive -t --tty"):
         return None

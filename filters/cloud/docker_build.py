@@ -72,17 +72,17 @@ class BuildKit(Condenser):
             return self._recap(lines)
         number, text = framed.groups()
         step = self._steps.get(number)
-        said: list[str] = []
+        shown: list[str] = []
         if _NAME.match(text) and len(self._steps) < _MOST_STEPS:
             if step is None or step.name != text:
-                said = self._store(step) if step else []
+                shown = self._store(step) if step else []
                 self._steps[number] = _Step(text)
         elif step:
-            said = self._about(step, text)
+            shown = self._about(step, text)
         else:
             return None
         lines.match(EMPTY)
-        return said
+        return shown
 
     def _about(self, step: _Step, text: str) -> list[str]:
         if output := _OUTPUT.match(text):
@@ -96,10 +96,10 @@ class BuildKit(Condenser):
             if step.running and text != "CANCELED" and _INSTRUCTION.match(step.name):
                 self._built += 1
                 self._cached += text == "CACHED"
-            said = self._store(step)
+            shown = self._store(step)
             step.running = False
             step.tail.clear()
-            return said
+            return shown
         if text.startswith("ERROR"):
             self._failed.add(f" > {step.name}:")
             return self._say(step, [*self._last_words(step), text])
@@ -143,9 +143,9 @@ class BuildKit(Condenser):
         return []
 
     def flush(self) -> Iterable[str]:
-        said = [line for step in self._steps.values() if step.unstored for line in self._store(step)]
+        shown = [line for step in self._steps.values() if step.unstored for line in self._store(step)]
         self._speaker = None
-        return said
+        return shown
 
     def finish(self) -> Iterable[str]:
         if self.run.status and not self._failed:  # killed, or the engine went away

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from rtk.core.shell.options import Options, short
 from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Pattern, Run
 from rtk.filters.shapes.listing import by_folder
 from rtk.filters.shapes.log import Log
 from rtk.filters.shapes.table import PaddedTable, cells, column_starts, unpadded
 from rtk.filters.shapes.text import indent
 from rtk.filters.table import Call
-from rtk.filters.words import Words, short
 
 _UNCHANGED = Pattern(r"([a-z0-9.-]+/\S+) unchanged$")
 _FIELD = Pattern(r"( *+)([A-Za-z][\w ./()-]{0,60}:)(?: ++(.*))?$")
@@ -21,7 +21,7 @@ _USERS_TEXT = frozenset({"Annotations:", "Command:", "Args:", "Environment:", "M
 
 def select(call: Call) -> Filter | None:
     is_logs = call.subcommand == "logs"  # where -f is --follow, not --filename
-    options = Words(call.args, short("cklLnosv" if is_logs else "fklLnosv") + " --output")
+    options = Options(call.args, short("cklLnosv" if is_logs else "fklLnosv") + " --output")
     output = options.value("-o --output", "wide").removeprefix("=")
     if output != "wide" or options.has("-h -w --watch --watch-only --raw --template --follow"):
         return None

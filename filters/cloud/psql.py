@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from rtk.core.shell.options import Options, short
 from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Pattern
 from rtk.filters.shapes.log import Repeats
 from rtk.filters.shapes.table import unpadded
 from rtk.filters.shapes.text import EMPTY
 from rtk.filters.table import Call
-from rtk.filters.words import Words, short
 
 _VALUED = short("cdfFhLopPRTUv") + " --command --file --pset --set --variable"
 _UNTOUCHED = (
@@ -26,7 +26,7 @@ _NEWLINE = "↵"  # psql's own mark in its Unicode style; the usual + could be t
 
 
 def select(call: Call) -> Filter | None:
-    options = Words(call.args, _VALUED)
+    options = Options(call.args, _VALUED)
     if not options.has("-c --command -f --file -l --list") or options.has(_UNTOUCHED):
         return None
     if any(map(_OWN_FORMAT.search, call.args)):
@@ -93,7 +93,7 @@ class Aligned(Condenser):
 
     def take(self, lines: Lines) -> Iterable[str] | None:
         is_title = not _RULE.match(lines.peek(1) or "")
-        said = [lines.next().strip()] if is_title else []
+        shown = [lines.next().strip()] if is_title else []
         header, rule = lines.peek() or "", lines.peek(1) or ""
         widths = [len(dashes) for dashes in rule.split("+")]
         titles = _cells(header, widths) if _RULE.match(rule) else None
@@ -107,11 +107,11 @@ class Aligned(Condenser):
         rows = unpadded([[title.strip() for title, _ in titles], *_rows(screen_rows)])
         if rows is None:
             return None
-        said += self._within_budget(rows)
+        shown += self._within_budget(rows)
         if footer := lines.match(_FOOTER):
-            said.append(footer[0])
+            shown.append(footer[0])
             lines.match(EMPTY)
-        return said
+        return shown
 
     def _within_budget(self, rows: list[str]) -> list[str]:
         room = BUDGET
@@ -128,9 +128,9 @@ class Expanded(Condenser):
     opens = _RECORD.source
 
     def take(self, lines: Lines) -> Iterable[str]:
-        said = [_RECORD.sub(r"\1", lines.next())]
+        shown = [_RECORD.sub(r"\1", lines.next())]
         width = (lines.peek() or "").find("|")
         while (field := _FIELD.match(lines.peek() or "")) and len(field[1]) == width:
-            said.append(f"{field[1].rstrip()}|{field[2]}")
+            shown.append(f"{field[1].rstrip()}|{field[2]}")
             lines.next()
-        return said
+        return shown

@@ -37,7 +37,7 @@ def select(call: Call) -> Filter | None:
     flags = {"-" + word.lstrip("-").partition("=")[0] for word in call.rest if word.startswith("-")}
     is_saved_plan = bool(call.rest) and not call.rest[-1].startswith("-") and "=" not in call.rest[-1]
     asks = call.subcommand != "plan" and "-auto-approve" not in flags and not is_saved_plan
-    return None if asks or flags & {"-json", "-help", "-h"} else Filter(lambda run: [Plan(run)])
+    return None if (asks and not call.finished) or flags & {"-json", "-help", "-h"} else Filter(lambda run: [Plan(run)])
 
 
 class Plan(Condenser):

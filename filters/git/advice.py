@@ -28,6 +28,15 @@ _STOCK = (
     ),
     (r"Diverging branches can't be fast-forwarded, .{0,80} git rebase", "hint: the branches have diverged"),
     (r"Fix them up in the work tree, and then use 'git add/rm <file>' .{0,60} make a commit\.", ""),
+    (
+        r"After resolving the conflicts, mark them with .{0,260} run \"git cherry-pick --abort\"\.",
+        "cherry-pick in progress: --continue, --skip or --abort",
+    ),
+    (
+        r"After resolving the conflicts, mark them with .{0,260} run \"git revert --abort\"\.",
+        "revert in progress: --continue, --skip or --abort",
+    ),
+    (r"use --reapply-cherry-picks to include skipped commits", "hint: --reapply-cherry-picks includes them"),
     (r"Use -f if you really want to add them\.", "hint: -f adds them"),
     (r"Maybe you wanted to say 'git add \.'\?", ""),
     (

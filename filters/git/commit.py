@@ -9,6 +9,7 @@ from rtk.filters.git.stat import summary, total_of
 
 _MADE = r"(\[(?:\S+|detached HEAD)(?: \(root-commit\))? [0-9a-f]{4,64}\]) (.*)"
 _MADE_LINE = Pattern(_MADE)
+_HEREDOC = Pattern(r"""^"?\$\(cat <<-? ?['"]?\w+['"]?\n|\n\w+\s*\)"?$""")  # after a call the word is as typed
 _IDENTITY = Pattern(r" (?:Author|Date): ")
 
 
@@ -17,8 +18,9 @@ class Committed(Condenser):
 
     opens = _MADE
 
-    def __init__(self, run: Run, message: str) -> None:
+    def __init__(self, run: Run, message: str = "") -> None:
         super().__init__(run)
+        message = _HEREDOC.sub("", message)
         self._typed = " ".join(message.strip().partition("\n\n")[0].split())
 
     def take(self, lines: Lines) -> Iterable[str] | None:
@@ -27,8 +29,8 @@ class Committed(Condenser):
             return None
         identity = lines.take_while(_IDENTITY)
         total = total_of(lines)
-        if " ".join(made[2].split()) == self._typed:
-            said = [f"{made[1]} {total or 'committed'}", *identity]
+        if self._typed and " ".join(made[2].split()) == self._typed:
+            shown = [f"{made[1]} {total or 'committed'}", *identity]
         else:
-            said = [made[0], *identity, *filter(None, [total])]
-        return said + summary(self.run, lines)
+            shown = [made[0], *identity, *filter(None, [total])]
+        return shown + summary(self.run, lines)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from rtk.core.shell.options import NUMBER, Options
 from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Run
 from rtk.filters.git.advice import LineEndings
-from rtk.filters.git.log import Commits, Remainder
+from rtk.filters.git.log import Commits, Counted, PastBudget, Remainder
 from rtk.filters.git.patch import Patch
 from rtk.filters.git.stat import Stat
-from rtk.filters.words import NUMBER, Words
 
 _UNTOUCHED = (
     "-z --raw --name-only --name-status --numstat --patch-with-raw --check --quiet --binary --full-index --output "
@@ -26,7 +26,7 @@ _RECENT = 8000  # characters of a log that was given no bounds at all
 
 
 def history_filter(subcommand: str, words: list[str]) -> Filter | None:
-    options = Words(words, f"{_COUNT} -S -G -L -O -I --author --grep {_PERIOD}", attached="UMCBlX")
+    options = Options(words, f"{_COUNT} -S -G -L -O -I --author --grep {_PERIOD}", attached="UMCBlX")
     if (
         options.has(_UNTOUCHED)
         or set(options.values("--format --pretty")) - {"oneline", "medium"}
@@ -36,6 +36,8 @@ def history_filter(subcommand: str, words: list[str]) -> Filter | None:
         return None
     single = subcommand == "show" or options.first(_COUNT) == "1"
     graph = options.has("--graph")
+    unbounded = not options.operands and not options.unknown(_LAYOUT_ONLY)
+    budget = _RECENT if unbounded else BUDGET
 
     def condensers(run: Run) -> list[Condenser]:
         commits = Commits(
@@ -56,11 +58,11 @@ def history_filter(subcommand: str, words: list[str]) -> Filter | None:
         if subcommand == "diff":
             return [patch, Stat(run), LineEndings(run)]
         if subcommand == "log":
-            return [patch, commits, Stat(run), Remainder(run)]
+            counted = [Counted(each) for each in (patch, commits, Stat(run))]
+            return [PastBudget(run, counted, budget), *counted, Remainder(run)]
         return [_AfterCommit(patch, commits), commits, _AfterCommit(Stat(run), commits)]
 
-    unbounded = not options.operands and not options.unknown(_LAYOUT_ONLY)
-    return Filter(condensers, data=True, budget=None if subcommand != "log" else _RECENT if unbounded else BUDGET)
+    return Filter(condensers, data=True, budget=budget if subcommand == "log" else None)
 
 
 def _names_content(word: str) -> bool:
@@ -77,7 +79,10 @@ class _AfterCommit(Condenser):
         self._inner, self._commits = inner, commits
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        return self._inner.take(lines) if self._commits.seen else None
+        return self._inner.take(lines) if self._commits.seen or self._after_tail(lines) else None
+
+    def _after_tail(self, lines: Lines) -> bool:
+        return self.run.partial and not lines.buffer[0].startswith("diff ")
 
     def finish(self) -> Iterable[str]:
         return self._inner.finish()

@@ -12,12 +12,16 @@ _ONE_LINE = Pattern(r"[-*|\\/_. ]{0,400}+[0-9a-f]{7,64} ")
 _AUTHOR = Pattern(r"Author: ([^<]*) <[^<>]*>$")
 _DATE = Pattern(r"\w{3} (\w{3}) (\d\d?) (\d\d:\d\d):\d\d (\d{4}) ([-+]\d{4})$")
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
+_COMPLAINTS = ("fatal: ", "error: ", "warning: ")
+_COMPLAINT = Pattern("|".join(_COMPLAINTS))
 _INDENT = "    "
 _HASH_LENGTH = 8
 
 
 class Commits(Condenser):
     """`addresses`, `times` and `full_hashes` keep what is otherwise left out. `graph` is for --graph."""
+
+    opens = r"[-*|\\/_. \x1b]|commit |[0-9a-f]{7,64} |$"
 
     def __init__(self, run: Run, addresses: bool, times: bool, full_hashes: bool, graph: bool) -> None:
         super().__init__(run)
@@ -87,29 +91,64 @@ class Commits(Condenser):
         return f"{day} {found[3]} {found[5]}" if self._times else day
 
     def _message(self, lines: Lines) -> list[str]:
-        said: list[str] = []
+        shown: list[str] = []
         while parts := self._split(lines):
             margin, text = parts
             if not text or (self._in_message and text.rstrip(" ") in ("", "---")):
-                said += _bends(margin)
+                shown += _bends(margin)
             elif self._in_message and text.startswith(_INDENT):
-                said.append(f"{margin} {text[len(_INDENT) :]}")
+                shown.append(f"{margin} {text[len(_INDENT) :]}")
             else:
                 break
             lines.next()
         if parts and parts[1].startswith((" ", "diff ", "Notes")):
             self._in_message = False
             self._in_commit = not self._graph  # beside a graph, a patch passes with its blank lines
-        return said
+        return shown
 
 
 class Remainder(Condenser):
     """Passes on the rest of a log, so that it is cut together with the commits that it belongs to."""
 
-    opens = "(?!fatal: |error: |warning: )"
+    def take(self, lines: Lines) -> Iterable[str] | None:
+        return None if _COMPLAINT.match(lines.peek() or "") else [lines.next()]
 
-    def take(self, lines: Lines) -> Iterable[str]:
-        return [lines.next()]
+
+class PastBudget(Condenser):
+    """Once the log is certain to be cut, the rest goes to the store as git wrote it, which is many times quicker."""
+
+    def __init__(self, run: Run, counted: list[Counted], budget: int) -> None:
+        super().__init__(run)
+        self._counted, self._budget = counted, budget
+
+    def take(self, lines: Lines) -> Iterable[str] | None:
+        if sum(each.characters for each in self._counted) <= self._budget:
+            return None
+        start = lines.at
+        rest = lines.buffer[start:]
+        text = "\n" + "\n".join(rest)
+        if any(f"\n{word}" in text for word in _COMPLAINTS):
+            return lines.take_until(_COMPLAINT)
+        lines.at += len(rest)
+        return rest
+
+
+class Counted(Condenser):
+    """Measures what a condenser shows."""
+
+    def __init__(self, inner: Condenser) -> None:
+        super().__init__(inner.run)
+        self.opens, self.characters, self._inner = inner.opens, 0, inner
+
+    def take(self, lines: Lines) -> Iterable[str] | None:
+        shown = self._inner.take(lines)
+        if shown is not None:
+            shown = list(shown)
+            self.characters += sum(map(len, shown)) + len(shown)
+        return shown
+
+    def finish(self) -> Iterable[str]:
+        return self._inner.finish()
 
 
 def _bends(margin: str) -> list[str]:

@@ -19,13 +19,13 @@ def rows(changes: Iterable[tuple[str, str]]) -> list[str]:
     labels: dict[str, list[str]] = {}
     for label, path in changes:
         labels.setdefault(label, []).append(path)
-    said: list[str] = []
+    shown: list[str] = []
     for label, paths in labels.items():
         plain = [path for path in paths if is_plain(path)]
         listed = [row for at in range(0, len(plain), _PER_ROW) for row in by_folder(plain[at : at + _PER_ROW])]
-        said += [f"{label} {row}" if label else row for row in listed]
-        said += [f"{label} {_alone(path)}" if label else f"\t{path}" for path in paths if not is_plain(path)]
-    return said
+        shown += [f"{label} {row}" if label else row for row in listed]
+        shown += [f"{label} {_alone(path)}" if label else f"\t{path}" for path in paths if not is_plain(path)]
+    return shown
 
 
 def _alone(path: str) -> str:

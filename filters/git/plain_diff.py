@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from rtk.core.shell.options import NUMBER, Options
 from rtk.filters.contract import BUDGET, Filter
 from rtk.filters.shapes.diff import Diff
 from rtk.filters.table import Call
-from rtk.filters.words import NUMBER, Words
 
 _OTHER_LAYOUTS = (
     "-c -C --context -e --ed -n --rcs -y --side-by-side -D --ifdef -q --brief -T --initial-tab -l --paginate "
@@ -15,7 +15,7 @@ _WITH_CONTEXT = f"-p --show-c-function -F --show-function-line {NUMBER}"
 
 
 def select(call: Call) -> Filter | None:
-    options = Words(call.args, f"-U -C -D -F -I -L -S -W -x -X --label --exclude {NUMBER}")
+    options = Options(call.args, f"-U -C -D -F -I -L -S -W -x -X --label --exclude {NUMBER}")
     if options.has(_OTHER_LAYOUTS) or not options.has("-u -U --unified"):
         return None
     context = any(options.values("-U --unified")) or options.has(_WITH_CONTEXT)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import groupby
 
 from rtk.filters.contract import Condenser, Lines, Pattern, Run
-from rtk.filters.git.paths import rows
+from rtk.filters.git.paths import is_plain, rows
 from rtk.filters.shapes.diff_header import uncoloured
 
 _AMOUNT = Pattern(r" *+(?:(\d{1,12})(?: (\+*+)(-*+))?|(Bin(?: \d+ -> \d+ bytes)?|Unmerged))$")
@@ -14,6 +15,7 @@ _FATE = Pattern(r" (create|delete) mode (\d{6}) (.+)")
 _MOVE = Pattern(r" (rename|copy) (.+) \(\d+%\)$")
 _MODES = {"100644": "", "100755": " executable", "120000": " symlink", "160000": " submodule"}
 _MOST_FATES = 30
+_PER_ROW = 20
 
 
 class Stat(Condenser):
@@ -31,16 +33,28 @@ class Stat(Condenser):
             files.append(row)
             lines.next()
         total = total_of(lines)
-        if not total:  # rows alone could be anyone's
+        if not total and not (self.run.partial and files[1:]):  # rows alone could be anyone's
             return lines.buffer[start : lines.at] or None
         fates = _fates(lines)
         notes = {path: label for label, path in fates}
-        said = [" ".join(filter(None, (path, amount, notes.get(path)))) for path, amount in files]
-        if self._most is not None:
-            said = _first(self.run, said, self._most)
+        amounts = [(path, " ".join(filter(None, (amount, notes.get(path))))) for path, amount in files]
+        most = len(amounts) if self._most is None or len(amounts) <= self._most + 5 else self._most
+        shown = _by_folder(amounts[:most]) + self.run.cut([" ".join(row) for row in amounts[most:]])
         named = {path for path, _ in files}
         rest = rows(fate for fate in fates if fate[1] not in named)
-        return [*said, *([] if len(files) == 1 and _says_all(said[0], total) else [total]), *rest]
+        return [*shown, *([] if not total or (len(files) == 1 and _says_all(shown[0], total)) else [total]), *rest]
+
+
+def _by_folder(files: list[tuple[str, str]]) -> list[str]:
+    """`src/: a.py +3, b.py -1` for neighbours in one folder."""
+    shown = []
+    for folder, group in groupby(files, lambda file: file[0][: file[0].rfind("/") + 1] * is_plain(file[0])):
+        parts = [f"{path[len(folder) :]} {amount}" for path, amount in group]
+        if folder and parts[1:]:
+            shown += [f"{folder}: {', '.join(parts[at : at + _PER_ROW])}" for at in range(0, len(parts), _PER_ROW)]
+        else:
+            shown += [folder + part for part in parts]
+    return shown
 
 
 def _says_all(row: str, total: str) -> bool:
@@ -91,5 +105,5 @@ def summary(run: Run, lines: Lines) -> list[str]:
     return _first(run, rows(_fates(lines)), _MOST_FATES)
 
 
-def _first(run: Run, said: list[str], most: int) -> list[str]:
-    return said if len(said) <= most + 5 else said[:most] + run.cut(said[most:])
+def _first(run: Run, shown: list[str], most: int) -> list[str]:
+    return shown if len(shown) <= most + 5 else shown[:most] + run.cut(shown[most:])

@@ -60,18 +60,21 @@ _WIDEST_LABEL = {"staged": 12, "unstaged": 12, "conflicts": 17}  # a name may it
 class Status(Condenser):
     """What it does not know, such as the state of a rebase or a bisect, stays in git's words."""
 
-    def __init__(self, run: Run) -> None:
+    opens = rf"{'|'.join([*_OPENINGS, *_SECTIONS])}|\t|  \(|$|nothing |no changes added "
+
+    def __init__(self, run: Run, committing: bool = False) -> None:
         super().__init__(run)
+        self._committing = committing
         self._started = False
         self._section = ""
         self._changes: list[tuple[str, str]] = []
-        self._nothing_staged = False
 
     def take(self, lines: Lines) -> Iterable[str] | None:
         line = lines.next()
         if line.startswith(_OPENINGS):
             self._started = True
             return [self._branch(line, lines)]
+        self._started |= self.run.partial and line in _SECTIONS
         if not self._started:
             return None
         if line.startswith("\t") and self._section:
@@ -79,13 +82,14 @@ class Status(Condenser):
         if line.startswith(_HOW_TO):
             return ()
         if not line or line in _SECTIONS:
-            said = self.flush()
+            shown = self.flush()
             self._section = _SECTIONS.get(line, "")
-            return said
+            return shown
         if line in _NOTHING_STAGED:
-            self._nothing_staged = True
-            return ()
-        return [_SHORTER[line]] if line in _SHORTER else None
+            self._started = False
+            # After a listing this goes without saying, unless it is why a commit failed.
+            return [*self.flush(), *["nothing staged to commit"] * self._committing]
+        return [*self.flush(), _SHORTER[line]] if line in _SHORTER else None
 
     def _branch(self, line: str, lines: Lines) -> str:
         if not line.startswith("On branch "):
@@ -110,11 +114,7 @@ class Status(Condenser):
         return ()
 
     def flush(self) -> Iterable[str]:
-        said, self._changes = rows(self._changes), []
-        if len(said) == 1 and not said[0].startswith("\t"):
-            return [f"{self._section}: {said[0]}"]
-        return [f"{self._section}:", *said] if said else []
-
-    def finish(self) -> Iterable[str]:
-        # After a listing this goes without saying, unless it is why a commit failed.
-        return ["nothing staged to commit"] if self._nothing_staged and self.run.status else ()
+        shown, self._changes = rows(self._changes), []
+        if len(shown) == 1 and not shown[0].startswith("\t"):
+            return [f"{self._section}: {shown[0]}"]
+        return [f"{self._section}:", *shown] if shown else []

@@ -22,6 +22,11 @@ _MOST_NAMES = 40
 
 
 class Transfer(Condenser):
+    opens = (
+        r"remote: |To |From |\w+ (?:objects|deltas): |Delta compression |Total \d|error: failed to push "
+        r"|[Bb]ranch '|Everything up-to-date"
+    )
+
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._rejected = False
@@ -49,16 +54,16 @@ class Transfer(Condenser):
     def _push(self, heading: str, refs: list[_Ref]) -> list[str]:
         self._rejected = any(ref.flag == "!" for ref in refs)
         self._pushed = {ref.source for ref in refs}
-        said = [heading]
+        shown = [heading]
         for ref in refs:
             names = ref.source if ref.target in ("", ref.source) else f"{ref.source} -> {ref.target}"
-            said.append(ref.told(names))
-        return said
+            shown.append(ref.described(names))
+        return shown
 
     def _fetch(self, heading: str, refs: list[_Ref]) -> list[str]:
         named = any(ref.is_tracking for ref in refs)  # `origin/main` says where it came from
         updated = {ref.source for ref in refs if ref.is_tracking}
-        said = [] if named else [heading]
+        shown = [] if named else [heading]
         alike: dict[str, list[str]] = {}
         for ref in refs:
             if ref.target == "FETCH_HEAD" and ref.source in updated:
@@ -67,12 +72,12 @@ class Transfer(Condenser):
             if short and not ref.reason and ref.summary.startswith("["):
                 alike.setdefault(ref.summary[1:-1], []).append(ref.target)
             else:
-                said.append(ref.told(ref.target if short else f"{ref.source} -> {ref.target}"))
+                shown.append(ref.described(ref.target if short else f"{ref.source} -> {ref.target}"))
         for what, names in alike.items():
-            said.append(f"{what}: {' '.join(names[:_MOST_NAMES])}")
+            shown.append(f"{what}: {' '.join(names[:_MOST_NAMES])}")
             rest = [f"{what}: {name}" for name in names[_MOST_NAMES:]]
-            said += self.run.cut(rest, f"{len(rest)} more")
-        return said
+            shown += self.run.cut(rest, f"{len(rest)} more")
+        return shown
 
 
 class _Ref:
@@ -89,8 +94,8 @@ class _Ref:
     def is_tracking(self) -> bool:
         return self.target.endswith(f"/{self.source}")
 
-    def told(self, names: str) -> str:
-        said = f"{self.summary[1:-1]}: {names}" if self.summary.startswith("[") else f"{names} {self.summary}"
+    def described(self, names: str) -> str:
+        shown = f"{self.summary[1:-1]}: {names}" if self.summary.startswith("[") else f"{names} {self.summary}"
         if self.flag == "!" and "rejected" not in self.summary:
-            said = f"failed: {said}"
-        return f"{said} {self.reason}".rstrip()
+            shown = f"failed: {shown}"
+        return f"{shown} {self.reason}".rstrip()

@@ -32,15 +32,15 @@ class Checks(Condenser):
     opens = _CHECK.source
 
     def take(self, lines: Lines) -> Iterable[str]:
-        said = []
+        shown = []
         quiet: dict[str, list[str]] = {}
         while found := lines.match(_CHECK):
             name, state, _, _, description = found.groups("")
             if state in ("pass", "skipping"):
                 quiet.setdefault(state, []).append(f"{name} ({description})" if description else name)
             else:
-                said.append(found[0].rstrip("\t"))
-        return said + [f"{state}: {'; '.join(names)}" for state, names in quiet.items()]
+                shown.append(found[0].rstrip("\t"))
+        return shown + [f"{state}: {'; '.join(names)}" for state, names in quiet.items()]
 
 
 class Steps(Condenser):

@@ -18,7 +18,8 @@ _OTHER_WORK = {"tox": ("list", "l", "config", "c", "exec", "e", "devenv", "d", "
 def select(call: Call) -> Filter | None:
     """After a call, no filter means that the output stays exact."""
     options = Options(call.rest[: call.rest.index("--")] if "--" in call.rest else call.rest)
-    if options.has(f"{_UNTOUCHED} {_LISTINGS.get(call.tool, '')}") or any(map(_ENDLESS.match, options.operands)):
+    endless = not call.finished and any(map(_ENDLESS.match, options.operands))
+    if endless or options.has(f"{_UNTOUCHED} {_LISTINGS.get(call.tool, '')}"):
         return None
     if call.rest[:1] and call.rest[0] in _OTHER_WORK.get(call.tool, ()):
         return None

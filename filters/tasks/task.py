@@ -31,8 +31,4 @@ class Task:
         else:
             self._engine.flush()
         self._outer.spent = self.run.spent
-        shown, self._engine.said = self._engine.said, []
-        self._lines.dropped += len(self._lines.buffer)
-        self._lines.at = 0
-        del self._lines.buffer[:]
-        return shown
+        return self._engine.drain()

@@ -152,9 +152,9 @@ def test_a_pull_keeps_its_digest_and_outcome():
 
 
 def test_a_killed_build_says_where_it_stood():
-    said = filtered(BUILD, STEP, -9)
-    assert said.startswith("unfinished: [2/2] RUN make\n")
-    assert "compiling part 29" in said
+    shown = filtered(BUILD, STEP, -9)
+    assert shown.startswith("unfinished: [2/2] RUN make\n")
+    assert "compiling part 29" in shown
 
 
 def test_a_good_steps_output_is_hidden_only_if_it_is_stored_and_was_not_asked_for():
@@ -189,5 +189,5 @@ def test_kubectl_logs_and_apply(cluster):
     retries, last = cluster.both("kubectl logs worker-5f6b8-p9z3c")[1].splitlines()
     assert "[x30 until" in retries
     assert "giving up" in last
-    said = cluster.run("sed -i '$s/80/81/' shop.yaml; rtk kubectl apply -f shop.yaml").stdout.decode()
-    assert said.endswith("; configmap/: api db cache\nconfigmap/search configured\n")
+    shown = cluster.run("sed -i '$s/80/81/' shop.yaml; rtk kubectl apply -f shop.yaml").stdout.decode()
+    assert shown.endswith("; configmap/: api db cache\nconfigmap/search configured\n")

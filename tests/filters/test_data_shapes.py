@@ -52,9 +52,9 @@ def test_each_json_document_gets_a_line():
 
 def test_large_json_is_whole_and_valid():
     document = {"items": [{"id": n, "text": "a, b"} for n in range(5000)], "next": "token"}
-    said = through(Json, json.dumps(document, indent=2) + "\n", store=[])
-    assert json.loads(said) == document
-    assert max(map(len, said.splitlines())) < 1100
+    shown = through(Json, json.dumps(document, indent=2) + "\n", store=[])
+    assert json.loads(shown) == document
+    assert max(map(len, shown.splitlines())) < 1100
 
 
 @pytest.mark.parametrize(
@@ -79,8 +79,8 @@ def test_a_table_is_cut_at_its_columns():
 
 def test_log_lines_that_differ_in_time_are_counted_and_the_end_stays_true():
     states = ["connected", "lost"] * 5 + ["connected"]
-    said = through(Log, "".join(f"2025-12-01 10:00:{n:02} {state}\n" for n, state in enumerate(states)))
-    assert said.splitlines() == [
+    shown = through(Log, "".join(f"2025-12-01 10:00:{n:02} {state}\n" for n, state in enumerate(states)))
+    assert shown.splitlines() == [
         "2025-12-01 10:00:00 connected [x5 until 2025-12-01 10:00:08]",
         "2025-12-01 10:00:01 lost [x4 until 2025-12-01 10:00:07]",
         "2025-12-01 10:00:09 lost",
@@ -100,8 +100,8 @@ def test_log_lines_that_differ_in_time_are_counted_and_the_end_stays_true():
     ],
 )
 def test_common_time_stamps_are_known(line):
-    said = through(Log, "".join(line.format(n) + "\n" for n in range(9)))
-    assert said.startswith(line.format(0) + " [x9 until ")
+    shown = through(Log, "".join(line.format(n) + "\n" for n in range(9)))
+    assert shown.startswith(line.format(0) + " [x9 until ")
 
 
 @pytest.mark.parametrize("line", ["token expires 2025-12-01 10:00:0{}", "10:00:00 order {} paid", "[a] 176458320{} x"])
@@ -119,11 +119,11 @@ def test_a_long_log_keeps_its_start_its_end_and_each_kind_of_error():
     lines = [f"request {n} timed out" if n % 3 == 0 else f"request {n} served" for n in range(30_000)]
     lines[9000] = "FATAL disk is full\n  at store.write"
     text, store = "\n".join(lines) + "\n", []
-    said = through(Log, text, store)
-    assert len(said) < BUDGET + 100
-    assert all(f"{lines[at]}\n" in said for at in (1, 9000, -1))
-    assert said.endswith("more errors or warnings: rtk recall ab12c]\n")
-    assert set(text.splitlines()) <= {*said.splitlines(), *store}
+    shown = through(Log, text, store)
+    assert len(shown) < BUDGET + 100
+    assert all(f"{lines[at]}\n" in shown for at in (1, 9000, -1))
+    assert shown.endswith("more errors or warnings: rtk recall ab12c]\n")
+    assert set(text.splitlines()) <= {*shown.splitlines(), *store}
     assert through(Log, text) == text
 
 

@@ -56,8 +56,8 @@ def short(*args, store=None):
 def test_status_tells_what_is_in_progress(shop, start, facts):
     ok(DIVERGE)
     sh(start)
-    said = short("status")
-    assert [fact for fact in facts if fact not in said] == [], said
+    shown = short("status")
+    assert [fact for fact in facts if fact not in shown] == [], shown
 
 
 def test_status_keeps_odd_names_apart(shop):
@@ -87,22 +87,22 @@ def test_settings_of_layout_change_nothing(shop, setting, command):
 )
 def test_other_layouts_pass_as_they_are(shop, command):
     ok("git show > saved.patch; git add .; git commit -qm Save -m Why; echo x >> table.txt")
-    bare, said = git(*command.split())
-    assert said == bare
+    bare, shown = git(*command.split())
+    assert shown == bare
 
 
 def test_a_patch_shown_by_its_hash_is_content(shop):
     name = ok("echo x >> table.txt; git diff | git hash-object -w --stdin").strip()
-    bare, said = git("show", name)
-    assert said == bare
+    bare, shown = git("show", name)
+    assert shown == bare
 
 
 def test_a_translated_status_loses_nothing(shop, monkeypatch):
     monkeypatch.setenv("LANGUAGE", "de")
     ok("echo x >> table.txt; touch new.txt")
-    bare, said = git("status")
-    assert "table.txt" in said and "new.txt" in said
-    assert said == bare or bare.startswith("On branch")
+    bare, shown = git("status")
+    assert "table.txt" in shown and "new.txt" in shown
+    assert shown == bare or bare.startswith("On branch")
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -148,27 +148,27 @@ def test_changes_without_visible_lines_are_named(shop):
         git mv table.txt 'my table.txt'; ln -s tool link; git add .
         git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),lib"
     """)
-    said = short("diff", "--cached")
+    shown = short("diff", "--cached")
     for fact in (
         "./-e (new)\n", "blob (new, binary)\n", "ends\n@1 (LF -> CRLF)\n-a\n+a\r\n", "link (new, symlink)\n+tool\n",
         "+a\n\\ No newline at end of file\n", "lib (new, submodule)\n+Subproject commit",
         "table.txt -> my table.txt (renamed)\n",
         "space\n@1 (trailing whitespace)\n-a\n+a \n", "tool (mode 100644 -> 100755)\n",
     ):  # fmt: skip
-        assert fact in said
+        assert fact in shown
 
 
 @pytest.mark.parametrize("flag", ["-U5", "--unified=3", "-W"])
 def test_context_that_was_asked_for_stays(shop, flag):
     ok("sed -i.old 's/row 20/twenty/' table.txt")
-    bare, said = git("diff", flag)
-    assert said == "table.txt\n" + bare[bare.index("@@") :]
+    bare, shown = git("diff", flag)
+    assert shown == "table.txt\n" + bare[bare.index("@@") :]
 
 
 def test_a_conflict_keeps_its_combined_diff(shop):
     sh(DIVERGE + "git merge blue")
-    bare, said = git("diff")
-    assert said == "colour.txt (combined diff)\n" + bare[bare.index("@@@") :]
+    bare, shown = git("diff")
+    assert shown == "colour.txt (combined diff)\n" + bare[bare.index("@@@") :]
 
 
 def test_a_deleted_file_is_folded_unless_it_was_asked_for(shop):
@@ -184,10 +184,10 @@ def test_a_deleted_file_is_folded_unless_it_was_asked_for(shop):
 def test_bulk_does_not_hide_the_other_files(shop):
     ok("seq 500 > Cargo.lock; seq -f 'line %g' 9000 > data.txt; echo last > z.txt; git add .")
     store = []
-    said = short("diff", "--cached", store=store)
-    assert said.startswith("Cargo.lock (new) [+500: rtk recall ab12c]\n")
-    assert "z.txt (new) [+1 cut]\n" in said and len(said) < 25_000
-    assert all(f"+line {n}" in kept for kept in [{*said.split("\n"), *store}] for n in range(1, 9001))
+    shown = short("diff", "--cached", store=store)
+    assert shown.startswith("Cargo.lock (new) [+500: rtk recall ab12c]\n")
+    assert "z.txt (new) [+1 cut]\n" in shown and len(shown) < 25_000
+    assert all(f"+line {n}" in kept for kept in [{*shown.split("\n"), *store}] for n in range(1, 9001))
 
 
 def test_a_scaled_stat_gives_no_made_up_counts(shop):
@@ -197,9 +197,9 @@ def test_a_scaled_stat_gives_no_made_up_counts(shop):
 
 def test_log_keeps_messages_decorations_and_notes(shop):
     ok("git commit -q --allow-empty -m Subject -m 'commit abcdef12' -m '  a | 1 +'; git notes add -m Checked")
-    said = short("log", "--decorate", "--stat")
-    assert re.match(r"\w{8} \(HEAD -> main\) \d{4}-\d\d-\d\d Dev: Subject\n commit abcdef12\n   a \| 1 \+\n", said)
-    assert "Notes:\n    Checked\n" in said and "table.txt +40\n" in said
+    shown = short("log", "--decorate", "--stat")
+    assert re.match(r"\w{8} \(HEAD -> main\) \d{4}-\d\d-\d\d Dev: Subject\n commit abcdef12\n   a \| 1 \+\n", shown)
+    assert "Notes:\n    Checked\n" in shown and "table.txt +40\n" in shown
 
 
 def test_a_graph_keeps_its_forks(shop):
@@ -216,8 +216,8 @@ def test_a_patch_beside_a_graph_keeps_its_blank_lines(shop):
 
 def test_a_log_without_bounds_is_cut_and_says_so():
     rows = "".join(f"*   {n:07x} Merge number {n}\n|\\  \n" for n in range(2000))
-    said = filtered(["git", "log", "--oneline", "--graph"], rows + "fatal: bad object\n", 128)
-    assert len(said) < 9000 and "fatal: bad object" in said and "more lines: rtk recall" in said
+    shown = filtered(["git", "log", "--oneline", "--graph"], rows + "fatal: bad object\n", 128)
+    assert len(shown) < 9000 and "fatal: bad object" in shown and "more lines: rtk recall" in shown
     assert "number 400" in filtered(["git", "log", "--oneline", "--graph", "-500"], rows)
 
 
@@ -252,9 +252,9 @@ def test_a_commit_with_nothing_staged_says_so(shop):
 )
 def test_transfers_tell_how_they_ended(shop, command, facts):
     ok(REMOTE_AHEAD)
-    said = short(*command.split())
-    assert [fact for fact in facts if fact not in said] == [], said
-    assert said.count("hint:") <= 1
+    shown = short(*command.split())
+    assert [fact for fact in facts if fact not in shown] == [], shown
+    assert shown.count("hint:") <= 1
 
 
 def test_a_push_stopped_by_a_hook_keeps_its_error(shop):
@@ -268,8 +268,8 @@ def test_a_stash_that_conflicts_is_said_to_be_kept(shop):
     assert short("stash", "show") == "colour.txt +1 -1\n"
     assert short("stash", "show", "-p") == "colour.txt\n@1\n-red\n+blue\n"
     ok("echo green > colour.txt; git commit -qam Green")
-    said = short("stash", "pop")
-    assert "CONFLICT (content): colour.txt" in said and "stash entry is kept" in said
+    shown = short("stash", "pop")
+    assert "CONFLICT (content): colour.txt" in shown and "stash entry is kept" in shown
     assert short("stash", "drop").startswith("dropped stash@{0} (")
 
 
@@ -305,8 +305,8 @@ def test_a_pause_anywhere_in_a_diff_costs_no_changed_line(shop):
             channel.feed(b"".join(piece))
             channel.advance()
             channel.release()
-        said = b"".join(parts)
-        assert b"--- nine\n+row 9\n" in said and b"-++ thirty\n+row 30\n" in said and b"table.txt" in said
+        shown = b"".join(parts)
+        assert b"--- nine\n+row 9\n" in shown and b"-++ thirty\n+row 30\n" in shown and b"table.txt" in shown
 
 
 def test_status_starts_without_the_other_filters(shop):
@@ -319,5 +319,52 @@ def test_status_starts_without_the_other_filters(shop):
 def test_plain_diff_keeps_every_change_and_its_status(project):
     ok("mkdir a b; seq 30 > a/n; seq 30 | sed s/^9$/nine/ > b/n; seq 20 > a/gone; touch b/only")
     done = sh("rtk diff -ru a b")
-    assert (done.returncode, done.stdout) == (1, "Only in a: gone\n--- a/n\n+++ b/n\n@9\n-9\n+nine\nOnly in b: only\n")
+    assert (done.returncode, done.stdout) == (
+        1,
+        "Only in a: gone\n--- a/n\n+++ b/n\n@8\n 8\n-9\n+nine\nOnly in b: only\n",
+    )
     assert "-20\n" in sh("rtk diff -ruN a b").stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "facts"),
+    [
+        ("merge blue", ["CONFLICT (content): colour.txt", "merge failed"]),
+        ("rebase blue", ["CONFLICT (content): colour.txt", "Go green", "rebase in progress"]),
+        ("cherry-pick blue", ["CONFLICT (content): colour.txt", "Go blue", "cherry-pick in progress"]),
+        ("revert --no-edit blue", ["CONFLICT (content): colour.txt", "Go blue", "revert in progress"]),
+        ("revert --no-edit HEAD", ['Revert "Go green"', "1 file +1 -1"]),
+        ("merge -X theirs blue", ["merge commit made", "colour.txt +1 -1"]),
+        ("rebase -X theirs blue", ["rebased main"]),
+        ("cherry-pick main", ["now empty", "--skip"]),
+    ],
+)
+def test_applying_commits_tells_how_it_ended(shop, command, facts):
+    ok(DIVERGE)
+    shown = short(*command.split())
+    assert [fact for fact in facts if fact not in shown] == [], shown
+    assert "hint:" not in shown
+
+
+def test_blame_describes_a_commit_once_and_keeps_each_line(shop):
+    ok(r"git mv table.txt t.txt; sed -i 's/row 2$/\t(two) 7) /' t.txt; git commit -qam Two; sed -i 4s/row// t.txt")
+    assert re.fullmatch(
+        r"# (\^\w+ table.txt) \d{4}-\d\d-\d\d Dev\n1\trow 1\n# \w+ t.txt \S+ Dev\n2\t\t\(two\) 7\) \n# \1\n3\trow 3\n"
+        r"# 0+ t.txt \S+ Not Committed Yet\n4\t 4\n",
+        short("blame", "-L1,4", "t.txt"),
+    )
+
+
+@pytest.mark.parametrize(("args", "name"), [("-n row.1", "table.txt"), ("-n row.1 HEAD", "HEAD:table.txt")])
+def test_grep_names_a_file_once(shop, args, name):
+    shown = short("grep", *args.split())
+    assert shown.count(name) == 1 and all(f"{n}:row {n}\n" in shown for n in (1, *range(10, 20)))
+
+
+def test_a_long_log_of_patches_is_stored_whole():
+    commit = "commit {0:040x}\nAuthor: Dev <d@example.com>\nDate:   Mon Nov 3 10:00:00 2025 +0000\n\n    Step {0}\n\n"
+    commit += "diff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-old {0}.\n+new {0}.\n\n"
+    store = []
+    shown = filtered(["git", "log", "-p"], "".join(map(commit.format, range(2000))) + "fatal: bad\n", 128, store=store)
+    assert len(shown) < 25_000 and "fatal: bad\n" in shown
+    assert {f"+new {n}." for n in range(2000)} <= {*shown.split("\n"), *store}

@@ -89,19 +89,19 @@ def log(job, step, *lines):
 def test_jobs_that_fail_alike_are_told_once():
     failure = ("no such table: orders", "##[error]Process completed with exit code 2.")
     output = log("py311", "Test", *failure) + log("py312", "Test", *failure) + log("lint", "Ruff", "##[error]E501")
-    said = filtered(["gh", "run", "view", "7", "--log-failed"], output)
-    assert said.count("no such table") == 1
-    assert "== py312 / Test: the same as py311 / Test" in said and "E501" in said
+    shown = filtered(["gh", "run", "view", "7", "--log-failed"], output)
+    assert shown.count("no such table") == 1
+    assert "== py312 / Test: the same as py311 / Test" in shown and "E501" in shown
 
 
 def test_a_green_log_keeps_every_step():
     output = log("build", "Install", "added 12 packages") + log("build", "Pack", "wrote shop.tgz")
-    said = filtered(["gh", "run", "view", "7", "--log"], output)
-    assert said == "== build / Install\nadded 12 packages\n== build / Pack\nwrote shop.tgz\n"
+    shown = filtered(["gh", "run", "view", "7", "--log"], output)
+    assert shown == "== build / Install\nadded 12 packages\n== build / Pack\nwrote shop.tgz\n"
 
 
 def test_a_long_failing_step_keeps_its_errors_and_its_end():
     steps = [f"built unit {n}" for n in range(9000)]
     output = log("ci", "Build", *steps[:4000], "link error: no symbol vat", *steps[4000:], "##[error]Stopped")
-    said = filtered(["gh", "run", "view", "7", "--log-failed"], output)
-    assert len(said) < 25_000 and "no symbol vat" in said and "##[error]Stopped" in said and "rtk recall" in said
+    shown = filtered(["gh", "run", "view", "7", "--log-failed"], output)
+    assert len(shown) < 25_000 and "no symbol vat" in shown and "##[error]Stopped" in shown and "rtk recall" in shown
