@@ -1,15 +1,17 @@
 needs: [dotnet]
 defaults: {ignore: [bin, obj]}
 fixtures:
-  # Python.NET's runtime, built for the SDK's own framework, which needs no package.
+  # Python.NET's runtime, built for a framework that comes with the SDK.
   pythonnet: |
     tar xf "$RTK_TRIALS_HOME"/projects/pythonnet-3.0.5.tar.gz --strip-components=3 pythonnet-3.0.5/src/runtime
     rm -f ./*.csproj Directory.Build.props
     echo '<configuration><packageSources><clear/></packageSources></configuration>' > nuget.config
+    echo 'namespace System.Diagnostics.CodeAnalysis;
+      class MemberNotNullWhenAttribute : Attribute { public MemberNotNullWhenAttribute(bool b, params string[] m) {} }' > Polyfill.cs
     cat > Python.Runtime.csproj <<'XML'
     <Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>
-      <TargetFramework>net9.0</TargetFramework><Nullable>enable</Nullable>
-      <LangVersion>10</LangVersion><NoWarn>SYSLIB0011</NoWarn><AllowUnsafeBlocks>true</AllowUnsafeBlocks>
+      <TargetFramework>netstandard2.1</TargetFramework><Nullable>enable</Nullable>
+      <LangVersion>10</LangVersion><AllowUnsafeBlocks>true</AllowUnsafeBlocks>
     </PropertyGroup></Project>
     XML
   # The real VSTest runs these tests. Test frameworks come from NuGet, so a small adapter stands in for one.
@@ -84,12 +86,12 @@ cases:
   - name: build with warnings
     fixture: pythonnet
     command: dotnet build
-    keeps: [Build succeeded, '\d+ Warning', SYSLIB0051, CS8618]
-  - name: build with errors
+    keeps: [Build succeeded, '\d+ Warning', CS0108, CS0659]
+  - name: build for a newer framework fails
     fixture: pythonnet
-    setup: sed -i 's/return new PyInt(/return new PyInteger(/' PythonTypes/PyInt.cs
+    setup: sed -i 's/netstandard2.1/net9.0/' ./*.csproj && rm Polyfill.cs
     command: dotnet build
-    keeps: [PyInt\.cs, CS0246, PyInteger, FAILED]
+    keeps: [NewReference\.cs, CS8170, SYSLIB0011, CS8352, pyargs, FAILED, 50 Error]
   - name: restore without the package
     fixture: shop
     setup: sed -i 's|<ItemGroup>|&<PackageReference Include="Shop.Money" Version="1.2.0" />|' ./*.csproj

@@ -1,0 +1,118 @@
+"""mix test."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from rtk.filters.contract import Lines, Pattern, Run
+from rtk.filters.elixir import logs
+from rtk.filters.elixir.markup import without_bulk
+from rtk.filters.elixir.stack import frames
+from rtk.filters.shapes.failures import captured
+from rtk.filters.shapes.fit import Allowance
+from rtk.filters.shapes.stack import called_by_test
+from rtk.filters.shapes.testrun import Failure, Runner, tally
+from rtk.filters.shapes.text import BLANK
+
+_HEADER = Pattern(r"Running ExUnit with seed: (\d+), max_cases: \d+$")
+_OLD_SEED = Pattern(r"Randomized with seed (\d+)$")  # before Elixir 1.17
+_MARKS = Pattern(r"[.*?]*+$")
+_FAILURE = Pattern(r" {0,2}\d+\) (?:test |(?=doctest |property |feature )|(?=[\w.]+: failure on setup_all))(.*)")
+_MODULE = Pattern(r" \(([A-Z][\w.]*)\)$")
+_BODY = Pattern(r" {5}|$")
+_PLACE = Pattern(r"(\S+\.exs?):(\d+)(: \(test\))?$")
+_VALUE = Pattern(r"(left|right): +(.*)")
+_TRACED_MODULE = Pattern(r"[A-Z][\w.]* \[\S+\.exs\]$")
+_TRACED = Pattern(r"(?:  \* [^\r]*\[L#\d+\])?\r?  \* (?:test )?(.*?)(?: \(([\d.]+ms|skipped|excluded)\))? \[L#\d+\]$")
+_FINISHED = Pattern(r"Finished in [\d.]+ seconds \([^()]*\bsync\)$")
+_COUNTS = Pattern(
+    r"(?:\d+ (?:doctests?|propert(?:y|ies)|features?|tests?), )++\d+ failures?(?:, \d+ \w+| \(\d+ \w+\))*$"
+)
+
+
+class ExUnit(Runner):
+    name = "mix test"
+    opens = r"[.*?]*$| {0,2}\d+\) |\r?  \* |\d|Running ExUnit |Finished in |[A-Z][\w.]* \["
+    header = _HEADER
+    totals = Pattern(rf"{_FINISHED.source}|{_COUNTS.source}| {{0,2}}\d+\) test .* \([A-Z][\w.]*Test\)$")
+
+    def __init__(self, run: Run, certain: bool = False) -> None:
+        super().__init__(run, certain)
+        self._seed = ""
+        self._logged: list[str] = []
+        self._for_logs = Allowance(run, 0.3, "of the log")
+
+    def read(self, lines: Lines) -> Iterable[str] | None:
+        if header := lines.match(_HEADER):
+            self.began()
+            self._seed = header[1]
+        elif entry := lines.match(logs.ENTRY):
+            self._logged.append(entry[1])
+        elif heading := lines.match(_FAILURE):
+            self.failed(self._failure(heading[1], [line[5:] for line in lines.take_while(_BODY)]))
+        elif counts := lines.match(_COUNTS):
+            self._totals(counts[0], lines)
+        elif traced := lines.match(_TRACED):
+            failing = lines.peek() == "" and _FAILURE.match(lines.peek(1) or "")
+            self.passed([traced[1]] if (traced[2] or "").endswith("ms") and not failing else [])
+        elif not (lines.take_while(_MARKS) or lines.match(_FINISHED) or lines.match(_TRACED_MODULE)):
+            return None
+        return ()
+
+    def _totals(self, line: str, lines: Lines) -> None:
+        found = {name.rstrip("s"): count for name, count in tally(line).items()}
+        failed = found.pop("failure")
+        others = {name: found.pop(name, 0) for name in ("invalid", "skipped", "excluded")}
+        if lines.peek() == "" and (old := _OLD_SEED.match(lines.peek(1) or "")):
+            self._seed = old[1]
+            lines.at += 2
+        lines.take_while(BLANK)
+        seed = f" (seed {self._seed})" if failed and self._seed else ""
+        self.ended({"failed": failed, **others, "ran": sum(found.values())}, line + seed, not others["invalid"])
+        self._seed = ""
+
+    def _failure(self, title: str, body: list[str]) -> Failure:
+        module = found[1] if (found := _MODULE.search(title)) else title.partition(":")[0]
+        body = [line for line in body if line.strip()]
+        place = body.pop(0) if body and _PLACE.match(body[0]) else ""
+        body, logged = _split(body, "The following output was logged:")
+        detail, stack = _split(body, "stacktrace:")
+        last = _PLACE.match(stack[-1].strip()) if stack else None
+        if last and last[3] and place.startswith(f"{last[1]}:"):
+            place += f" (line {last[2]})" if place != f"{last[1]}:{last[2]}" else ""
+            stack.pop()
+        source = ""
+        for at, line in enumerate(detail):
+            if line.startswith("code: ") and not "".join(detail[at + 1 : at + 2]).startswith(" "):
+                source = detail.pop(at)[5:].strip()
+                break
+        asked = " ".join([source, *(line for line in detail if line.startswith("right:"))])
+        detail = [line for at, line in enumerate(detail) if not _restates(line, source, detail[at + 1 : at + 2])]
+        entries = [entry[1] if (entry := logs.ENTRY.match(line)) else line for line in logged]
+        return Failure(
+            _MODULE.sub("", title) if place else title,
+            place,
+            without_bulk(detail, asked, self.run),
+            source=source,
+            frames=called_by_test(frames([f"    {line}" for line in stack], self.run, module)),
+            output=captured("logged", entries, self.run),
+        )
+
+    def flush(self) -> Iterable[str]:
+        logged, self._logged = self._logged, []
+        return [*self._for_logs.fit(logs.counted(logged, self.run)), *super().flush()]
+
+
+def _split(lines: list[str], heading: str) -> tuple[list[str], list[str]]:
+    at = lines.index(heading) if heading in lines else len(lines)
+    return lines[:at], lines[at + 1 :]
+
+
+def _restates(line: str, source: str, following: list[str]) -> bool:
+    """A side of a comparison that is a literal in the assertion. Without it, tests that got one value are one cause."""
+    value = _VALUE.match(line)
+    if not value or "".join(following).startswith(" "):
+        return False
+    if value[1] == "right":
+        return source.endswith((f" == {value[2]}", f" =~ {value[2]}", f" === {value[2]}"))
+    return source.startswith((f"assert {value[2]} = ", f"assert {value[2]} == "))
