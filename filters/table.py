@@ -29,7 +29,10 @@ class Tool:
 
 
 TOOLS = {
-    "git": Tool("git.command", "status diff log show add commit push pull fetch branch stash"),
+    "git": Tool(
+        "git.command",
+        "status diff log show add commit push pull fetch branch stash grep blame merge rebase cherry-pick revert",
+    ),
     "diff": Tool("git.plain_diff"),
     "gh": Tool("github.command", "pr issue run api release"),
     "glab": Tool("github.command", "mr issue api release"),

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from rtk.core.paths import home
-from rtk.core.shell.launchers import basename, is_assignment, past_prefix
+from rtk.core.shell.launchers import is_assignment, launch
+from rtk.core.shell.programs import basename
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,8 +56,9 @@ class Step:
         self.prefixes: list[str] = []
         self.words = command.words
         self.argv = [word.best for word in self.words]
-        while self.argv and _is_transparent(self.argv) and (count := past_prefix(self.argv)):
-            self._skip(count)
+        while self.argv and _is_transparent(self.argv) and (inner := launch(self.argv)):
+            self._skip(inner.start)
+            self.cwd = None if inner.moves else self.cwd
         self.name = basename(self.argv[0]) if self.argv else ""
 
     def _skip(self, count: int) -> None:
@@ -68,8 +70,6 @@ class Step:
         if name == "env":
             self.path_lost |= any(flag in ("-", "-P") or "i" in flag or "PATH" in flag for flag in flags)
             self.path_lost |= "PATH" in options
-            if any("C" in flag or "--chdir" in flag for flag in flags):
-                self.cwd = None
         self.path_lost |= name in ("command", "exec") and bool(flags)
         self.prefixes.append(name)
         self.words, self.argv = self.words[count:], self.argv[count:]

@@ -8,7 +8,8 @@ import sys
 
 from rtk.core.cache import stamp
 from rtk.core.deferred import import_without
-from rtk.core.shell.launchers import SHELLS, basename
+from rtk.core.shell.launchers import SHELLS
+from rtk.core.shell.programs import basename
 
 _MOST_HOPS = 5
 _MOST_REMEMBERED = 100

@@ -7,7 +7,6 @@ import os
 import re
 
 from rtk.core.cache import parsed
-from rtk.core.config import parse_toml
 from rtk.core.files import FileProblem
 from rtk.core.paths import home
 from rtk.hooks import jsonc
@@ -49,7 +48,9 @@ def _prefix_pattern(prefix: str) -> str:
 
 
 def _parse_policies(text: str) -> list[dict[str, Any]]:
-    rules: Any = parse_toml(text).get("rule", [])
+    import tomllib  # as strict as the client
+
+    rules = tomllib.loads(text).get("rule", [])
     found = []
     for rule in rules:
         tools, prefixes = rule.get("toolName", "*"), rule.get("commandPrefix", [])

@@ -16,7 +16,7 @@ from rtk.core.shell.words import quote
 from rtk.hooks.request import travels
 from rtk.hooks.stages import wrap
 from rtk.hooks.user_shell import displaced_names
-from rtk.safety.rules import RuleSet
+from rtk.safety.rules import RUN_TIME, RuleSet
 from rtk.safety.survey import Findings, guard_eval, is_settled
 
 TYPE_CHECKING = False
@@ -39,7 +39,7 @@ def apply(draft: Draft, functions: bool = False, default: bool = False) -> None:
     outcome = draft.outcome
     outcome.warnings += [f"a rule is skipped: {problem}" for problem in rules.problems]
     if draft.script.problem:
-        _admit_gaps(draft, rules)
+        _admit_gaps(draft, rules, functions)
     outcome.needs_environment = any(
         pattern[0] in draft.text
         for variable in rules.variables
@@ -82,8 +82,10 @@ def _functions_reach(draft: Draft, step: Step, rules: RuleSet) -> bool:
     return not (removed or name in displaced_names(draft.env))
 
 
-def _admit_gaps(draft: Draft, rules: RuleSet) -> None:
-    guarded = {pattern[0] for rule in rules.active if rule.action != "suggest_tool" for pattern in rule.patterns}
+def _admit_gaps(draft: Draft, rules: RuleSet, functions: bool) -> None:
+    """The functions act whatever the parser can read, but only the hook can ask."""
+    missed = ("ask",) if functions else (*RUN_TIME, "block", "ask")
+    guarded = {pattern[0] for rule in rules.active if rule.action in missed for pattern in rule.patterns}
     if named := sorted(guarded.intersection(re.findall(r"[\w.+-]+", draft.text))):
         draft.outcome.notes.append(
             f"this command is {draft.script.problem}, so a safety rule for "

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rtk.filters.words import NUMBER, Words
+from rtk.core.shell.options import NUMBER, Options
 from tests.filters.captures import filtered
 
 
@@ -20,7 +20,7 @@ from tests.filters.captures import filtered
     ],
 )
 def test_splits(line, grammar, options, operands):
-    words = Words(line.split(), **grammar)
+    words = Options(line.split(), **grammar)
     assert (words.options, words.operands) == (options, operands)
 
 
