@@ -9,7 +9,7 @@ import sys
 from rtk.core.clients import DEFAULT
 from rtk.core.handover import end, prepare, say
 from rtk.core.paths import working_dir
-from rtk.core.shell.launchers import take_rules_add
+from rtk.core.shell.rtk_forms import take_rules_add
 
 _INPUT_LIMIT = 5  # seconds
 

@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Literal
 
+    from rtk.hooks.permissions.verdict import Decision
+
     Route = Literal["default", "rewrite", "guard", "suggest"]
 
 ROUTES: tuple[Route, ...] = ("default", "rewrite", "guard", "suggest")
@@ -64,7 +66,7 @@ class Outcome:
     def __init__(self) -> None:
         self.command: str | None = None
         self.cwd: str | None = None
-        self.decision = ""
+        self.decision: Decision = ""
         self.reason = ""
         self.needs_environment = False  # a variable that does not travel to the resident may matter
         self.handoff: dict[str, object] = {}  # for the hook after the call

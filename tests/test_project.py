@@ -12,7 +12,7 @@ import pytest
 
 from rtk.bin.manage.cli import cli
 from rtk.core.config import KEYS
-from rtk.core.shell.launchers import MANAGEMENT
+from rtk.core.shell.rtk_forms import MANAGEMENT
 from rtk.filters.table import TOOLS
 from tests.support import ROOT, ok, sh
 

@@ -45,6 +45,8 @@ class Case:
     refused: bool = False
     prevented: bool = False
     untouched: bool = False
+    silent: bool = False
+    shell: str = "bash"
     says: list[str] = field(default_factory=list)
     hide: list[str] = field(default_factory=list)
     probe: str = ""
@@ -235,13 +237,15 @@ def compare(case: Case, bare: Run, hooked: Run) -> Iterator[str]:
 
 
 def unsaid(case: Case, call: Call) -> list[str]:
+    if case.silent and call.context:
+        return [f"the model is told: {call.context.strip()}"]
     return [f"the model is not told: {pattern}" for pattern in missing(case.says, call.context)]
 
 
 def judge_prevented(bench: Bench, case: Case) -> Result:
     bench.lay(case)
     with bench.hiding(case.hide):
-        bare = bench.shell(case.command)
+        _, bare = bench.call(case.command)
     if bare.code == 0:
         raise BrokenCase("the bare command does not fail")
     bench.lay(case)
@@ -251,7 +255,7 @@ def judge_prevented(bench: Bench, case: Case) -> Result:
     faults = unsaid(case, call)
     if hooked.code:
         faults.append(f"still fails, with status {hooked.code}")
-    elif not call.context:
+    elif not (call.context or case.silent):
         faults.append("the model is not told of the correction")
     faults += [f"the output lacks {pattern}" for pattern in missing(case.keeps, hooked.output)]
     if case.probe and bench.shell(case.probe).code:
@@ -273,6 +277,7 @@ def judge_untouched(bench: Bench, case: Case) -> Result:
 
 
 def judge(bench: Bench, case: Case) -> Result:
+    bench.env |= {"AGENT_SHELL": case.shell}
     if case.prevented:
         return judge_prevented(bench, case)
     if case.untouched:
@@ -297,7 +302,7 @@ def judge(bench: Bench, case: Case) -> Result:
         explained = hooked.output.strip() and "Traceback" not in hooked.output
         faults = [] if hooked.code and explained and hooked.state == before else ["not refused with a reason"]
     else:
-        faults = ["denied by the hook"] if call.denied else list(compare(case, bare, hooked))
+        faults = ["denied by the hook"] if call.denied else [*compare(case, bare, hooked), *unsaid(case, call)]
     if case.undo:
         if bare.state == before:
             raise BrokenCase("the command destroys nothing")
