@@ -77,7 +77,7 @@ class Claude(Client):
         if not os.path.exists(path):  # the session began before `rtk init`
             return False
         script.write(path, script.text(draft.config, draft.discovery, exit_trap.shell_text(shared)), draft.env)
-        return not guards.looks_up_programs(draft.text)
+        return not guards.would_notice(draft.text)
 
     def reply(self, payload: Json, request: Request, outcome: Outcome) -> Json:
         specific: Json = {}

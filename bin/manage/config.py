@@ -43,7 +43,7 @@ def command(context: click.Context, create: bool) -> None:
       rtk config set --project gdb.mode suggest
     """
     if create:
-        _edit(_path(False), lambda document: None)
+        edit(_path(False), lambda document: None)
         click.echo(_path(False))
     elif context.invoked_subcommand is None:
         context.invoke(list_, project=False)
@@ -105,7 +105,7 @@ def set_(key: str, value: str, project: bool) -> None:
             raise click.ClickException(f"{_path(project)}: {section} is not a table")
         document[section][name] = checked
 
-    _edit(_path(project), change)
+    edit(_path(project), change)
 
 
 @command.command(epilog="Example: rtk config unset gdb.mode")
@@ -115,7 +115,7 @@ def unset(key: str, project: bool) -> None:
     """Go back to the default for a key."""
     section, _, name = key.partition(".")
     if os.path.exists(_path(project)):
-        _edit(
+        edit(
             _path(project),
             lambda document: isinstance(document.get(section), dict) and document[section].pop(name, None),
         )
@@ -128,7 +128,7 @@ def _path(project: bool) -> str:
     return project_file(cwd, os.environ) or f"{project_root(cwd)}/.rtk/config.toml"
 
 
-def _edit(path: str, change: Callable[[Any], object]) -> None:
+def edit(path: str, change: Callable[[Any], object]) -> None:
     import tomlkit
     from tomlkit.exceptions import TOMLKitError
 
@@ -143,3 +143,6 @@ def _edit(path: str, change: Callable[[Any], object]) -> None:
         text = tomlkit.dumps(document)
         crlf = exists and b"\r\n" in read_bytes(path)
         write_atomically(path, (text.replace("\n", "\r\n") if crlf else text).encode())
+
+
+_edit = edit

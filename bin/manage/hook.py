@@ -19,7 +19,16 @@ if TYPE_CHECKING:
     from rtk.hooks.request import Route
 
 
-@click.group("hook")
+class _Hooks(click.Group):
+    def get_command(self, context: click.Context, name: str) -> click.Command:
+        if found := super().get_command(context, name):
+            return found
+        raise click.UsageError(
+            f"rtk has no hook for {name}, only for {', '.join(CLIENTS)}; see `rtk hook functions --help`"
+        )
+
+
+@click.group("hook", cls=_Hooks)
 @rules_add
 def command(added: tuple[str, ...]) -> None:
     """Answer a client's hook, or show what the hook would do.

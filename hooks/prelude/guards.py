@@ -1,7 +1,8 @@
-"""The prelude's functions. A call that looks programs up gets none: `command -v git` would print no path."""
+"""The prelude's functions. A call that could tell them from the programs gets none."""
 
 from __future__ import annotations
 
+import re
 from fnmatch import fnmatchcase
 
 from rtk.hooks import functions
@@ -12,17 +13,24 @@ if TYPE_CHECKING:
     from rtk.core.config import Config
     from rtk.safety.rules import RuleSet
 
-_WORDS = ("type", "which", "whence", "where")
-_LOOKUPS = ("*command -[vV]*", *(f"*{before}{word} *" for word in _WORDS for before in ("[;&|('`]", "[;&|] ")))
+_STARTS = ("[;&|('`\n]", "[;&|\n] ", "\n  ")
+_TELLING = (
+    "*command -[vV]*",  # it would print no path
+    *(f"*{start}{word} *" for word in ("type", "which", "whence", "where", "time") for start in _STARTS),
+    *(f"*set -{'[a-z]' * before}x*" for before in range(3)),  # it would trace the functions' own lines
+    "*xtrace*",
+    "*$!*",  # it would name a subshell, and `kill` would miss the program
+    "*kill %*",
+)
 _READERS = frozenset({"cat", "head"})  # the agent edits from a file's text
 
 
-def looks_up_programs(command: str) -> bool:
+def would_notice(command: str) -> bool:
     """The shell makes the same test."""
-    return any(fnmatchcase(f"'{command}", pattern) for pattern in _LOOKUPS)
+    return any(fnmatchcase(f"'{command}", pattern) for pattern in _TELLING)
 
 
 def text(rules: RuleSet, config: Config, wraps: bool) -> str:
     block = functions.text(rules, config, "run --function", functions.wrapped_names() - _READERS if wraps else ())
-    lookups = "|".join("".join(f"\\{char}" if char in " ;&|('`" else char for char in pattern) for pattern in _LOOKUPS)
-    return f"""case "'$_rtk_script" in {lookups}) ;; *) {block}{typed.FUNCTION};; esac"""
+    patterns = "|".join(re.sub(r"[ ;&|('`$!]", r"\\\g<0>", each).replace("\n", "$'\\n'") for each in _TELLING)
+    return f"""case "'$_rtk_script" in {patterns}) ;; *) {block};; esac{typed.FUNCTION}"""

@@ -40,9 +40,7 @@ def test_the_trap_keeps_the_status_and_leaves_what_it_is_unsure_of(shell):
     wrong = {
         command: (done.stdout, done.returncode)
         for command, done in results.items()
-        if expected[command][0] not in done.stdout
-        or done.returncode != expected[command][1]
-        or "_rtk" in done.stdout.replace("+ _rtk", "")
+        if expected[command][0] not in done.stdout or done.returncode != expected[command][1] or "_rtk" in done.stdout
     }
     assert wrong == {}
 
@@ -69,9 +67,18 @@ def test_without_the_resident_and_without_rtk():
     assert RAW in done.stdout and done.returncode == 1 and not os.path.exists("b.txt")
 
 
-def test_functions_do_not_show():
-    assert agent("command -v git rm; type rm").stdout == sh("command -v git rm; type rm").stdout
-    assert agent("ls /proc/self/fd | cat; env | grep -c _rtk").stdout.split() == ["0", "1", "2", "3", "0"]
+@pytest.mark.needs("zsh")
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_functions_do_not_show(shell):
+    for command in ("command -v git rm", "true\ntype rm", "rm -f x; env sleep 1 & sleep 0.5; cat /proc/$!/comm"):
+        assert agent(command, AGENT_SHELL=shell).stdout == sh(f"{shell} -c '{command}'").stdout
+    assert agent("ls /proc/self/fd | cat; env | grep -c _rtk", AGENT_SHELL=shell).stdout.split() == [
+        "0",
+        "1",
+        "2",
+        "3",
+        "0",
+    ]
 
 
 def test_rules_reach_through_functions_and_a_new_rule_counts_at_once(home):
