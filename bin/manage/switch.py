@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from rtk.bin.manage.config import _edit
+from rtk.bin.manage.config import edit
 from rtk.core.config import Config, user_file
 from rtk.core.exclusions import is_off
 from rtk.core.paths import inside, project_root, working_dir
@@ -77,4 +77,4 @@ def _store(name: str, value: list[str] | bool | None) -> None:
         else:
             hooks[name] = value
 
-    _edit(user_file(os.environ), change)
+    edit(user_file(os.environ), change)
