@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from rtk.core.shell.options import first_operand
+from rtk.core.shell.programs import global_options
 from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Pattern, Run
 from rtk.filters.shapes.json import Json
 from rtk.filters.shapes.listing import quoted
-from rtk.filters.table import Call, first_operand
+from rtk.filters.table import Call
 
-_VALUED = frozenset(
-    "--endpoint-url --output --query --profile --region --color --ca-bundle --cli-read-timeout "
-    "--cli-connect-timeout --cli-binary-format --cli-error-format".split()
-)
+_VALUED = global_options("aws")
 _INTERACTIVE = frozenset(
     "configure login help wizard start-session execute-command start-live-tail ssh open-tunnel "
     "credential-helper get-token".split()

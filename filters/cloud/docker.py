@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from rtk.core.shell.launchers import launched
 from rtk.core.shell.options import Options
 from rtk.filters.cloud.docker_build import BuildKit, LegacyBuild
 from rtk.filters.cloud.docker_progress import LAYER, Resources
 from rtk.filters.contract import BUDGET, Condenser, Filter, Noise, Run
 from rtk.filters.shapes.log import Log, Repeats
 from rtk.filters.shapes.table import PaddedTable
-from rtk.filters.table import Call, launched
+from rtk.filters.table import Call
 
 _LONG_SPELLINGS = {  # docker container ls is docker ps
     "container": {"ls": "ps", "list": "ps", "ps": "ps", "logs": "logs", "run": "run", "exec": "exec"},
@@ -28,15 +29,15 @@ _MACHINE_FORMATS = frozenset("--json --porcelain --format --output -z --watch --
 
 def select(call: Call) -> Filter | None:
     if call.subcommand == "compose":
-        return _compose(call.rest)
+        return _compose(call.rest, call.finished)
     if call.subcommand in _LONG_SPELLINGS:
         general = Options(call.rest, "--builder", interspersed=False)
         action, *rest = general.operands or [""]
-        return _command(_LONG_SPELLINGS[call.subcommand].get(action, ""), rest)
-    return _command(call.subcommand, call.rest)
+        return _command(_LONG_SPELLINGS[call.subcommand].get(action, ""), rest, call.finished)
+    return _command(call.subcommand, call.rest, call.finished)
 
 
-def _command(name: str, words: list[str], progress: str = "") -> Filter | None:
+def _command(name: str, words: list[str], finished: bool, progress: str = "") -> Filter | None:
     """The commands that docker and compose have in common."""
     if name in ("run", "exec"):
         return _inside_container(words)
@@ -47,7 +48,7 @@ def _command(name: str, words: list[str], progress: str = "") -> Filter | None:
         return None if options.has("--tree") else Filter(lambda run: [PaddedTable(run)], budget=BUDGET)
     if name == "logs":
         timed = not options.has("-t --timestamps")
-        return None if options.has("-f --follow") else Filter(lambda run: [Log(run, timed)])
+        return None if options.has("-f --follow") and not finished else Filter(lambda run: [Log(run, timed)])
     if name not in ("build", "pull") or options.has("-o --output --call --check --print"):
         return None
     return _work(options.value("--progress", progress))
@@ -60,7 +61,7 @@ def _work(progress: str) -> Filter | None:
     return Filter(lambda run: [BuildKit(run, progress == "plain"), LegacyBuild(run), Noise(run, LAYER), Resources(run)])
 
 
-def _compose(words: list[str]) -> Filter | None:
+def _compose(words: list[str], finished: bool) -> Filter | None:
     general = Options(words, _COMPOSE_VALUED, interspersed=False)
     name, *rest = general.operands or [""]
     progress = general.value("--progress")
@@ -68,7 +69,7 @@ def _compose(words: list[str]) -> Filter | None:
     detached = options.has("-d --detach --wait --no-start") and not options.has("-w --watch")
     if name in ("down", "start", "stop", "restart", "create", "pull") or (name == "up" and detached):
         return _work(progress)
-    return _command(name, rest, progress)
+    return _command(name, rest, finished, progress)
 
 
 def _inside_container(words: list[str]) -> Filter | None:
@@ -84,8 +85,8 @@ def _inside_container(words: list[str]) -> Filter | None:
         from rtk.filters.cloud import psql  # the other commands do without
 
         return psql.select(inner)
-    spoken = " ".join(argv).replace("=", " ").split()  # reaches into `sh -c`
-    if any(word.rpartition("/")[2] in _PRINTS_DATA or word in _MACHINE_FORMATS for word in spoken):
+    inner_words = " ".join(argv).replace("=", " ").split()  # reaches into `sh -c`
+    if any(word.rpartition("/")[2] in _PRINTS_DATA or word in _MACHINE_FORMATS for word in inner_words):
         return None
     return Filter(_around_a_program, by_shape=True)
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 from rtk.filters.contract import BUDGET, Condenser, Lines, Pattern, Run, pointer
 from rtk.filters.shapes.log import condensed
-from rtk.filters.shapes.testrun import with_status
 from rtk.filters.shapes.text import EMPTY, plural
+from rtk.filters.shapes.verdict import with_status
 
 _WARNING = Pattern(r"(?i)(?<![\w/.-])(?:warn|warning|error|fatal|deprecated|vulnerabilit\w+)(?![\w/-]|\.\w)|^[EW]: ")
 _MOST_WARNINGS = 10
@@ -61,7 +61,7 @@ class BuildKit(Condenser):
         super().__init__(run)
         self._all_output = all_output
         self._steps: dict[str, _Step] = {}
-        self._speaker: _Step | None = None
+        self._last_named: _Step | None = None
         self._failed: set[str] = set()
         self._built = self._cached = self._hidden = 0
         self._key = ""
@@ -102,13 +102,13 @@ class BuildKit(Condenser):
             return shown
         if text.startswith("ERROR"):
             self._failed.add(f" > {step.name}:")
-            return self._say(step, [*self._last_words(step), text])
-        return self._store(step) + self._say(step, [text])
+            return self._under_name(step, [*self._final_output(step), text])
+        return self._store(step) + self._under_name(step, [text])
 
-    def _say(self, step: _Step, lines: list[str]) -> list[str]:
-        if not lines or step is self._speaker:
+    def _under_name(self, step: _Step, lines: list[str]) -> list[str]:
+        if not lines or step is self._last_named:
             return lines
-        self._speaker = step
+        self._last_named = step
         return [step.name, *lines]
 
     def _store(self, step: _Step) -> list[str]:
@@ -116,15 +116,15 @@ class BuildKit(Condenser):
         output, step.unstored = step.unstored, []
         key = self.run.keep([step.name, *output]) if output and not self._all_output else None
         if key is None:
-            return self._say(step, output)
+            return self._under_name(step, output)
         warnings = _warnings(output, _MOST_WARNINGS - step.warnings)
         step.warnings += len(warnings)
         step.tail += output
         self._key = key
         self._hidden += len(output) - len(warnings)
-        return self._say(step, warnings)
+        return self._under_name(step, warnings)
 
-    def _last_words(self, step: _Step) -> list[str]:
+    def _final_output(self, step: _Step) -> list[str]:
         output = [*step.tail, *step.unstored]
         self._hidden -= max(0, len(step.tail) - step.warnings)
         step.running, step.unstored = False, []
@@ -144,17 +144,20 @@ class BuildKit(Condenser):
 
     def flush(self) -> Iterable[str]:
         shown = [line for step in self._steps.values() if step.unstored for line in self._store(step)]
-        self._speaker = None
+        self._last_named = None
         return shown
 
     def finish(self) -> Iterable[str]:
-        if self.run.status and not self._failed:  # killed, or the engine went away
+        if self.run.status != 0 and not self._failed:  # killed, the engine went away, or `head` took the rest
             for step in self._steps.values():
                 if step.running and _INSTRUCTION.match(step.name):
-                    yield from (f"unfinished: {step.name}", *self._last_words(step))
+                    yield from (
+                        step.name if self.run.partial else f"unfinished: {step.name}",
+                        *self._final_output(step),
+                    )
         if self._built:
             done = f"{plural(self._built, 'step')} done" + (f" ({self._cached} cached)" if self._cached else "")
-            yield with_status(done, self.run.status)
+            yield with_status("in these lines: " * self.run.partial + done, self.run.status)
         if self._hidden > 0:
             yield pointer(f"{plural(self._hidden, 'line')} of step output", self._key)
 

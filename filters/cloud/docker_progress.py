@@ -48,4 +48,4 @@ class Resources(Condenser):
         return [f"{kind} {' '.join(names)} {states}".lstrip() for (kind, states), names in alike.items()]
 
     def finish(self) -> Iterable[str]:
-        return [f"unfinished: {line}" for line in self._unfinished.values()]
+        return [line if self.run.partial else f"unfinished: {line}" for line in self._unfinished.values()]

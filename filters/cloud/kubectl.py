@@ -14,6 +14,7 @@ from rtk.filters.table import Call
 
 _UNCHANGED = Pattern(r"([a-z0-9.-]+/\S+) unchanged$")
 _FIELD = Pattern(r"( *+)([A-Za-z][\w ./()-]{0,60}:)(?: ++(.*))?$")
+_PADDED_FIELD = Pattern(r" *+[A-Z][\w ./()-]{0,60}:(?:  |$)")
 _UNDERLINE = Pattern(r" ++-++(?: ++-++)++ *+$")
 _END_OF_DATA = Pattern(r"BinaryData$|Events:")
 _USERS_TEXT = frozenset({"Annotations:", "Command:", "Args:", "Environment:", "Message:"})
@@ -23,10 +24,11 @@ def select(call: Call) -> Filter | None:
     is_logs = call.subcommand == "logs"  # where -f is --follow, not --filename
     options = Options(call.args, short("cklLnosv" if is_logs else "fklLnosv") + " --output")
     output = options.value("-o --output", "wide").removeprefix("=")
-    if output != "wide" or options.has("-h -w --watch --watch-only --raw --template --follow"):
+    if output != "wide" or options.has("-h -w --watch --watch-only --raw --template"):
         return None
     if is_logs:
-        return None if options.has("-f") else Filter(lambda run: [Log(run, timed=not options.has("--timestamps"))])
+        endless = options.has("-f --follow") and not call.finished
+        return None if endless else Filter(lambda run: [Log(run, timed=not options.has("--timestamps"))])
     if call.subcommand == "get":
         return Filter(lambda run: [PaddedTable(run)], budget=BUDGET)
     if call.subcommand == "describe":
@@ -53,6 +55,8 @@ class Description(Condenser):
         self._text_below: int | None = None  # the indent of the field whose value is being printed
 
     def take(self, lines: Lines) -> Iterable[str] | None:
+        if self.run.partial and not lines.at + lines.dropped:  # `tail` may have cut into a ConfigMap's data
+            self._in_data = next((line for line in lines.buffer if line in ("Data", "BinaryData")), "") == "BinaryData"
         line = lines.next()
         self._in_data = line == "====" or (self._in_data and not _END_OF_DATA.match(line))
         if self._in_data or (self._text_below is not None and (indent(line) > self._text_below or not line)):
@@ -62,6 +66,9 @@ class Description(Condenser):
             self._text_below = indent(line) if field[2] in _USERS_TEXT else None
             return [f"{field[1]}{field[2]} {field[3]}" if field[3] else field[1] + field[2]]
         return self._table(line, lines) if indent(line) and _UNDERLINE.match(lines.peek() or "") else None
+
+    def owns(self, line: str) -> bool:
+        return bool(_PADDED_FIELD.match(line))
 
     def _table(self, header: str, lines: Lines) -> list[str] | None:
         starts = column_starts(header)

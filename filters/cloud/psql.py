@@ -114,10 +114,10 @@ class Aligned(Condenser):
         return shown
 
     def _within_budget(self, rows: list[str]) -> list[str]:
-        room = BUDGET
+        space = BUDGET
         for at, row in enumerate(rows):
-            room -= len(row) + 1
-            if room < 0 and at > 1:
+            space -= len(row) + 1
+            if space < 0 and at > 1:
                 return rows[:at] + self.run.cut(rows[at:])
         return rows
 

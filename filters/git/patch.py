@@ -14,7 +14,7 @@ _LOCK_FILES = frozenset(
 _MOST_DELETED = 10
 _MOST_LOCKED = 100
 _MOST_NAMED = 100
-_ROOM = BUDGET - 2000  # the names of the files past it need room too
+_SPACE = BUDGET - 2000  # the names of the files past it need space too
 
 
 class Patch(Diff):
@@ -26,14 +26,14 @@ class Patch(Diff):
     def __init__(self, run: Run, context: bool, wanted: Sequence[str] | None, overview: bool) -> None:
         super().__init__(run, context)
         self._wanted = wanted
-        self._room = _ROOM if overview else None
+        self._space = _SPACE if overview else None
         self._key = ""
         self._cut_lines = self._named = self._unnamed = 0
 
     def present(self, title: list[str], body: list[str]) -> list[str]:
         if title and self._is_bulk(body) and (key := self.run.keep(title + body)):
             return [*title[:-1], f"{title[-1]} {pointer(_amount(body), key)}"]
-        return title + body if self._room is None else self._within(self._room, title, body)
+        return title + body if self._space is None else self._within(self._space, title, body)
 
     def _is_bulk(self, body: list[str]) -> bool:
         if self.file is None or self._wanted is None:
@@ -43,13 +43,13 @@ class Patch(Diff):
             return False
         return len(body) > (_MOST_DELETED if self.file.deleted else _MOST_LOCKED if name in _LOCK_FILES else len(body))
 
-    def _within(self, room: int, title: list[str], body: list[str]) -> list[str]:
+    def _within(self, space: int, title: list[str], body: list[str]) -> list[str]:
         shown = 0
-        while shown < len(body) and (room := room - len(body[shown]) - 1) >= 0:
+        while shown < len(body) and (space := space - len(body[shown]) - 1) >= 0:
             shown += 1
-        self._room = room - sum(map(len, title))
-        if shown == len(body) and (room >= 0 or self._named < _MOST_NAMED):
-            self._named += room < 0
+        self._space = space - sum(map(len, title))
+        if shown == len(body) and (space >= 0 or self._named < _MOST_NAMED):
+            self._named += space < 0
             return title + body
         key = self.run.keep(title + body[shown:])
         if key is None:

@@ -9,7 +9,7 @@ from rtk.filters.table import Call
 _REPO = frozenset({"-R", "--repo"})
 _FIELDS = "-f -F --field --raw-field"
 _VALUED = f"-R -q -t -H -X -p -j -a -A -b -B -l -L -s -S -e -u -c -m --header --method --input {_FIELDS}"
-_EXACT = "--json --jq -q --template -t --web --watch -h"
+_EXACT = "--json --jq -q --template -t --web -h"
 _FILE_TYPES = ("raw", "octet-stream", "html")
 
 
@@ -23,6 +23,8 @@ def select(call: Call) -> Filter | None:
         return None
     if call.tool == "glab" and options.value("-F --output -O", "text") != "text":
         return None
+    if action == "watch" or options.has("--watch"):
+        return _watch() if call.finished else None
     if action == "view":
         return _run_view(options) if call.subcommand == "run" else _view()
     if action in ("list", "ls"):
@@ -56,6 +58,13 @@ def _api(options: Options) -> Filter | None:
 
     sent = {field.partition("=")[2].strip() for field in options.values(_FIELDS)}
     return Filter(lambda run: [Api(run, sent, selected=path.endswith("graphql"))], data=True)
+
+
+def _watch() -> Filter:
+    from rtk.filters.github.lists import Steps
+    from rtk.filters.github.watch import CheckFrames, RunFrames
+
+    return Filter(lambda run: [RunFrames(run), CheckFrames(run), Steps(run)])
 
 
 def _view() -> Filter:

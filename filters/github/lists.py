@@ -8,7 +8,7 @@ from rtk.filters.contract import Condenser, Lines, Pattern, Run
 
 _ROW = Pattern(r"[^\t]*+\t")
 _STAMP = Pattern(r"\t(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d):\d\d(?:Z| \+0000 UTC)$")
-_CHECK = Pattern(r"([^\t]++)\t(pass|skipping|fail|pending)\t([^\t]*+)\t([^\t]*+)(?:\t([^\t]*+))?$")
+CHECK = Pattern(r"([^\t]++)\t(pass|skipping|fail|pending)\t([^\t]*+)\t([^\t]*+)(?:\t([^\t]*+))?$")
 _PASSED_STEP = Pattern("  ✓ ")
 _ADVICE = Pattern(r"(?:To see what failed|For more information about (?:a|the) job), try: gh run view ")
 
@@ -29,18 +29,22 @@ class Rows(Condenser):
 class Checks(Condenser):
     """Those that passed or were skipped are named. The others keep their link, which holds the job's ID."""
 
-    opens = _CHECK.source
+    opens = CHECK.source
 
     def take(self, lines: Lines) -> Iterable[str]:
-        shown = []
-        quiet: dict[str, list[str]] = {}
-        while found := lines.match(_CHECK):
-            name, state, _, _, description = found.groups("")
-            if state in ("pass", "skipping"):
-                quiet.setdefault(state, []).append(f"{name} ({description})" if description else name)
-            else:
-                shown.append(found[0].rstrip("\t"))
-        return shown + [f"{state}: {'; '.join(names)}" for state, names in quiet.items()]
+        return checks(lines)
+
+
+def checks(lines: Lines) -> list[str]:
+    shown = []
+    quiet: dict[str, list[str]] = {}
+    while found := lines.match(CHECK):
+        name, state, _, _, description = found.groups("")
+        if state in ("pass", "skipping"):
+            quiet.setdefault(state, []).append(f"{name} ({description})" if description else name)
+        else:
+            shown.append(found[0].rstrip("\t"))
+    return shown + [f"{state}: {'; '.join(names)}" for state, names in quiet.items()]
 
 
 class Steps(Condenser):

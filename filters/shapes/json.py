@@ -11,6 +11,7 @@ _STRINGS = Pattern(_STRING)
 _ONLY_TOKENS = Pattern(rf"(?:[-+.0-9eE,:\[\]{{}} \t\r\n]++|{_STRING}|true|false|null)*+\Z")
 _UNSPACED = Pattern(rf'(?:[^" \t\r\n]++|{_STRING})++')
 _MEMBER = Pattern(rf'(?:[^",]++|{_STRING}|")++,?|,')
+_START_OF_OBJECT = Pattern(rf"(?:\[\s+)?\{{\s+{_STRING}: ")
 _INDENTED = Pattern(r"[ \t]")
 _LARGEST = 2 << 20  # characters; nobody reads more, and taking it apart would cost much memory
 _WIDTH = 1000
@@ -74,12 +75,18 @@ class Json(Condenser):
             self.unfinished += part
             self._depth += _depth(text)
             if self._depth <= 0:
-                return self.present(self.flush())
+                return self.present(self._held())
         return () if lines.at > first else None
 
     def present(self, document: list[str]) -> list[str]:
         return compact("\n".join(document)) or document
 
     def flush(self) -> list[str]:
+        held = self._held()
+        if self.run.partial and _START_OF_OBJECT.match("\n".join(held[:3])):  # `head` has taken its end
+            return wrapped("".join(_UNSPACED.findall("\n".join(held))))
+        return held
+
+    def _held(self) -> list[str]:
         held, self.unfinished, self._depth = self.unfinished, [], 0
         return held

@@ -190,4 +190,4 @@ def test_kubectl_logs_and_apply(cluster):
     assert "[x30 until" in retries
     assert "giving up" in last
     shown = cluster.run("sed -i '$s/80/81/' shop.yaml; rtk kubectl apply -f shop.yaml").stdout.decode()
-    assert shown.endswith("; configmap/: api db cache\nconfigmap/search configured\n")
+    assert shown.endswith(" configmap/: api db cache\nconfigmap/search configured\n")

@@ -8,6 +8,7 @@ import io
 import json
 import sys
 import zipfile
+from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
@@ -112,6 +113,7 @@ Length of output: 412
 <!-- fingerprinting:5f2c9a -->
 """
 HUNK = "@@ -0,0 +1,60 @@\n" + "\n".join(f'+RATES["zone_{n}"] = Decimal("0.{n:02}")' for n in range(1, 61))
+POLLS = Counter()
 SHA = "9d1c4e7b2a6f48e0b35c7d91f02a6e84c5b7d310"
 
 
@@ -136,7 +138,11 @@ def topic(number, title):
 
 
 def pull(number, title):
-    checks = nodes(check(81, "test (3.12)", "FAILURE"), check(82, "lint", "SUCCESS"), check(83, "docs", "SUCCESS"))
+    POLLS[number] += 1
+    waiting = {"status": "IN_PROGRESS", "conclusion": None} if number == 43 and POLLS[number] < 5 else {}
+    checks = nodes(
+        check(81, "test (3.12)", "FAILURE") | waiting, check(82, "lint", "SUCCESS"), check(83, "docs", "SUCCESS")
+    )
     rollup = nodes({"commit": {"statusCheckRollup": {"contexts": checks}}})
     return topic(number, title) | {
         "headRefName": "round-vat",
@@ -146,8 +152,9 @@ def pull(number, title):
     }
 
 
-def graphql(query):
-    vat = pull(42, "Round VAT half up")
+def graphql(query, variables):
+    """The checks of pull request 43 take a while."""
+    vat = pull(43 if {43, "T43"} & set(map(variables.get, ("pr_number", "id"))) else 42, "Round VAT half up")
     issue = topic(41, "VAT is a cent short")
     answers = {
         "PullRequestList": {"repository": {"pullRequests": nodes(vat, pull(40, "Ship to Luxembourg"))}},
@@ -257,9 +264,22 @@ def gitlab(path):
     return answers.get(path.removeprefix("/api/v4/projects/").removeprefix("acme%2Fshop").removeprefix("3"))
 
 
+def under_way(path):
+    """A run that gets one step further each time that it is asked for."""
+    POLLS["run"] += not path.endswith("/jobs")
+    waiting = {"status": "in_progress", "conclusion": None} if POLLS["run"] <= len(STEPS) else {}
+    if not path.endswith("/jobs"):
+        return run(7003) | waiting
+    job = jobs()["jobs"][0]
+    steps = [step | waiting if step["number"] >= POLLS["run"] else step for step in job["steps"]]
+    return {"total_count": 1, "jobs": [job | waiting | {"steps": steps}]}
+
+
 def rest(path):
     if path.startswith("/api/v4/"):
         return gitlab(path)
+    if "/actions/runs/7003" in path:
+        return under_way(path)
     workflow = {"id": 5, "name": "CI", "state": "active"}
     answers = {
         "": {"full_name": "acme/shop", "private": False, "description": None, "topics": ["vat", "web shop"]},
@@ -301,7 +321,7 @@ class GitHub(BaseHTTPRequestHandler):
     def do_POST(self):
         sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if "query" in sent:
-            self.reply(graphql(sent["query"]))
+            self.reply(graphql(sent["query"], sent.get("variables") or {}))
         else:
             self.reply(review_comment(2700000003, "mara", sent["body"], in_reply_to_id=2700000001))
 
