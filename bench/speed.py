@@ -26,7 +26,7 @@ MIX = [
     "grep -rn TODO . | head -20", "rm -f notes.txt", "git reset --hard", "./a.out input", "echo done", "mkdir -p a/b",
     "for f in *.py; do ruff check $f; done", "cat > notes.txt <<'E'\nsome text\nE", "find . -name '*.py'", "make check",
 ]  # fmt: skip
-UNTOUCHED = (b"| head", b"echo done", b"mkdir", b"<<")
+UNTOUCHED = (b"| head", b"./a.out", b"echo done", b"mkdir", b"<<")
 
 
 def timed(argv, feed=b"", env=None, says=""):
@@ -91,9 +91,94 @@ def many_files(folder, count, per_folder=100):
             file.write(str(number))
 
 
+def whole_call():
+    """On the default route and with upstream, by the stand-in client, which is loaded into this process."""
+    sys.path.insert(0, str(ROOT / "bench/trials"))
+    from agent import Agent
+
+    sh(
+        "git init -q; touch README.md; git add .; git commit -qm one; echo x > README.md; yes 'a line of a log' | head -c 10000000 > ../log"
+    )
+    agents = {}
+    for name, program, flags in (("bare", "", ""), ("ours", RTK, "--claude"), ("peer", PEER, "-g --auto-patch")):
+        os.makedirs(f"../{name}/.claude")
+        env = dict(
+            os.environ,
+            HOME=os.path.abspath(f"../{name}"),
+            PATH=f"{os.path.dirname(program or RTK)}:{os.environ['PATH']}",
+        )
+        subprocess.run(
+            f"{program} init {flags}" if program else ":",
+            shell=True,
+            env=env,
+            input=b"",
+            capture_output=True,
+            check=True,
+        )
+        agents[name] = Agent(env, Path.cwd())
+
+    def call(name, command):
+        start = time.perf_counter()
+        result = agents[name].call(command)
+        assert "git status" not in command or ("On branch" in result.output) == (name == "bare"), result
+        return (time.perf_counter() - start) * 1000
+
+    call("ours", "true")
+    time.sleep(1)  # for the resident
+    for label, command in (
+        ("git status", "git status"),
+        ("a failing call", "git status && false"),
+        ("a call that writes", "echo $RANDOM > README.md"),
+    ):
+        took = medians(200, **{name: lambda n, name=name, command=command: call(name, command) for name in agents})
+        ours, peer = took["ours"] - took["bare"], took["peer"] - took["bare"]
+        yield f"whole call, {label}", f"{ours:.1f} ms added; upstream {peer:.1f} ms; {ours / peer:.2f} times"
+    took = medians(
+        5, **{name: lambda n, name=name: call(name, "sh -c 'cat ../log; exit 1'") for name in ("bare", "ours")}
+    )
+    yield "whole call, 10 MB of output", f"{took['ours'] - took['bare']:.0f} ms added"
+    subprocess.run([RTK, "resident", "stop"], env=agents["ours"].env, capture_output=True)
+    agents["ours"].env["RTK_RESIDENT"] = "0"
+    took = medians(30, **{name: lambda n, name=name: call(name, "git status") for name in ("bare", "ours")})
+    yield "whole call, git status, no resident", f"{took['ours'] - took['bare']:.0f} ms added"
+
+
+def decision():
+    """What the resident does between a request and its reply, on the default route."""
+    from rtk.hooks.answer import answer
+    from rtk.hooks.request import Caller
+
+    sh("git init -q; mkdir app; touch README.md app/Cargo.toml; git add .; git commit -qm one; echo x > README.md")
+    env = dict(os.environ, CLAUDE_ENV_FILE=os.path.abspath("../env"))
+    common = {"session_id": "bench", "cwd": os.getcwd(), "permission_mode": "default"}
+
+    def ask(event, **fields):
+        data, deferred = json.dumps(common | {"hook_event_name": event} | fields).encode(), []
+        start = time.perf_counter()
+        answer("claude", "default", data, Caller(env | {"RTK_DEBUG": "1"}, os.getcwd(), 0), deferred)
+        took = time.perf_counter() - start
+        for task in deferred:
+            task()
+        return took * 1000
+
+    ask("SessionStart")
+    times = {"before": [], "after": []}
+    for number, command in enumerate(random.Random(1).choices(MIX, k=2100)):
+        call = {"tool_name": "Bash", "tool_use_id": str(number), "tool_input": {"command": command}}
+        times["before"].append(ask("PreToolUse", **call))
+        time.sleep(0.002)
+        times["after"].append(ask("PostToolUse", **call, tool_response={"stdout": "a line of output\n"}))
+    for name, each in times.items():
+        yield f"decision {name} a call", spread(each[100:])
+
+
+def spread(times):
+    return f"median {statistics.median(times):.2f} ms, p99 {statistics.quantiles(times, n=100)[98]:.2f} ms"
+
+
 def hook():
     sh(f"""git init -q; mkdir app; touch README.md app/Cargo.toml; git add .; git commit -qm one; echo x > README.md
-        echo 'int main() {{}}' | gcc -g -xc -; {RTK} init --claude""")
+        echo 'int main() {{}}' | gcc -g -xc -; {RTK} init --claude --rewrite""")
     settings = Path.home() / ".claude/settings.json"
     rules = {"allow": ["Bash(npm test:*)", "Bash(cargo *)"], "deny": ["Read(./.env)", "Bash(sudo:*)"]}
     settings.write_text(json.dumps(json.loads(settings.read_text()) | {"permissions": rules}))
@@ -109,10 +194,14 @@ def hook():
         peer=lambda n: timed([PEER, "hook", "claude"], payloads[n]),
     )
     for name, label in (("bash", "bash -c :"), ("ours", "hook"), ("peer", "upstream's hook")):
-        yield (
-            label,
-            f"median {statistics.median(times[name]):.2f} ms, p99 {statistics.quantiles(times[name], n=100)[98]:.2f} ms",
-        )
+        yield label, spread(times[name])
+    sh(f"{RTK} init --claude")
+    timed(
+        [*shim, "default"],
+        json.dumps({"session_id": "bench", "hook_event_name": "SessionStart"}).encode(),
+        {"CLAUDE_ENV_FILE": os.path.abspath("../env")},
+    )
+    yield "hook before a call, default route", spread([timed([*shim, "default"], data) for data in payloads])
     status = payload("git status")
     both = medians(
         200,
@@ -285,7 +374,10 @@ def learning():
 
 
 def main():
-    sections = {section.__name__: section for section in (hook, throughput, safety, gdb, prevention, learning)}
+    sections = {
+        section.__name__: section
+        for section in (whole_call, decision, hook, throughput, safety, gdb, prevention, learning)
+    }
     kept = {
         name: os.environ.get(name, str(Path.home() / folder))
         for name, folder in (("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup"))

@@ -11,7 +11,7 @@ import pytest
 from rtk.hooks.permissions.claude_programs import READING_FILES
 from tests.hooks.clients import PROMPTED, RAN, REFUSED, claude
 from tests.hooks.test_permissions import HEREDOC_COMMIT, make_repository, predicted
-from tests.support import ROOT, ok
+from tests.support import ROOT, ok, resident
 
 RULES = {
     "allow": ["Bash(make test:*)", "Bash(git commit *)", "Bash(rm:*)", "Bash(cat:*)"],
@@ -55,34 +55,36 @@ def session(monkeypatch, home, mode, source, install):
         write_rules(Path(source).expanduser().absolute(), RULES)
     if install:
         ok(install)
-    return {result.command: result for result in claude(COMMANDS, mode=mode, flags=flags)}
+    with resident(monkeypatch):
+        return {result.command: result for result in claude(COMMANDS, mode=mode, flags=flags)}
 
 
 @pytest.mark.needs("make")
 @pytest.mark.parametrize(
-    ("mode", "source", "functions"),
+    ("mode", "source", "routes"),
     [
-        ("default", "flags", True),
-        ("default", "rtk allowed", False),
-        ("default", "trusted project", False),
-        ("default", "untrusted project", False),
-        ("default", "committed local settings", False),
-        ("acceptEdits", ".claude/settings.local.json", False),
-        ("bypassPermissions", "flags", False),
-        ("dontAsk", "~/.claude/settings.json", True),
-        ("plan", "~/.claude/settings.json", False),
+        ("default", "flags", ["", "--rewrite", "--functions"]),
+        ("default", "rtk allowed", ["--rewrite"]),
+        ("default", "trusted project", ["--rewrite"]),
+        ("default", "untrusted project", ["--rewrite"]),
+        ("default", "committed local settings", ["--rewrite"]),
+        ("acceptEdits", ".claude/settings.local.json", ["", "--rewrite"]),
+        ("bypassPermissions", "flags", ["", "--rewrite"]),
+        ("dontAsk", "~/.claude/settings.json", ["", "--rewrite", "--functions"]),
+        ("plan", "~/.claude/settings.json", ["", "--rewrite"]),
+        ("auto", "~/.claude/settings.json", [""]),
     ],
 )
-def test_no_verdict_changes(home, monkeypatch, mode, source, functions):
+def test_no_verdict_changes(home, monkeypatch, mode, source, routes):
     bare = session(monkeypatch, home / "bare", mode, source, "")
-    for route in ["", "--functions"] if functions else [""]:
+    for route in routes:
         results = session(monkeypatch, home / f"with{route}", mode, source, f"rtk init --claude {route}")
         changed = {
             command: (bare[command].verdict, result.verdict)
             for command, result in results.items()
             if result.verdict != bare[command].verdict
         }
-        if mode == "plan":  # it ignores a hook's `allow`, so a safety rewrite prompts
+        if mode == "plan" and route:  # it ignores a hook's `allow`, so a safety rewrite prompts
             assert changed.pop("rm b.txt", (RAN, PROMPTED)) == (RAN, PROMPTED)
         else:
             assert "unstaged: M a.txt" in results["git status"].output
@@ -97,7 +99,7 @@ def test_auto_mode_sets_broad_rules_aside_with_rtk_too(project, home, rule):
     write_rules(home / ".claude/settings.json", {"allow": [rule]})
     commands = ["python3 -m pytest --version", "ls"]
     bare = [result.verdict for result in claude(commands, mode="auto")]
-    ok("rtk init --claude")
+    ok("rtk init --claude --rewrite")
     assert [result.verdict for result in claude(commands, mode="auto")] == bare == [REFUSED, RAN]
 
 
@@ -160,7 +162,7 @@ def test_a_missing_hook_blocks_nothing(project, home):
 def test_flags_are_read_through_the_resident_too(project, monkeypatch):
     make_repository()
     monkeypatch.delenv("RTK_RESIDENT")
-    ok("rtk init --claude")
+    ok("rtk init --claude --rewrite")
     wait = (
         "for i in $(seq 100); do rtk resident status | grep pid && break; sleep 0.1; done"  # the first hook starts it
     )

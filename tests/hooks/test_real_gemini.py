@@ -6,7 +6,7 @@ import pytest
 
 from tests.hooks.clients import PROMPTED, RAN, REFUSED, gemini
 from tests.hooks.test_permissions import make_repository, write_policies
-from tests.support import ok
+from tests.support import failing_suite, ok, resident
 
 pytestmark = pytest.mark.needs("node", "make")
 
@@ -24,8 +24,9 @@ def session(monkeypatch, home, commands, policies, install, **options):
     make_repository()
     write_policies(policies)
     if install:
-        ok("rtk init --gemini")
-    return {result.command: result for result in gemini(commands, **options)}
+        ok(f"rtk init --gemini {install}")
+    with resident(monkeypatch):
+        return {result.command: result for result in gemini(commands, **options)}
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,7 @@ def session(monkeypatch, home, commands, policies, install, **options):
 def test_no_verdict_is_widened(home, monkeypatch, commands, policies, options, extra):
     """`extra` has the prompts that docs/clients.md names."""
     bare = session(monkeypatch, home / "bare", commands, policies, False, **options)
-    results = session(monkeypatch, home / "with", commands, policies, True, **options)
+    results = session(monkeypatch, home / "with", commands, policies, "--rewrite", **options)
     assert {
         command: each.verdict for command, each in results.items() if each.verdict != bare[command].verdict
     } == extra
@@ -73,10 +74,44 @@ def test_no_verdict_is_widened(home, monkeypatch, commands, policies, options, e
     assert bare["git status"].verdict == REFUSED or "unstaged: M a.txt" in results["git status"].output
 
 
+def test_the_default_route_changes_no_verdict(home, monkeypatch):
+    commands = [*RULED, *READING, "git status | head -1", "git reset --hard", "rm c.txt", "echo x > new.txt"]
+    verdicts = []
+    for name, install in (("bare", ""), ("with", "--global")):
+        results = session(monkeypatch, home / name, commands, POLICIES | {"git reset": "allow"}, install, terminal=True)
+        verdicts.append({command: each.verdict for command, each in results.items()})
+    assert verdicts[0] == verdicts[1] and set(verdicts[0].values()) == {RAN, PROMPTED, REFUSED}
+    assert "unstaged: M a.txt" in results["git status"].output
+
+
+def test_the_default_route_condenses_failures_and_pipelines(project, home, monkeypatch):
+    make_repository()
+    failing_suite(1000)
+    ok("rtk init --gemini")
+    commands = ["python3 -m unittest -v", "python3 -m unittest -v 2>&1 | tail -200", "echo lost > a.txt"]
+    with resident(monkeypatch):
+        failed, piped, _ = gemini(commands, mode="yolo")
+    for each in (failed, piped):
+        assert "41 != 42" in each.output and len(each.output) < 1000 and not each.is_error
+        assert each.output.startswith("<untrusted_context>") and "</untrusted_context>" in each.output
+    assert "Exit Code: 1" in failed.output and not (home / ".gemini/policies").exists()
+    ok("rtk undo")
+    assert (project / "a.txt").read_text() == "hi\nmore\n"
+
+
+def test_output_stays_raw_where_the_tail_call_could_be_refused(project, home):
+    make_repository()
+    ok("rtk init --gemini; mkdir ~/.gemini/policies")
+    (home / ".gemini/policies/mine.toml").write_text(
+        '[[rule]]\ntoolName = "read_file"\ndecision = "deny"\npriority = 9\n'
+    )
+    assert "On branch main" in gemini(["git status"], mode="yolo")[0].output
+
+
 def test_typed_forms_notes_and_dir_path(project):
     make_repository()
     write_policies(POLICIES)
-    ok("rtk init --gemini; mkdir app; printf 'build:\\n\\t@echo built\\n' > app/Makefile; rm Makefile")
+    ok("rtk init --gemini --rewrite; mkdir app; printf 'build:\\n\\t@echo built\\n' > app/Makefile; rm Makefile")
     denied = ["rtk git show", "rtk run -c 'rm d.txt'", "rtk git log"]
     *refused, listing, moved = gemini([*denied, {"command": "ls", "dir_path": "src"}, "make build"], mode="yolo")
     assert [result.verdict for result in refused] == [REFUSED] * len(denied)
@@ -100,7 +135,12 @@ def test_git_still_prompts_in_an_untrusted_folder(monkeypatch, home):
         (scratch / ".gemini/trustedFolders.json").write_text(json.dumps({f"{scratch}/project": "DO_NOT_TRUST"}))
         options = {"terminal": True, "env": {"GEMINI_CLI_TRUST_WORKSPACE": ""}}
         results = session(
-            monkeypatch, scratch, ["git status", "ls"] + ["rtk git diff"] * install, {}, install, **options
+            monkeypatch,
+            scratch,
+            ["git status", "ls"] + ["rtk git diff"] * install,
+            {},
+            "--rewrite" * install,
+            **options,
         )
         verdicts.append([result.verdict for result in results.values()][:2])
     assert verdicts == [[PROMPTED, RAN]] * 2
