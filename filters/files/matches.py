@@ -14,7 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.filters.files.excerpt import Excerpter
 
-_VERY_LONG = 1_500  # more than a paragraph of prose
+_VERY_LONG = 1_500
+_LONGEST_PARAGRAPH = 6_000
 _LONGEST_PATH = 1_024
 _MOST_CANDIDATES = 40
 _BINARY = Pattern(r"grep: (.+): binary file matches$|Binary file (.+) matches$")
@@ -125,7 +126,7 @@ class Matches(Budgeted):
 
     def _shortened(self, path: str, line: str) -> str:
         search = self._search
-        if search.only_matching or self.cutting:
+        if search.only_matching or self.cutting or _is_prose(line):
             return line
         if self._excerpter is None:
             from rtk.filters.files.excerpt import Excerpter  # few searches meet such a line
@@ -156,6 +157,11 @@ class Matches(Budgeted):
         if self._search.numbered and not self._search.context:
             said = _equal_neighbours_joined(said)
         return [Block([name, *said], path, len(lines), headed=True)]
+
+
+def _is_prose(line: str) -> bool:
+    """A long paragraph is read whole, unlike minified code or data."""
+    return len(line) < _LONGEST_PARAGRAPH and line.count(" ") > len(line) // 9 and line.count('"') < len(line) // 100
 
 
 def _may_be_remark(line: str) -> bool:

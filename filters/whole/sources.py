@@ -61,9 +61,9 @@ class Source:
         self.partial = False  # any of its lines may be missing
         self.whole_below = 0  # with fewer lines than this, `head` or `tail` has removed none
         self.numbered = False  # by `nl` or `cat -n`
-        self.is_last = False  # the call's status is its status
+        self.is_last = True  # the call's status is its status
         self.members = [self]  # where the output of several cannot be told apart
-        self.succeeded_with_call = False  # only `&&` follows
+        self.succeeded_with_call = True  # only `&&` follows
 
     @property
     def opaque(self) -> bool:
@@ -78,23 +78,19 @@ class Source:
 def sources(script: Script, steps: list[Step], settings: Settings, depth: int = 0) -> list[Source]:
     if script.problem:
         return [Source(Kind.EXACT)]
-    visible = [step for step in steps if step.argv and "substitution" not in step.command.within]
-    found = _Reader(script, settings, depth).sequence(visible, 0)
-    if any(step.command.within & {"function", "background"} for step in visible):  # the order is not the text's
+    reader = _Reader(script, steps, settings, depth)
+    found = reader.sequence(reader.visible, 0)
+    if any(step.command.within & {"function", "background"} for step in reader.visible):  # the order is not the text's
         for source in found:
             source.looped = True
-    for source in found:
-        if source.step in visible:
-            later = [step.command.joiner for step in visible[visible.index(source.step) + 1 :]]
-            certain = "negation" not in script.constructs
-            source.is_last = certain and not later
-            source.succeeded_with_call = certain and set(later) <= {"&&", "|"}
     return found
 
 
 class _Reader:
-    def __init__(self, script: Script, settings: Settings, depth: int) -> None:
+    def __init__(self, script: Script, steps: list[Step], settings: Settings, depth: int) -> None:
         self._script, self._settings, self._depth = script, settings, depth
+        self.visible = [step for step in steps if step.argv and "substitution" not in step.command.within]
+        self._substituted = [step for step in steps if step.argv and "substitution" in step.command.within]
 
     def sequence(self, steps: list[Step], level: int) -> list[Source]:
         """Each stage of a pipeline is a subshell, so its commands share an entry of `scope`."""
@@ -156,11 +152,26 @@ class _Reader:
             found = [Source(Kind.RAW, step)]
         else:
             found = self._program(step, step.argv)
+        if found and found[0].kind is Kind.ECHO and self._echoes_text(step):
+            found.append(Source(Kind.TEXT, step))
+        later = {each.command.joiner for each in self.visible[self.visible.index(step) + 1 :]}
+        for source in found:
+            source.is_last &= not later and "negation" not in self._script.constructs
+            source.succeeded_with_call &= later <= {"&&", "|"} and "negation" not in self._script.constructs
         for source in found if not output else ():
             source.partial = True
             if source.kind is not Kind.TOOL or source.label in LISTINGS:
                 source.kind = Kind.SILENT
         return found
+
+    def _echoes_text(self, step: Step) -> bool:
+        """As `echo "$(cat f)"` does, and `echo "$x"` may after `x=$(cat f)`."""
+        unknown = [word for word in step.words if word.value is None]
+        inside = [each for each in self._substituted if step.words[0].start < each.command.start < step.words[-1].end]
+        by_variable = any(word.text.strip('"${}').isidentifier() for word in unknown)
+        readers = self._substituted if by_variable else inside[-1:]
+        kinds = {programs.kind_of(each.name, each.argv[1:]) for each in readers}
+        return bool(kinds & {Kind.TEXT, Kind.EXACT}) or any("$(<" in word.text for word in unknown)
 
     def _program(self, step: Step, argv: list[str]) -> list[Source]:
         if (inner := inside_rtk(argv)) is not None:
@@ -191,6 +202,7 @@ class _Reader:
         return [Source(kind, step, BY_SHAPE, name)]
 
     def _filtered(self, step: Step, call: Call, by_user: bool) -> Source:
+        call.finished = True
         chosen = filter_for(call, by_user, self._settings.filter_files)
         kind = Kind.TOOL if chosen else programs.kind_without_filter(call.tool, call.args, call.subcommand, True)
         return Source(kind, step, chosen, call.tool if by_user else call.label)
@@ -198,11 +210,12 @@ class _Reader:
     def _shell(self, step: Step, text: str) -> list[Source]:
         if self._depth >= _MOST_SHELLS:
             return [Source(Kind.EXACT, step)]
+        if text[:1] == text[-1:] == '"':  # with a variable in it, the word has kept its quotes
+            text = text[1:-1].replace('\\"', '"')
         script = parse(text)
         found = sources(script, follow(script, step.cwd, self._settings.env), self._settings, self._depth + 1)
         for source in found:
             source.looped |= bool(step.command.within & {"loop", "function"})
-            source.is_last = source.succeeded_with_call = False
         return found
 
 

@@ -10,7 +10,7 @@ Part = tuple[Source, str]
 
 _MOST_SHARED = 1 << 20  # characters that are told apart line by line
 _BY_CARE = (Kind.RAW, Kind.TEXT, Kind.EXACT, Kind.SELECTED, Kind.TOOL)
-_FROM_THE_SHELL = Pattern(r"(?:\S*/)?(?:(?:ba|z|da)?sh|\(eval\)):|\S+: line \d+: |Shell cwd was reset to ")
+_FROM_THE_SHELL = Pattern(r"(?:\S*/)?(?:(?:ba|z|da)?sh|\(eval\)):|\S+: line \d+: |\++ \w|Shell cwd was reset to ")
 
 
 def split(sources: list[Source], output: str) -> list[Part]:
@@ -140,7 +140,8 @@ def _merged(sources: list[Source]) -> Source:
     like = next((source for source in sources if source.kind is kind), Source(kind))
     merged = Source(kind, like.step, BY_SHAPE, like.label)
     merged.partial = any(source.partial for source in sources)
-    merged.numbered = any(source.numbered for source in sources)
+    merged.numbered = kind is not Kind.TOOL and {source.numbered for source in sources if source.opaque} == {True}
+    merged.is_last = merged.succeeded_with_call = False
     merged.members = sources
     return merged
 

@@ -7,8 +7,9 @@ import pytest
 
 from rtk.filters.table import TOOLS
 
-MANUAL = Path(__file__).resolve().parents[2] / "docs/commands.md"
-FIRST_CELLS = " ".join(re.findall(r"(?m)^\| (.+?) \|", MANUAL.read_text()))
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+MANUAL = "".join(page.read_text() for page in (DOCS / "commands.md", *DOCS.glob("tools/*.md")))
+FIRST_CELLS = " ".join(re.findall(r"(?m)^\| (.+?) \|", MANUAL))
 
 
 @pytest.mark.parametrize("tool", TOOLS)

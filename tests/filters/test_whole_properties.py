@@ -1,0 +1,87 @@
+"""Seeded properties of the whole-call view, over every capture and over text that no filter knows."""
+
+import random
+import re
+import shlex
+
+import pytest
+
+from rtk.bin.manage.replay import recorded
+from rtk.filters.channel import decode, without_colour
+from rtk.hooks.stages.condense import replayed
+from tests.filters.captures import PROJECT, captures
+
+ALL = captures()
+TOTAL = re.compile(r"(?<![\w.])(\d+) (passed|failed|tests|examples)\b")
+WORDS = "build ok done PASS FAIL ✔ ✓ test tests passed failed error: warning: at -> 12 3 0.4s src/a.js (2ms) == --- # [1/2]".split()
+
+
+@pytest.fixture(autouse=True)
+def strict(monkeypatch):
+    monkeypatch.setenv("RTK_DEBUG", "1")
+
+
+def shown(command, output, status=0):
+    return replayed(recorded(command, PROJECT, status, output)).text
+
+
+def typed(capture):
+    return shlex.join(capture.argv[2:] if capture.argv[:2] == ["rtk", "test"] else capture.argv)
+
+
+def by_folder():
+    folders = {}
+    for capture in ALL:
+        folders.setdefault(capture.name.partition("/")[0], []).append(capture)
+    return pytest.mark.parametrize("group", folders.values(), ids=folders)
+
+
+@pytest.mark.parametrize("command", ["./job", "make deploy", "npm run migrate | tail -99", "python job.py; git push"])
+def test_text_that_no_filter_knows_is_unchanged_but_for_its_colour(command):
+    chance = random.Random(command)
+    for _ in range(60):
+        lines = (
+            " " * chance.choice([0, 0, 2, 4]) + " ".join(chance.choices(WORDS, k=chance.randint(1, 4))) + f" step{n}"
+            for n in range(chance.randint(1, 30))
+        )
+        output = "".join(
+            chance.choice(["{}\n", "{}\n", "{}\n\n", "\x1b[32m{}\x1b[0m\n"]).format(line) for line in lines
+        )
+        assert shown(command, output, chance.choice([0, 1])) == without_colour(output)
+
+
+@by_folder()
+def test_no_slice_crashes_grows_or_gets_a_total_that_it_does_not_hold(group):
+    for capture in group:
+        chance = random.Random(capture.name)
+        lines = decode(capture.output).splitlines(keepends=True)
+        first, last = sorted(chance.randint(0, len(lines)) for _ in range(2))
+        for pipe, part in (
+            (f"head -n {last}", lines[:last]),
+            (f"tail -n {len(lines) - first}", lines[first:]),
+            (f"sed -n {first + 1},{last}p", lines[first:last]),
+        ):
+            output = "".join(part)
+            for command in (typed(capture), "./script"):
+                text = shown(f"{command} 2>&1 | {pipe}", output)
+                assert len(text) <= len(output)
+                totals = [
+                    found for line in text.split("\n") if "these lines" not in line for found in TOTAL.findall(line)
+                ]
+                numbers = set(re.findall(r"\d+", output))
+                assert all(number in numbers for number, _ in totals), f"{capture.name} | {pipe}:\n{text}"
+
+
+@by_folder()
+def test_a_files_text_stays_beside_any_tool(group):
+    for capture in group:
+        chance = random.Random(capture.name)
+        text = decode(capture.output)[:9000].rstrip("\n") + "\n"
+        other = chance.choice([capture, chance.choice(ALL)])
+        tool, output = typed(other), decode(other.output)[:9000].rstrip("\n") + "\n"
+        count = text.count("\n")
+        assert shown(f"head -n {count} f; {tool}", text + output).startswith(text), capture.name
+        assert shown(f"{tool}; sed -n 1,{count}p f", output + text).endswith(text), capture.name
+        assert f"---\n{text}---\n" in shown(
+            f"{tool}; echo ---; cat f; echo ---; {tool}", f"{output}---\n{text}---\n{output}"
+        )
