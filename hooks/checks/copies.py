@@ -17,6 +17,7 @@ import rtk
 from rtk.core import spool
 from rtk.core.files import expire, write_atomically
 from rtk.core.paths import data_dir, private_dir
+from rtk.core.shell.flow import is_activation
 from rtk.core.shell.words import is_plain, quote
 from rtk.hooks.checks import FOLDER
 from rtk.hooks.checks.relay import MOST_BYTES
@@ -114,7 +115,7 @@ def arrange(command: str, cwd: str, steps: list[Step], checks: list[Step], env: 
     }
     plan = _PLAN % {name: quote(value) for name, value in values.items()}
     for number, (name, cases) in enumerate(by_name.items()):
-        exists = _existence_test(name, next(step for step in checks if _words(step)[0].text == name))
+        exists = _existence_test(name, next(step for step in checks if _words(step)[0].text == name), steps)
         plan += _WRAPPER % {"number": number, "name": name, "cases": " ".join(cases), "exists": exists}
     write_atomically(f"{folder}/{key}.sh", os.fsencode(plan), 0o600, durable=False)
 
@@ -157,11 +158,15 @@ def _traces(option: str) -> bool:
     return option in ("xtrace", "verbose") or (option[:1] == "-" and ("x" in option or "v" in option))
 
 
-def _existence_test(name: str, step: Step) -> str:
+def _existence_test(name: str, step: Step, steps: list[Step]) -> str:
     """Inside a function, the shell would word its "command not found" differently."""
     if "/" in name:
         return f"[ -x {quote(os.path.join(step.cwd or '', name))} ]"
-    return ":" if "PATH" in step.variables or step.unsure else f"command -v {name}"
+    scripts = [each for each in steps[: steps.index(step)] if is_activation(each.argv) and each.literal]
+    if not scripts and ("PATH" in step.variables or step.unsure):
+        return ":"
+    programs = [os.path.join(each.cwd or "", os.path.dirname(each.argv[1]), name) for each in scripts]
+    return "".join(f"[ -x {quote(program)} ] || " for program in programs) + f"command -v {name}"
 
 
 def _folders(env: Mapping[str, str]) -> list[str]:

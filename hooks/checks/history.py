@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import re
 
 from rtk.core import spool
 from rtk.core.files import FileProblem, expire, read_bytes, write_atomically
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from rtk.core.shell.flow import Step
-    from rtk.filters.shapes.results import Result
+    from rtk.filters.shapes.results import Diagnostic, Failure, Result
     from rtk.hooks.finished import Finished
 
     Test = tuple[str, str]  # its name, and its file if that is known
@@ -33,6 +34,8 @@ _VERBOSITY = frozenset(
     "-v -q -s -r -x --verbose --quiet --silent --tb --no-header --color --no-color --reporter --nocapture -count "
     "--disable-warnings --durations --maxfail --bail --".split()
 )
+_FAIL_FAST = frozenset("-x --exitfirst --maxfail --bail -failfast --failfast --fail-fast --stop-on-failure".split())
+_UNCOUNTED = ("go test",)  # it counts no passes
 _NOT_RUN = ("skip", "ignor", "deselect", "filter", "todo", "pending", "warn", "not run", "cached")
 _recorded: dict[str, Summary] = {}
 
@@ -42,27 +45,55 @@ class Summary:
 
     def __init__(self, failing: list[Test], ran: int | None) -> None:
         self.failing, self.ran = failing, ran
+        self._exact = set(failing)
+        self._by_own_name: dict[str, list[Test]] = {}
+        for test in failing:
+            self._by_own_name.setdefault(own_name(test[0]), []).append(test)
 
     def has(self, test: Test) -> bool:
-        return test in self.failing or any(name == test[0] and not (file and test[1]) for name, file in self.failing)
+        return test in self._exact or any(
+            _is_same(test, other) for other in self._by_own_name.get(own_name(test[0]), ())
+        )
 
 
-def _summary(results: list[Result]) -> Summary:
-    failing = [(each.name, each.place.partition(":")[0]) for result in results for each in result.failures]
-    totals = [(name, n) for result in results for name, n in (result.totals or {}).items()]
-    failed = sum(n for name, n in totals if name in ("failed", "failures", "failing", "fail"))
-    whole = all(result.totals is not None and not result.stopped for result in results)
-    ran = sum(n for name, n in totals if not name.startswith(_NOT_RUN))
-    return Summary(
-        list(dict.fromkeys(failing))[:_MOST_KEPT], ran if whole and failed <= len(failing) <= _MOST_KEPT else None
+def own_name(name: str) -> str:
+    """Without the file, classes or groups, which a runner spells in several ways."""
+    function, bracket, case = name.partition("[")
+    return re.split(r"::| [>›] ", function)[-1] + bracket + case
+
+
+def _test(failure: Failure) -> Test:
+    """The file stands in the place or before the name, by how much the runner was asked to print."""
+    file = re.match(r"[^\s:(]+\.\w+(?=::)", failure.name) or re.match(r"[^\s:(]+\.\w+", failure.place)
+    return (failure.name.removeprefix(f"{file[0]}::"), file[0]) if file else (failure.name, "")
+
+
+def _is_same(one: Test, other: Test) -> bool:
+    return (one[0].endswith(other[0]) or other[0].endswith(one[0])) and (
+        one[1] == other[1] or not (one[1] and other[1])
     )
 
 
-def changes(call: Finished, step: Step, results: list[Result]) -> str:
+def _summary(step: Step, results: list[Result], errors: bool) -> Summary:
+    failures = [each for result in results for each in result.failures]
+    failing = list(dict.fromkeys(map(_test, failures)))
+    totals = [(name, n) for result in results for name, n in (result.totals or {}).items()]
+    failed = sum(n for name, n in totals if name in ("failed", "failures", "failing", "fail"))
+    gave_up = failures and any(word.partition("=")[0] in _FAIL_FAST for word in step.argv)
+    if errors or gave_up or any(result.totals is None or result.stopped for result in results):
+        return Summary(failing[:_MOST_KEPT], None)
+    if not failed <= len(failures) <= _MOST_KEPT or any(each.message.startswith("panic:") for each in failures):
+        return Summary(failing[:_MOST_KEPT], None)
+    is_counted = all(result.runner not in _UNCOUNTED for result in results)
+    return Summary(failing, sum(n for name, n in totals if is_counted and not name.startswith(_NOT_RUN)))
+
+
+def changes(call: Finished, step: Step, results: list[Result], diagnostics: list[Diagnostic]) -> str:
     """One line, or nothing. This run becomes the last one."""
     if not (results and call.request.session) or step.command.within & {"loop", "function"} or not step.literal:
         return ""
-    key, now = _key(call, step), _summary(results)
+    # A compiler's error may have kept some of the tests from running.
+    key, now = _key(call, step), _summary(step, results, errors=any(not each.minor for each in diagnostics))
     if call.recorded:
         before, _recorded[key] = _recorded.get(key), now
     else:
@@ -73,13 +104,17 @@ def changes(call: Finished, step: Step, results: list[Result]) -> str:
 
 def _described(before: Summary, now: Summary, results: list[Result]) -> str:
     passes = {name for result in results for name in result.passes}
-    all_named = passes and len(passes) >= sum((result.totals or {}).get("passed", 0) for result in results)
     # A test that no longer fails may also have been skipped, deleted or never reached.
-    all_ran = now.ran is not None and now.ran >= (before.ran or len(before.failing)) and not all_named
-    fixed = [test for test in before.failing if not now.has(test) and (all_ran or test[0] in passes)]
+    is_uncounted = all(result.runner in _UNCOUNTED for result in results)
+    all_ran = now.ran is not None and (is_uncounted or now.ran >= (before.ran or len(before.failing)))
+    fixed = [
+        test
+        for test in before.failing
+        if not now.has(test) and (all_ran or passes & {test[0], f"{test[1]}::{test[0]}"})
+    ]
     still = [test for test in now.failing if before.has(test)]
     new = [test for test in now.failing if not before.has(test)] if before.ran is not None else []
-    if still and not (fixed or new) and (now.ran is None or before.ran is None):
+    if not (fixed or new) and (now.ran is None or before.ran is None):
         return ""
     parts = [
         _group(fixed, "fixed", True),
@@ -90,7 +125,7 @@ def _described(before: Summary, now: Summary, results: list[Result]) -> str:
 
 
 def _group(tests: list[Test], title: str, named: bool) -> str:
-    names = joined(name.removeprefix(f"{file}::") for name, file in tests)
+    names = joined(name for name, _ in tests)
     return "" if not tests else f"{len(tests)} {title}" + (f" ({clipped(names, _MOST_NAMED)})" if named else "")
 
 

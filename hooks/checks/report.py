@@ -18,6 +18,7 @@ from rtk.filters.shapes.names import joined
 from rtk.filters.shapes.text import clipped, plural
 from rtk.filters.whole.sources import Settings, sources
 from rtk.filters.whole.view import view
+from rtk.hooks.checks.history import own_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 _IN_FULL = 2000  # characters of failures with their messages
 _NAMES_ONLY = 1200
 _LONGEST_MESSAGE = 160
+_SHORT_MESSAGE = 20
 _MOST_UNPARSED = 8
 _BROKEN_PIPE = (120, 141)  # Python's status when it cannot flush, and SIGPIPE
 _ERROR = re.compile(
@@ -94,11 +96,8 @@ def _label(copy: Copy) -> str:
 
 
 def _hidden_failures(failures: list[Failure], seen: str) -> list[_Hidden]:
-    """Runners spell a test's parents in several ways, so its own name is enough where no other failure has it."""
-    own = [
-        re.split(r"::| [>›] ", each.name.partition("[")[0])[-1] + "".join(each.name.partition("[")[1:])
-        for each in failures
-    ]
+    """A test's own name is enough where no other failure has it."""
+    own = [own_name(each.name) for each in failures]
     repeated = {name for name, times in Counter(own).items() if times > 1}
     hidden = []
     for failure, name in zip(failures, own, strict=True):
@@ -110,9 +109,15 @@ def _hidden_failures(failures: list[Failure], seen: str) -> list[_Hidden]:
 
 def _message(failure: Failure) -> str:
     """A headline such as "Expected values to be equal:" says little without the values."""
-    is_headline = failure.message.endswith((":", "received", "expected)")) or not failure.message
-    values = [line for line in failure.detail if line.strip() != failure.message] or [failure.source]
-    return " ".join([failure.message, *values[:8]]) if is_headline else failure.message
+    is_headline = failure.message.endswith((":", "expected)")) or len(failure.message) < _SHORT_MESSAGE
+    values = (
+        [line for line in failure.detail if line.strip() != failure.message] if failure.message else [failure.source]
+    )
+    return (
+        " ".join([failure.message, *takewhile(lambda line: "backtrace" not in line, values[:8])])
+        if is_headline
+        else failure.message
+    )
 
 
 def _holds(text: str, name: str) -> bool:

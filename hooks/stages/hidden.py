@@ -51,7 +51,8 @@ def _tell(call: Finished, copy: Copy) -> None:
     from rtk.hooks.checks.commands import runner_of
 
     reading = report.Reading(copy, call)
-    if copy.step is runner_of(call.steps) and (line := history.changes(call, copy.step, reading.tests)):
+    results = reading.tests or call.tests  # jest reports on standard error, which may pass by the pipe
+    if copy.step is runner_of(call.steps) and (line := history.changes(call, copy.step, results, reading.diagnostics)):
         call.notes.append(line)
     if lines := report.note(reading, call.output[: call.limit]):
         key = recall.store(copy.output.encode(), call.env)

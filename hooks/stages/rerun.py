@@ -16,8 +16,9 @@ def after(call: Finished) -> None:
     step = runner_of(call.steps)
     if step is None or (not call.recorded and copies.is_arranged(call.request.command, call.request.cwd, call.env)):
         return
-    if line := history.changes(call, step, call.tests):
-        if len(line) + len(call.shown) < len(call.output):  # never longer than the bare output
+    if line := history.changes(call, step, call.tests, call.diagnostics):
+        fits = len(line) + len(call.shown) < len(call.output)
+        if fits or call.status:  # the exit trap, which handles failures, has no notes
             call.shown = f"{line}\n{call.shown}"
         else:
             call.notes.append(line)

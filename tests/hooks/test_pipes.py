@@ -89,8 +89,9 @@ def test_bytes_and_status_stay(tools, name, command):
         "type make; make 2>&1 | tail -1",
         "RTK_RAW=1 make 2>&1 | tail -1",
         "make --version 2>&1 | tail -1",
-        "./no-tests.sh 2>&1 | tail -1 | cut -d: -f3-",
-        "tox9 2>&1 | tail -1 | cut -d: -f3-",
+        "./no-tests.sh 2>&1 | tail -1 | sed 's/line [0-9]*//'",
+        "ava 2>&1 | tail -1 | sed 's/line [0-9]*//'",
+        ". none/bin/activate 2>/dev/null; ava 2>&1 | tail -1 | sed 's/line [0-9]*//'",
     ],
 )
 def test_left_alone(tools, command):
@@ -139,7 +140,7 @@ def test_only_the_hidden_failures_are_named(tools):
     stored = Path(recall.locate(pointer.split()[-1].rstrip("]"), True, ended.env)).read_text()
     assert "test session starts" in stored and stored.endswith(ended.output)
     assert ended.events == [("hidden", "pytest")]
-    assert call(f"{PYTEST} -q 2>&1 | tail -4").notes == ["since the last run: 3 still failing"]
+    assert call(f"{PYTEST} -q --tb=line 2>&1 | tail -4").notes == ["since the last run: 3 still failing"]
 
 
 def test_many_failures_make_a_short_note(tools):
