@@ -175,6 +175,7 @@ class Channel:
         except Exception:
             if self._strict:
                 raise
+            self._run.fell_back = True
             self._give_up()
 
     def _give_up(self) -> None:

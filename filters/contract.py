@@ -113,6 +113,7 @@ class Run:
     ) -> None:
         self.cwd = cwd
         self.status: int | None = None  # known only in `finish`, and not behind a pipe or `;`; negative after a signal
+        self.fell_back = False  # a filter failed, and output went bare
         self.ended = False  # all of the output has arrived
         self.partial = False  # `head`, `tail` or a line filter may have removed any line, the totals too
         self.limit = 10_000  # characters that the client shows; a wrapper assumes a failed call

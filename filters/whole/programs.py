@@ -38,12 +38,15 @@ _READER_INSIDE = Pattern(rf"(?:^|[\s;&|'\"])(?:{'|'.join(_KINDS[Kind.TEXT].split
 _SED_RANGE = Pattern(r"\s*(\d+)(?:,(\+?)(\d+))?p\s*$")
 _SED_LINES = Pattern(r"\s*(?:(?:\d+|\$)(?:,(?:\+?\d+|\$))?[pdq]|/(?:[^/\\]|\\.)*/d)\s*$")
 _SEARCHES = ("grep", "egrep", "fgrep", "rg")
+_ANSWER_BY_STATUS = {**dict.fromkeys(_SEARCHES, "-q --quiet --silent"), "cmp": "-s --silent --quiet"}
 _GIT_CONTENT = frozenset("show diff blame annotate grep cat-file format-patch range-diff diff-tree archive".split())
 
 
 def kind_of(name: str, args: list[str], script: str = "") -> Kind | None:
     """None for a program whose output may be condensed. `script` is the text of the call, if a heredoc feeds it."""
     if name in ("sed", "gsed", "perl") and any(word.startswith(("-i", "-pi", "--in-place")) for word in args):
+        return Kind.SILENT
+    if name in _ANSWER_BY_STATUS and Options(args, "-e -f").has(_ANSWER_BY_STATUS[name]):
         return Kind.SILENT
     if name in ("echo", "printf"):
         return Kind.ECHO
@@ -61,7 +64,7 @@ def kind_of(name: str, args: list[str], script: str = "") -> Kind | None:
 def kind_without_filter(name: str, args: list[str], subcommand: str, declined: bool) -> Kind:
     """`declined`: the tool has a filter, which leaves this use of it alone."""
     if name == "git":
-        listing = {"--name-only", "--name-status", "--numstat"}.intersection(args)
+        listing = {"--name-only", "--name-status", "--numstat", "--quiet", "--shortstat"}.intersection(args)
         content = subcommand in _GIT_CONTENT or {"-p", "--patch", "-L"}.intersection(args)
         if subcommand == "show" and not listing and any(":" in word for word in args if word[:1] != "-"):
             return Kind.TEXT

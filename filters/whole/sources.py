@@ -118,8 +118,8 @@ class _Reader:
 
     def _piped(self, upstream: list[Source], step: Step) -> list[Source]:
         name, args = step.name, step.argv[1:]
-        if _outlets(step)[0] is False:
-            return [Source(Kind.FACTS, step)]
+        if not _outlets(step)[0] or programs.kind_of(name, args) is Kind.SILENT:
+            return [Source(Kind.FACTS, step)]  # only the earlier stages' complaints are left
         if programs.passes_lines(name, args) or (_is_listing(upstream) and _keeps_a_listing(name, args)):
             most = programs.most_lines(name, args, piped=True)
             for source in upstream:

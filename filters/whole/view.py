@@ -15,6 +15,7 @@ from rtk.filters.whole.split import split
 LARGEST = 16 << 20
 """Characters. Larger output stays raw."""
 _LONGEST_LABEL = 30
+_CLIENTS_CUT = " characters truncated] ..."
 _FLOOD = 2 << 20
 _TRIMMED = 5  # blank lines that a client may have removed at the ends
 _SHORT_SELECTION = 1000  # characters of matches that the agent has narrowed down itself
@@ -42,7 +43,8 @@ def view(sources: list[Source], output: str, status: int | None, run: Run, stric
     main = max(sizes, key=sizes.__getitem__, default=None)
     parts = [(source, _condensed(source, text, status, run, strict)) for source, text in parts]
     text = "".join(text for _, text in parts)
-    if len(text) > run.limit and not any(source.kind is Kind.RAW for source, _ in parts):
+    was_cut = len(output) < run.limit + 100 and _CLIENTS_CUT in output
+    if len(text) > run.limit and not was_cut and not any(source.kind is Kind.RAW for source, _ in parts):
         from rtk.filters.whole.overflow import fitted  # few calls print so much
 
         text = fitted(parts, run)
@@ -60,10 +62,11 @@ def _condensed(source: Source, text: str, status: int | None, whole: Run, strict
     run = Run(source.cwd, whole.keep, lambda paths: _ignored(source.cwd, paths, whole))
     run.limit, run.spent, run.tests, run.diagnostics = whole.limit, whole.spent, whole.tests, whole.diagnostics
     complete = text.count("\n") + _TRIMMED < source.whole_below
-    run.partial = (source.partial and not complete) or " characters truncated] ..." in text
+    run.partial = (source.partial and not complete) or _CLIENTS_CUT in text
     if not _is_plain_flood(source, text):
         text = decode(condense(source.filter, run, encode(text), source.status(status), strict))
     whole.spent = run.spent
+    whole.fell_back |= run.fell_back
     if source.filter.data:
         return text
     text = general.counted_repeats(general.last_progress(without_colour(text)))

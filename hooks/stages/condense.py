@@ -15,7 +15,7 @@ from rtk.filters.whole.view import View, view
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Sequence
 
     from rtk.hooks.finished import Finished
 
@@ -29,7 +29,8 @@ def after(call: Finished) -> None:
         call.shown = replayed(call).text
         return
     entry = recall.Entry(call.env)
-    seen = _view(call, entry.keep)
+    run = Run(call.request.cwd, entry.keep, lambda paths: _ignored(paths, call))
+    seen = _view(call, run)
     changed = seen.text != call.output
     if changed:
         entry.add_bare(encode(call.output))
@@ -39,7 +40,8 @@ def after(call: Finished) -> None:
         request = call.request
         bare = _tokens(call, call.output)
         shown = _tokens(call, seen.text) if changed else bare
-        ledger.add("run", seen.label, request.cwd, call.env, request.client, bare=bare, shown=shown, key=entry.key)
+        figures = {"bare": bare, "shown": shown, "fallback": run.fell_back}
+        ledger.add("run", seen.label, request.cwd, call.env, request.client, key=entry.key, **figures)
 
 
 def _tokens(call: Finished, text: str) -> int:
@@ -48,7 +50,7 @@ def _tokens(call: Finished, text: str) -> int:
 
 def replayed(call: Finished) -> View:
     """For a recorded call, of which nothing is stored."""
-    return _view(call, lambda lines: _ANY_KEY)
+    return _view(call, Run(call.request.cwd, lambda lines: _ANY_KEY))
 
 
 def _ignored(paths: Sequence[str], call: Finished) -> set[str]:
@@ -62,8 +64,7 @@ def _ignored(paths: Sequence[str], call: Finished) -> set[str]:
     return {path for path in paths if inside(path, root) and path != root and rules.ignores(path[start:], isdir(path))}
 
 
-def _view(call: Finished, keep: Callable[[Sequence[str]], str | None]) -> View:
-    run = Run(call.request.cwd, keep, lambda paths: set() if call.recorded else _ignored(paths, call))
+def _view(call: Finished, run: Run) -> View:
     run.limit = call.limit
     run.tests, run.diagnostics = call.tests, call.diagnostics
     found = sources(call.script, call.steps, Settings(call.request.cwd, call.env, call.config))

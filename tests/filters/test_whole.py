@@ -59,6 +59,7 @@ def report(project, _report):
         f"({RUN} || true) 2>&1 | head -80",
         f"if true; then {RUN}; fi",
         f"echo y | {RUN}",
+        f"{RUN}; grep -q x a.txt && cat a | grep -q y",
         "./scripts/check",
         "rtk run -c './scripts/check'",
     ],
