@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from difflib import unified_diff
 
+from rtk.core.shell.launchers import launched
 from rtk.filters.channel import condense, decode
 from rtk.filters.contract import Run
 from rtk.filters.declared.catalog import load
 from rtk.filters.declared.command import declared
 from rtk.filters.declared.noise import TooSlow
 from rtk.filters.declared.spec import exempts, names
-from rtk.filters.table import launched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rtk.filters.table import first_operand
+from rtk.core.shell.options import first_operand
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from rtk.core.shell.options import first_operand
+from rtk.core.shell.programs import global_options
 from rtk.filters.contract import BUDGET, Filter
 from rtk.filters.go.findings import Findings
-from rtk.filters.table import Call, first_operand
+from rtk.filters.table import Call
 
 _FORMAT_OPTIONS = ("--out-format", "--output.", "--print-issued-lines", "--show-stats")
 
 
 def select(call: Call) -> Filter | None:
-    at = first_operand(call.args, frozenset({"--color", "-c", "--config"}))
+    at = first_operand(call.args, global_options("golangci-lint"))
     if call.args[at : at + 1] != ["run"] or call.has("-h"):
         return None
     if any(word.startswith(_FORMAT_OPTIONS) for word in call.args):

@@ -21,7 +21,8 @@ ADVICE = Pattern(
     r"|Jest failed to parse a file\. This|Out of the box Jest supports Babel|By default \"node_modules\" folder is"
     r"|Here's what you can do:$|• (?:If you (?:are trying|need a custom|simply want)|To have some of your)"
     r"|You'll find more details and examples of|https://jestjs\.io/docs/[\w-]+$|For information about custom transf"
-    r"|[╔╚]═+[╗╝]$|║ +║$|║ <3 Playwright Team)"
+    r"|[╔╚]═+[╗╝]$|║ +║$|║ <3 Playwright Team"
+    r"""|(?:generatedMessage: \w+|code: ['"]ERR_ASSERTION['"]|operator: ['"]\S+['"]|diff: ['"]simple['"]),?$)"""
 )
 _EQUALITY = (".toBe", ".toEqual")
 _LONGEST_SOURCE = 160

@@ -32,7 +32,6 @@ _SPEC_FAIL = Pattern(rf"( *)✖ (.*){_TIMED}$")
 _SPEC_LIST = Pattern(r"✖ failing tests:$")
 _SPEC_PLACE = Pattern(r"test at (.*):(\d+):\d+$")
 _SPEC_BODY = Pattern(r"  |$")
-_ASSERT_FIELD = Pattern(r"    (?:generatedMessage: \w+|code: 'ERR_ASSERTION'|operator: '\S+'|diff: '\w+'),?$")
 
 
 class NodeTest(JsRunner):
@@ -146,8 +145,8 @@ def _text(value: list[str]) -> str:
 
 
 def _without_properties(body: list[str]) -> list[str]:
-    """Node prints an error's properties in braces after its last frame; those of an assertion say little."""
+    """Node prints an error's properties in braces after its last frame."""
     said = [line.removesuffix(" {") if line.startswith("      at ") else line for line in body]
     if "  }" in said and said != body:
         del said[len(said) - 1 - said[::-1].index("  }")]
-    return [line for line in said if not _ASSERT_FIELD.match(line)]
+    return said

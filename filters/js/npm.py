@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from rtk.core.shell.options import first_operand
+from rtk.core.shell.programs import global_options
 from rtk.filters.contract import Condenser, Filter, Lines, Noise, Pattern
 from rtk.filters.js.scripts import Banner, runs_untouched
-from rtk.filters.table import TOOLS, Call, first_operand
+from rtk.filters.table import Call
 
 _INSTALL_NOISE = (
     r"$|\d+ packages? (?:is|are) looking for funding$|  run `npm fund` for details$|Run `npm audit` for details\.$"
@@ -28,7 +30,7 @@ def select(call: Call) -> Filter | None:
         return None
     if call.subcommand in ("install", "i", "ci"):
         return Filter(lambda run: [NpmLog(run), Banner(run), Noise(run, _INSTALL_NOISE)])
-    at = first_operand(call.rest, TOOLS["npm"].valued)
+    at = first_operand(call.rest, global_options("npm"))
     script = "test" if call.subcommand in ("test", "t") else "".join(call.rest[at : at + 1])
     if runs_untouched(script, call.rest, call.value("--prefix")):
         return None

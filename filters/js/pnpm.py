@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from rtk.core.shell.options import first_operand
+from rtk.core.shell.programs import global_options
 from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Noise, Pattern, Run
 from rtk.filters.js.scripts import Banner, runs_untouched
 from rtk.filters.js.workspace import Workspace
-from rtk.filters.table import TOOLS, Call, first_operand
+from rtk.filters.table import Call
 
 _INSTALL_NOISE = (
     r"$|Progress: resolved \d|[+-]+$|Lockfile is up to date, resolution step is skipped$|Downloading \S+: [\d.]+ \w+/"
@@ -34,7 +36,7 @@ def select(call: Call) -> Filter | None:
         return Filter(lambda run: [Noise(run, r"│?$|Legend: production"), Listing(run)], budget=BUDGET)
     if call.subcommand == "outdated":
         return None if call.has("--format", "--no-table") else Filter(lambda run: [Outdated(run)])
-    at = first_operand(call.rest, TOOLS["pnpm"].valued)
+    at = first_operand(call.rest, global_options("pnpm"))
     script = {"t": "test", "run": "".join(call.rest[at : at + 1])}.get(call.subcommand, call.subcommand)
     if runs_untouched(script, call.rest, call.value("-C", "--dir")):
         return None

@@ -12,6 +12,7 @@ from rtk.filters.shapes.text import indent, plural
 
 _JOINT = Pattern(r" [>›] ")
 _TITLE = Pattern(r" *(?:[✓✔√]|PASS|\(pass\)) +(.*?)(?: \(\d+ tests?.*| +[(\[]?[\d.]+ ?m?s[)\]]?)?$")
+_FRAME = Pattern(r"at |\(.* frames?")
 _DEEPEST = 12
 
 
@@ -49,7 +50,9 @@ class JsRunner(Runner):
                 self.explained(tail := tail[joint.end() :])
         place = why.where.place if why.where else f"{file}:{line}" if line else file
         detail = shortened(why.detail, self.run)
-        self.failed(Failure(name, place, detail, source=why.where.source if why.where else ""))
+        thrown = next((at for at, line in enumerate(detail) if line.startswith("at ")), -1)
+        root = detail[: thrown + 1] if thrown > 0 and all(map(_FRAME.match, detail[thrown:])) else ()
+        self.failed(Failure(name, place, detail, source=why.where.source if why.where else "", root=root))
 
     def counted(self, totals: dict[str, int], remarks: Iterable[str] = (), green: bool = True) -> None:
         self.ended(totals, ", ".join([counts(totals), *remarks]), green)

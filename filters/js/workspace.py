@@ -28,10 +28,7 @@ class _Script:
             self.engine.finish()
         else:
             self.engine.flush()
-        said, self.engine.said = self.engine.said, []
-        del self.lines.buffer[:]
-        self.lines.at = 0
-        return said
+        return self.engine.drain()
 
 
 class Workspace(Condenser):

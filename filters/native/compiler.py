@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from os.path import join, normpath
 
 from rtk.filters.contract import Lines, Pattern, Run
 from rtk.filters.native.messages import OPENS, Finding, Message, Reader
@@ -10,6 +11,7 @@ from rtk.filters.shapes.diagnostics import DiagnosticCondenser
 from rtk.filters.shapes.text import plural
 
 _EPILOGUE = Pattern(r"compilation terminated\.$|\d+ (?:warnings?|errors?)(?: and \d+ errors?)? generated\.$")
+_ENTERING = Pattern(r"(?:g?make|ninja)(?:\[\d++\])?: Entering directory [`'](.*)'$")
 _LEADS_HERE = Pattern(r"in (?:expansion of macro|instantiation of) |while (?:substituting|checking) |\(skipping \d")
 _FRAME = Pattern(r"(?:recursively )?required from |in substitution of ")
 _NEEDLESS = Pattern(
@@ -26,7 +28,7 @@ _MOST_REMEMBERED = 10_000
 
 
 class Compiler(DiagnosticCondenser):
-    opens = OPENS
+    opens = f"{OPENS}|{_ENTERING.source}"
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
@@ -36,6 +38,9 @@ class Compiler(DiagnosticCondenser):
         self._repeats = 0
 
     def take(self, lines: Lines) -> Iterable[str] | None:
+        if entering := lines.match(_ENTERING):  # in a script's output, where make's own filter is not at work
+            self.run.folder = entering[1]
+            return None
         finding = Reader(self.run, lines).finding()
         if finding is None:
             return None
@@ -91,7 +96,7 @@ class Compiler(DiagnosticCondenser):
 
     def _is_new(self, at: Message, text: str, notes: list[str]) -> bool:
         """A header's warning comes again for every file that includes it."""
-        key = hash((at.path, at.place, text, *notes))
+        key = hash((normpath(join(self.run.folder, at.path)), at.place, text, *notes))
         if key in self._warned:
             self._repeats += 1
             return False

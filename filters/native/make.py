@@ -27,6 +27,7 @@ class Make(Condenser):
         if found := lines.match(_FOLDER):
             make, verb, folder = found.groups()
             told = self._enter(lines, folder) if verb == "Entering" else self._leave(folder)
+            self.run.folder = self._entered[-1][0] if self._entered else ""
             if not told:
                 return ()
             self._command = []

@@ -58,6 +58,8 @@ def read_block(heading: str, text: list[str], run: Run, every_frame: bool) -> Bl
     elif entries:
         _locate(failure, entries, every_frame)
     failure.detail += error
+    if len(own := [entry for entry in entries if not entry.library]) > 1 and not every_frame and not own[-1].variables:
+        failure.root = (own[-1].place, *error)
     for cause in reversed(causes):
         own = [entry for entry in cause.entries if not entry.library][-1:]
         link = "caused by" if "direct cause" in cause.link else "while handling"

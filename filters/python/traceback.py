@@ -131,7 +131,7 @@ def with_short_tracebacks(text: list[str], run: Run) -> list[str]:
 
 
 def read_failure(name: str, text: list[str], run: Run) -> Failure:
-    """A test's failure from its traceback, as unittest prints it. The outermost frame of the project is its place."""
+    """A test's failure from its traceback, as unittest prints it. The test's own frame is its place."""
     lines = Lines(text)
     body = with_short_tracebacks(lines.take_until(_BUFFERED), run)
     output: list[str] = []
@@ -146,13 +146,16 @@ def read_failure(name: str, text: list[str], run: Run) -> Failure:
     while frames[1:] and frames[0].endswith(("library frame)", "library frames)")):
         del frames[0]
     place = source = ""
-    if frames and (own := _OWN_FRAME.match(frames[0])) and not _CONTINUED.match("".join(frames[1:2])):
-        place, source = own[1], own[3] or ""
-        place += f" {own[2]}" if own[2] and own[2] not in name else ""
-        del frames[0]
+    own = [(at, found) for at, frame in enumerate(frames) if (found := _OWN_FRAME.match(frame))]
+    in_test = [(at, found) for at, found in own if found[2] and f".{found[2]}" in name]  # decorators come before it
+    for at, found in (in_test or own)[:1]:
+        if (in_test or not at) and not _CONTINUED.match("".join(frames[at + 1 : at + 2])):
+            place, source = found[1] + (f" {found[2]}" if found[2] and not in_test else ""), found[3] or ""
+            del frames[: at + 1]
+    root = [frames[-1], *error] if any(map(_OWN_FRAME.match, frames)) else ()
     before = [line for line in before if line and line != "Traceback:"]
     detail = shortened([*before, *frames, *_without_restated_difference(error)], run)
-    return Failure(name, place, detail, message="".join(error[:1]), source=source, output=output)
+    return Failure(name, place, detail, message="".join(error[:1]), source=source, output=output, root=root)
 
 
 def _without_restated_difference(error: list[str]) -> list[str]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from rtk.core.shell.options import first_operand
+from rtk.core.shell.programs import global_options
 from rtk.filters.contract import Condenser, Filter, Lines, Pattern
 from rtk.filters.python.launcher import UV_PROGRESS
 from rtk.filters.python.packages import PackageDetails, PackageTable, is_verbose
 from rtk.filters.python.traceback import Traceback
-from rtk.filters.table import TOOLS, Call, first_operand
+from rtk.filters.table import Call
 
 _PROGRESS = Pattern(UV_PROGRESS)
 _DONE = Pattern(r"(?:Installed|Uninstalled) \d+ packages? in [\d.]+m?s(?: \d+s)?$")
@@ -22,7 +24,7 @@ def select(call: Call) -> Filter | None:
         return None
     action = call.subcommand
     if action == "pip":
-        action = "".join(call.rest[first_operand(call.rest, TOOLS["uv"].valued) :][:1])
+        action = "".join(call.rest[first_operand(call.rest, global_options("uv")) :][:1])
     kinds = {"sync": Changes, "install": Changes, "uninstall": Changes, "list": PackageTable, "show": PackageDetails}
     if action not in kinds:
         return None

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from rtk.filters.contract import Pattern, Run, pointer
@@ -17,6 +18,7 @@ _MOST_TROUBLE = 5
 _FOR_DETAIL = 0.75  # of the space that is left; the rest is for the names of the other failures
 _LEAST_DETAIL = 600  # characters, below which a cause is not worth more than its message
 _LONGEST_MESSAGE = 160
+_COMMON_ROOT = 3  # failures, from which on only the first shows its way to the error
 _SHORTEST_REFERENCE = 4  # lines of a cause that an earlier failure's name may stand for
 
 Group = list[Failure]
@@ -37,10 +39,12 @@ def captured(label: str, output: Sequence[str], run: Run, head: int = 15, tail: 
     return [f"{label}:", *short]
 
 
-def _by_cause(found: Iterable[Failure]) -> list[Group]:
+def _by_cause(found: list[Failure], by_root: bool) -> list[Group]:
+    roots = Counter(each.root for each in found if each.root and by_root)
     causes: dict[tuple[str, ...], Group] = {}
     for each in found:
-        causes.setdefault((*each.detail, *each.frames, *each.output), []).append(each)
+        cause = each.root if roots[each.root] >= _COMMON_ROOT else (*each.detail, *each.frames, *each.output)
+        causes.setdefault(cause, []).append(each)
     if unexplained := causes.pop((), None):  # last, or they would seem to share the cause that follows
         causes[()] = unexplained
     return list(causes.values())
@@ -97,16 +101,20 @@ class FailureReport:
 
     def show(self, found: list[Failure], reserved: int) -> list[str]:
         """Failures with one cause are shown once, under all their names. `reserved` is space for what follows."""
-        groups = _by_cause(found)
+        exact, groups = _by_cause(found, by_root=False), _by_cause(found, by_root=True)
         whole = _in_full(groups, self._cause_once)
-        space = left(self._run)
+        space, others = left(self._run), list[Failure]()
+        short = whole
         if size(whole) > space - reserved:
             short, others = self._distinct(groups, int((space - reserved // 2) * _FOR_DETAIL))
-            if short != whole and (key := self._run.keep(_in_full(groups, _cause))):
+        if short != whole or len(groups) < len(exact):
+            key = self._run.keep(_in_full(exact, _cause))
+            whole = short if key else _in_full(exact, _cause)
+            if key:
                 self._key = key
                 self._count_left_out += len(others)
                 self._left_out += others[: MOST_RECORDED - len(self._left_out)]
-                return spend(self._run, short)
+                groups = [] if others else groups
         for group in groups:
             self._remember(group[0])
         return spend(self._run, whole)
@@ -166,7 +174,11 @@ class FailureReport:
         lines: list[str] = []
         for (title, names), share in zip(rows, fair_shares([len(names) for _, names in rows], space), strict=True):
             lines += [title, f" {names if len(names) <= share else _first_names(names, share)}"]
-        what = f"{plural(self._count_left_out, 'more failure')} in full" if self._count_left_out else "in full"
+        what = (
+            f"{plural(self._count_left_out, 'more failure')} in full"
+            if self._count_left_out
+            else "each failure in full"
+        )
         lines.append(pointer(what, self._key))
         self._left_out, self._count_left_out, self._key = [], 0, ""
         return spend(self._run, lines)

@@ -13,4 +13,4 @@ def condensed(chosen: Filter, text: list[str], run: Run) -> list[str]:
     engine = Engine(chosen, inner, Lines(text))
     engine.advance()
     engine.finish()
-    return engine.said
+    return engine.drain()

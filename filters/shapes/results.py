@@ -17,9 +17,10 @@ class Failure:
     source: the test's statement at `place`. It is no part of the cause, which several tests may share.
     frames: the stack without the test's own frame, a line for each frame (see `stack.folded`).
     output: what the test printed.
+    root: for an error raised outside the test, its place and its text. Many tests may reach it by different ways.
     """
 
-    __slots__ = ("detail", "frames", "message", "name", "output", "place", "source")
+    __slots__ = ("detail", "frames", "message", "name", "output", "place", "root", "source")
 
     def __init__(
         self,
@@ -31,9 +32,11 @@ class Failure:
         source: str = "",
         frames: Sequence[str] = (),
         output: Sequence[str] = (),
+        root: Sequence[str] = (),
     ) -> None:
         self.name, self.place, self.source = name, place, source
         self.detail, self.frames, self.output = list(detail), list(frames), list(output)
+        self.root = tuple(root)
         self.message = message or (detail[0].strip() if detail else "")
 
 

@@ -21,7 +21,7 @@ cases:
   - name: node-test-passes
     fixture: error
     command: node --test test/index.test.js test/rfc9457.test.js
-    keeps: ['pass 3\d|\b3\d passed']
+    keeps: ['pass 27|\b27 passed']
 
   - name: node-test-fails-through-tail
     fixture: error
