@@ -33,9 +33,10 @@ def run_plainly(argv: list[str]) -> int:
         child = process.start(argv)
     except OSError as error:
         return cannot_start(argv[0], error)
-    while child.poll() is None:
-        os.read(relay.wakeup, 512)
-        relay.pass_on(child.pid)
+    with relay:
+        while child.poll() is None:
+            os.read(relay.wakeup, 512)
+            relay.pass_on(child.pid)
     return child.returncode
 
 

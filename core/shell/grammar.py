@@ -16,6 +16,7 @@ from rtk.core.shell.words import Word  # noqa: E402
 
 _PARSER = Parser(Language(tree_sitter_bash.language()))  # it holds the GIL while it parses, so threads can share it
 _MOST_PASSES = 20
+_ONE_LINE = ("command", "file_redirect", "redirected_statement")
 
 
 class Parsed:
@@ -35,7 +36,7 @@ class Parsed:
             self._masked[:] = re.sub(rb"[?*+@!]\([\w.*?|/-]+\)", lambda found: b"_" * len(found[0]), self._masked)
         for _ in range(_MOST_PASSES):
             self.root = _PARSER.parse(bytes(self._masked)).root_node
-            if not (self._mask_heredocs() or self._mask_time()):
+            if not (self._mask_heredocs() or self._mask_time() or self._mask_line_ends()):
                 break
 
     def _mask_heredocs(self) -> bool:
@@ -83,6 +84,20 @@ class Parsed:
             if found := re.compile(pattern + ending).search(self._masked, after):
                 return found.end()
         return len(self._masked)
+
+    def _mask_line_ends(self) -> bool:
+        """After a pipeline of three stages, the next line may be read as more arguments. A `;` ends the command."""
+        masked = False
+        for found in re.finditer(rb"(?<!\\)\n", self._source) if self._source.count(b"|") > 1 else ():
+            at = found.start()
+            node = self.root.descendant_for_byte_range(at, at + 1)
+            if not (node and node.type in _ONE_LINE and self._masked[at] == ord("\n")):
+                continue
+            ends = [part.end_byte for part in node.children if part.end_byte <= at and part.type != "comment"]
+            if ends and self._masked[ends[-1]] != ord(";"):
+                self._masked[ends[-1] : at + 1] = b";".ljust(at + 1 - ends[-1])
+                masked = True
+        return masked
 
     def _mask_time(self) -> bool:
         """`time` before a compound command is not in the grammar."""

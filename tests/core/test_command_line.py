@@ -105,6 +105,15 @@ def test_what_a_command_starts():
     assert programs("bash script.sh <<E\nrm a\nE") == programs("cat <<E\nrm a\nE") == []
 
 
+@pytest.mark.parametrize("end", ["\n", " # note\n", "\n\n# note\n  ", " 2>&1\n", " <<E\nx\nE\n"])
+@pytest.mark.parametrize("line", ["rm a 2>/dev/null", "rm a && ls"])
+def test_a_line_after_a_long_pipeline_is_a_command_of_its_own(end, line):
+    script = parse(f"ls | sort | head -5{end}{line}")
+    words = [[word.text for word in command.words] for command in script.commands]
+    assert (script.problem, words[:4]) == ("", [["ls"], ["sort"], ["head", "-5"], ["rm", "a"]])
+    assert "pipe" not in script.commands[3].within
+
+
 def test_a_step_after_a_shell_function():
     def flags(text):
         return [step.after_function for step in follow(parse(text), "/p", {})]
