@@ -45,7 +45,8 @@ class VSTest(Runner):
             pass
         elif summary := lines.match(_SUMMARY):
             totals = dict(zip(("failed", "passed", "skipped"), map(int, summary.groups()[:3]), strict=True))
-            self.ended(totals, f"{summary[5]}: {counts(totals)}", green=self._is_green(summary[0]))
+            # A run that was aborted has `Failed!` in front of counts without a failure.
+            self._ended(f"{summary[5]}: ", totals, green=not summary[0].startswith(tuple(PHRASES["failed"])))
         elif verdict := lines.match(_VERDICT):
             if not self._long_summary(lines, green=bool(verdict[1])):
                 return None
@@ -60,10 +61,9 @@ class VSTest(Runner):
         lines.take_while(BLANK)
         return ()
 
-    @staticmethod
-    def _is_green(summary: str) -> bool:
-        """A run that was aborted has `Failed!` in front of counts without a failure."""
-        return not summary.startswith(tuple(PHRASES["failed"]))
+    def _ended(self, label: str, totals: dict[str, int], green: bool) -> None:
+        remark = "" if green or totals.get("failed") else ", but the run failed"
+        self.ended(totals, label + counts(totals) + remark, green)
 
     def _long_summary(self, lines: Lines, green: bool) -> bool:
         if not lines.match(_TOTAL):
@@ -71,7 +71,7 @@ class VSTest(Runner):
         found = {name: lines.match(pattern) for name, pattern in _TOTALS.items()}
         totals = {name: int(_DIGITS.findall(line[0])[0]) for name, line in found.items() if line}
         lines.match(_TIME)
-        self.ended(totals, counts(totals) + ("" if green or "failed" in totals else ", but the run failed"), green)
+        self._ended("", totals, green)
         return True
 
     def _test(self, lines: Lines) -> bool:

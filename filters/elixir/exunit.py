@@ -21,7 +21,8 @@ _FAILURE = Pattern(r" {0,2}\d+\) (?:test |(?=doctest |property |feature )|(?=[\w
 _MODULE = Pattern(r" \(([A-Z][\w.]*)\)$")
 _BODY = Pattern(r" {5}|$")
 _PLACE = Pattern(r"(\S+\.exs?):(\d+)(: \(test\))?$")
-_VALUE = Pattern(r"(left|right): +(.*)")
+_FIELD = Pattern(r"(code|left|right): +(.*)")
+_OPERATOR = Pattern(r"(?:Assertion|Refute) with (\S+) failed$")
 _TRACED_MODULE = Pattern(r"[A-Z][\w.]* \[\S+\.exs\]$")
 _TRACED = Pattern(r"(?:  \* [^\r]*\[L#\d+\])?\r?  \* (?:test )?(.*?)(?: \(([\d.]+ms|skipped|excluded)\))? \[L#\d+\]$")
 _FINISHED = Pattern(r"Finished in [\d.]+ seconds \([^()]*\bsync\)$")
@@ -79,20 +80,21 @@ class ExUnit(Runner):
         detail, stack = _split(body, "stacktrace:")
         last = _PLACE.match(stack[-1].strip()) if stack else None
         if last and last[3] and place.startswith(f"{last[1]}:"):
-            place += f" (line {last[2]})" if place != f"{last[1]}:{last[2]}" else ""
+            failing = f"{last[1]}:{last[2]}"
+            place = failing if failing == place else f"{failing} (test at {place.rpartition(':')[2]})"
             stack.pop()
-        source = ""
-        for at, line in enumerate(detail):
-            if line.startswith("code: ") and not "".join(detail[at + 1 : at + 2]).startswith(" "):
-                source = detail.pop(at)[5:].strip()
-                break
+        message, detail = "".join(detail[:1]), _unwrapped(detail)
+        source = next((line for line in detail if line.startswith("code: ") and '"""' not in line), "")
+        detail = [line for line in detail if line != source]
+        source = source[5:].strip()
         asked = " ".join([source, *(line for line in detail if line.startswith("right:"))])
-        detail = [line for at, line in enumerate(detail) if not _restates(line, source, detail[at + 1 : at + 2])]
+        detail = [line for line in detail if not _restates(line, source)] or detail
         entries = [entry[1] if (entry := logs.ENTRY.match(line)) else line for line in logged]
         return Failure(
             _MODULE.sub("", title) if place else title,
             place,
             without_bulk(detail, asked, self.run),
+            message=message,
             source=source,
             frames=called_by_test(frames([f"    {line}" for line in stack], self.run, module)),
             output=captured("logged", entries, self.run),
@@ -108,10 +110,26 @@ def _split(lines: list[str], heading: str) -> tuple[list[str], list[str]]:
     return lines[:at], lines[at + 1 :]
 
 
-def _restates(line: str, source: str, following: list[str]) -> bool:
-    """A side of a comparison that is a literal in the assertion. Without it, tests that got one value are one cause."""
-    value = _VALUE.match(line)
-    if not value or "".join(following).startswith(" "):
+def _unwrapped(lines: list[str]) -> list[str]:
+    """The code and each value on one line. Inspected strings have no line breaks, so only layout goes."""
+    joined: list[list[str]] = []
+    for line in lines:
+        if joined and line.startswith("      ") and _FIELD.match(joined[-1][0]):
+            joined[-1].append(line)
+        else:
+            joined.append([line])
+    return [
+        line
+        for first, *rest in joined
+        for line in ([first, *rest] if '"""' in "".join([first, *rest]) else [" ".join([first, *map(str.strip, rest)])])
+    ]
+
+
+def _restates(line: str, source: str) -> bool:
+    """The operator, or a side that is a literal in the code. Without it, tests that got one value share a cause."""
+    if operator := _OPERATOR.match(line):
+        return f" {operator[1]} " in source
+    if not (value := _FIELD.match(line)):
         return False
     if value[1] == "right":
         return source.endswith((f" == {value[2]}", f" =~ {value[2]}", f" === {value[2]}"))

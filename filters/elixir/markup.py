@@ -11,6 +11,7 @@ _BULK = Pattern(
     r'|((?:data-phx-(?:session|static)|csrf-token\\?" content|_csrf_token[^<>]{0,40} value)=\\?")([\w.=+/-]{40,}+)'
     r'|( style=\\?")([^"\\]{20,}+)|( id=\\?"phx-)([\w-]{16}+)'
 )
+_CODE = Pattern(r"(?<!#)\{|;(?: |$)|\(\)|^[a-z-]+: ")  # a failed match for CSS or JavaScript
 _KINDS = ("style", "script", "csrf", "phx-")
 _LITERAL = Pattern(r'"((?:[^"\\]|\\.)++)"')
 
@@ -18,6 +19,9 @@ _LITERAL = Pattern(r'"((?:[^"\\]|\\.)++)"')
 def without_bulk(lines: list[str], wanted: str, run: Run) -> list[str]:
     """Cuts styles, scripts and random tokens, unless they hold a string that the test, `wanted`, asks about."""
     text, literals = "\n".join(lines), _LITERAL.findall(wanted)
+
+    if any(map(_CODE.search, literals)):
+        return lines
 
     def cut(found: re.Match[str]) -> str:
         start, *_, bulk = filter(None, found.groups())

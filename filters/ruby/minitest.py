@@ -21,6 +21,7 @@ _TOTALS = Pattern(r"(\d{1,9}) runs, \d+ assertions, (\d{1,9}) failures, (\d{1,9}
 _END = Pattern("|".join([_HEADING.source, _RERUN.source, _TOTALS.source, _RESULT.source, "Finished in "]))
 _FRAME = Pattern(rf"    {FRAME}")
 _IN_TEST = Pattern(r"\S*(?:test|spec)\S*\.rb:\d+")
+_RAISED = "---Backtrace---"
 _ADVICE = "You have skipped tests. Run with --verbose for details."
 
 
@@ -68,6 +69,11 @@ class Minitest(Runner):
         if kind == "Skipped":
             self.skipped(test[1], " ".join(body))
             return ()
+        if _RAISED in body and body[-1] == "-" * 15:  # by assert_raises, for an exception of another class
+            at = body.index(_RAISED)
+            raised = frames(body[at + 1 : -1], self.run)
+            inner = [frame for frame in raised if not frame.text.startswith(f"{self.run.relative(test[2] or '')} ")]
+            body = [*body[:at], *called_by_test(inner)]
         start = next((at for at, line in enumerate(body) if _FRAME.match(line)), len(body))
         stack = frames((line.removeprefix("    ") for line in body[start:]), self.run)
         place = self.run.relative(test[2] or "")

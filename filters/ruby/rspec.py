@@ -7,7 +7,7 @@ from textwrap import dedent
 
 from rtk.filters.contract import BUDGET, Filter, Lines, Pattern, Run, pointer
 from rtk.filters.ruby.stack import FRAME, frames
-from rtk.filters.shapes.stack import called_by_test
+from rtk.filters.shapes.stack import Frame, called_by_test
 from rtk.filters.shapes.testrun import Failure, Runner, tally
 from rtk.filters.shapes.text import BLANK, trimmed
 from rtk.filters.table import Call
@@ -85,7 +85,8 @@ class RSpec(Runner):
     def _entry(self, number: str, name: str, lines: Lines) -> None:
         body = dedent("\n".join(trimmed(lines.take_while(_BODY)))).split("\n")
         if self._section.startswith("Pending") or (not self._section and body[0].startswith("# ")):
-            self.skipped(name, body[0].removeprefix("# "), "PENDING")
+            place = found.text.partition(" ")[0] if (found := self._own_frame(body)) else ""
+            self.skipped(f"{name} {place}".rstrip(), body[0].removeprefix("# "), "PENDING")
             return
         self.explained(self._numbered.pop(number, name))
         source = body.pop(0)[15:] if body[0].startswith("Failure/Error: ") and body[1:2] == [""] else ""
@@ -100,6 +101,10 @@ class RSpec(Runner):
             inner, source = [f"Failure/Error: {source}", *inner], ""
         self._by_name[name] = Failure(name, place, dedent("\n".join(detail)).splitlines(), source=source, frames=inner)
         self.failed(self._by_name[name])
+
+    def _own_frame(self, body: list[str]) -> Frame | None:
+        stack = frames((line[2:] for line in body if _FRAME.match(line)), self.run)
+        return next((frame for frame in stack if "_spec.rb:" in frame.text), None)
 
     def _totals(self, line: str) -> None:
         found = {name.split()[0].rstrip("s"): count for name, count in tally(line).items()}
