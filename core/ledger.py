@@ -11,6 +11,7 @@ import stat
 import time
 
 from rtk.core import spool
+from rtk.core.clients import running
 from rtk.core.config import Config
 from rtk.core.paths import data_dir, private_dir, project_root
 
@@ -44,7 +45,7 @@ def _record(new: Sequence[Row], cwd: str, env: Mapping[str, str], client: str) -
         config = Config(cwd, env)
         if not config.flag("ledger.enabled"):
             return
-        shared = {"time": int(time.time()), "project": project_root(cwd), "client": client or _client(env)}
+        shared = {"time": int(time.time()), "project": project_root(cwd), "client": client or running(env)}
         lines = _encode({**shared, **row} for row in new)
         try:
             _store(lines, config, env)
@@ -52,10 +53,6 @@ def _record(new: Sequence[Row], cwd: str, env: Mapping[str, str], client: str) -
             _append(f"{spool.writable(env)}/{_SPOOLED}", lines)
     except (OSError, ValueError):
         return
-
-
-def _client(env: Mapping[str, str]) -> str:
-    return "gemini" if env.get("GEMINI_CLI") else "claude" if env.get("CLAUDECODE") else ""
 
 
 def _encode(new: Iterable[Row]) -> bytes:

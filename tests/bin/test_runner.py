@@ -10,7 +10,7 @@ import sys
 import psutil
 import pytest
 
-from rtk.core import recall
+from rtk.core import recall, relay
 from rtk.filters.channel import Channel, condense
 from rtk.filters.contract import Condenser, Filter, Run
 from tests.support import ok, program, sh, wait_for
@@ -260,3 +260,43 @@ def test_a_cut_too_small_for_its_pointer_is_not_made():
     channel.release()
     channel.finish()
     assert b"".join(parts) == b"first\nlast\n"
+
+
+COUNTS_SIGNALS = """
+import os, signal, time
+signal.signal(signal.SIGTERM, lambda *_: os.write(1, b"x"))
+signal.signal(signal.SIGUSR1, lambda *_: os._exit(0))
+open("ready", "w").close()
+time.sleep(60)
+"""
+
+
+@pytest.mark.parametrize("launcher", [["test"], ["gdb", "--"]])
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_signal_arrives_once(launcher, send):
+    argv = ["rtk", *launcher, sys.executable, "-Sc", COUNTS_SIGNALS]
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, start_new_session=True) as child:
+        wait_for(lambda: os.path.exists("ready") and len(psutil.Process(child.pid).children()) == 2)
+        before = psutil.Process(child.pid).children()
+        send(child.pid, signal.SIGTERM)
+        assert child.stdout.read(1) == b"x"
+        if send is os.killpg:  # rtk has judged the signal once it has replaced the canary
+            wait_for(lambda: set(psutil.Process(child.pid).children()) - set(before))
+        child.send_signal(signal.SIGUSR1)
+        assert (child.stdout.read(), child.wait()) == (b"", 0)
+
+
+def test_a_signal_arrives_where_processes_cannot_be_listed(monkeypatch):
+    monkeypatch.setattr(psutil, "PROCFS_PATH", "/nowhere")
+    with subprocess.Popen(["sleep", "60"]) as child:
+        relay.signal_tree(child.pid, signal.SIGTERM)
+    assert child.returncode == -signal.SIGTERM
+
+
+def test_bash_completion():
+    script = ok("rtk completion bash")
+    assert not re.search("nosort|compopt", script)  # which bash 3.2 lacks
+    assert (
+        ok(f'{script}COMP_WORDS=(rtk gain --we) COMP_CWORD=2; _rtk_completion rtk; echo "${{COMPREPLY[@]}}"')
+        == "--weekly\n"
+    )

@@ -119,3 +119,58 @@ def test_a_spool_that_others_can_enter_is_not_read(tmp_path):
     assert len(list(ledger.rows(env))) == 1
     folder.chmod(0o777)
     assert not list(ledger.rows(env))
+
+
+def rows_of_two_clients(home):
+    folder = home / ".local/share/rtk/ledger/v1"
+    folder.mkdir(parents=True)
+    monday = 1767614400  # noon on 5 January 2026
+    rows = [
+        {
+            "time": monday,
+            "kind": "run",
+            "name": "git log",
+            "client": "claude",
+            "bare": 100,
+            "shown": 10,
+            "key": "abcde",
+        },
+        {
+            "time": monday + 86400,
+            "kind": "run",
+            "name": "make",
+            "client": "codex",
+            "bare": 7,
+            "shown": 7,
+            "fallback": 1,
+        },
+        {"time": monday + 35 * 86400, "kind": "run", "name": "git log", "client": "codex", "bare": 50, "shown": 20},
+        {"time": 10**30, "kind": "run", "name": "damaged", "bare": 1},
+        {"time": monday, "kind": "recalled", "name": "recall", "key": "abcde", "shown": 5},
+        *[{"time": monday, "kind": "corrected", "name": "folder", "client": "pi"}] * 2,
+    ]
+    (folder / "2026-01-05.jsonl").write_text("\n".join(json.dumps({"project": "/p", **row}) for row in rows))
+
+
+def test_by_client_by_period_and_turns_apart_from_tokens(home):
+    rows_of_two_clients(home)
+    report = gain("-a -F --recalls")
+    clients = {row["client"]: (row["tokens_saved"], row["turns_estimate"]) for row in report["by_client"]}
+    assert clients == {"claude": (85, 0), "codex": (30, 0), "pi": (0, 2)}
+    assert [(row["week"], row["runs"]) for row in report["by_week"]] == [("2026-W02", 2), ("2026-W07", 1)]
+    assert [row["month"] for row in report["by_month"]] == ["2026-01", "2026-02"]
+    assert [row["tool"] for row in report["failures"]] == ["make"]
+    assert report["recalls_by_tool"] == [
+        {"tool": "git log", "runs": 2, "stored": 1, "recalls": 1, "tokens_refetched": 5}
+    ]
+    assert (report["tokens_saved"], gain("--client Codex")["tokens_saved"]) == (115, 30)
+    assert re.search(r"turns saved: about 2 \(an estimate.*\ncodex +2 ", ok("rtk gain"), re.S)
+    assert len(list(csv.DictReader(ok("rtk gain -a -f csv").splitlines()))) == 3 + 2 + 2
+
+
+def test_reset_needs_consent_and_a_declined_flag_names_the_nearest(home):
+    rows_of_two_clients(home)
+    assert "--yes" in sh("rtk gain --reset").stdout and list(ledger.rows())
+    assert "--monthly" in sh("rtk gain -q").stdout
+    ok("rtk gain --reset --yes")
+    assert not list(ledger.rows())
