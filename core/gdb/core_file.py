@@ -59,7 +59,9 @@ def _notes(file: int) -> dict[int, bytes]:
         data, at = os.pread(file, min(size, _MOST_NOTES), offset) if segment == 4 else b"", 0
         while at + 12 <= len(data):
             name_size, content_size, note = struct.unpack_from("3I", data, at)
+            is_ours = data[at + 12 : at + 17] == b"CORE\0"
             at += 12 + name_size + -name_size % 4
-            found.setdefault(note, data[at : at + content_size])
+            if is_ours:
+                found.setdefault(note, data[at : at + content_size])
             at += content_size + -content_size % 4
     return found

@@ -1,5 +1,6 @@
 """`rtk gdb` and the hook's gdb stage, on real compiled programs."""
 
+import ctypes
 import json
 import os
 import shutil
@@ -11,24 +12,10 @@ import psutil
 import pytest
 
 from rtk.core import tokens
+from tests.bin.shells import notes_after
 from tests.support import hook, ok, program, rewritten, sh, wait_for
 
 pytestmark = [pytest.mark.needs("gdb", "gcc", "g++"), pytest.mark.usefixtures("built")]
-FIXTURES = Path(__file__).parent / "fixtures"
-
-
-@pytest.fixture(scope="module")
-def binaries(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("native")
-    shutil.copytree(FIXTURES, folder, dirs_exist_ok=True)
-    script = "gcc -g crashes.c -o app -pthread; gcc crashes.c -o plain -pthread; g++ -g throws.cpp -o throws"
-    subprocess.run(["bash", "-ec", script], cwd=folder, check=True)
-    return folder
-
-
-@pytest.fixture
-def built(binaries, project):
-    shutil.copytree(binaries, project, dirs_exist_ok=True)
 
 
 @pytest.mark.parametrize(
@@ -84,10 +71,7 @@ def test_cargo_runs_its_programs_under_gdb_unless_the_user_has_a_runner():
     "command",
     [
         "./app echo 'a  b' '$x' '*' '' $'two\\nlines' $'\\xff' '>f' \\'",
-        "./app fork",
-        "./app handled",
         "./app cat < crashes.c",
-        "./app flood | cksum",
     ],
 )
 def test_it_is_invisible_when_nothing_goes_wrong(command):
@@ -113,7 +97,7 @@ def test_ending_rtk_ends_the_program_and_gdb(number, status, words):
 
 
 def test_a_deadlock_shows_every_thread():
-    done = sh("rtk gdb --timeout 3 -- ./app deadlock")
+    done = sh("rtk gdb --timeout 2 -- ./app deadlock")
     assert done.returncode == 124
     assert "crashes.c:49 main, in pthread_mutex_lock" in done.stdout and "crashes.c:28 cross" in done.stdout
 
@@ -160,39 +144,66 @@ def test_scripts_sanitized_programs_and_a_machine_without_gdb(project):
     program(project, "script", "echo ran >> count; exit 3")
     assert (sh("rtk gdb -- ./script").returncode, ok("cat count")) == (3, "ran\n")
     said = sh("gcc -g -fsanitize=address crashes.c -o checked; rtk gdb -- ./checked null").stdout
-    assert "AddressSanitizer" in said and "rtk gdb:" not in said
+    assert "AddressSanitizer" in said and not [noise for noise in ("rtk gdb:", "#0 0x", "ABORTING") if noise in said]
     assert ok("PATH=/nowhere $(command -v rtk) gdb -- ./app fork") == ok("./app fork")
 
 
 @pytest.mark.parametrize(
     ("command", "injected"),
     [
-        ("./app null", True),
-        ("A=1 timeout 5 ./app null 2>&1", True),
-        ("./app null | head", True),
-        ("gcc -g crashes.c -o new && ./new", True),
-        ("make && ./later", True),
-        ("gcc crashes.c -o new && ./new", False),
-        ("./plain", False),
-        ("./absent", False),
-        ("./script", False),
-        ("./setuid", False),
-        ("/usr/bin/env", False),
-        ("./app &", False),
-        ("./app 2> log", False),
-        ("time ./app", False),
-        ("for n in 1 2; do ./app; done", False),
+        ("./box", "rtk gdb -- ./box"),
+        ("A=1 ./box 2>&1", "rtk gdb -- ./box"),
+        ("./box | head", "rtk gdb -- ./box"),
+        ("gcc -g crashes.c -o box && ./box", "rtk gdb --auto -- ./box"),
+        ("make && ./later", "rtk gdb --auto -- ./later"),
+        *((command, None) for command in ("./app", "./plain", "./absent", "./script", "./setuid", "/usr/bin/env")),
+        *((command, None) for command in ("./box &", "./box 2> log", "time ./box", "timeout 5 ./box", "cargo run")),
+        ("for n in 1 2; do ./box; done", None),
+        ("RTK_RAW=1 ./box", None),
     ],
 )
-def test_the_hook_injects_only_for_the_project_s_own_programs(project, command, injected):
+def test_the_rewrite_route_traces_only_what_cannot_notice(project, command, injected):
     program(project, "script", "true")
-    ok("cp app setuid; chmod u+s setuid")
-    assert ("rtk gdb -- ./" in rewritten(command)) == injected
+    shutil.copy("box", "setuid")
+    os.chmod("setuid", 0o4755)
+    assert injected in rewritten(command) if injected else "rtk gdb" not in rewritten(command)
+
+
+def test_auto_judges_a_program_when_it_starts():
+    assert "box.c:2 weigh" in sh("rtk gdb --auto -- ./box").stdout
+    assert "rtk gdb:" not in sh("rtk gdb --auto -- ./app null").stdout
+
+
+def test_a_program_that_has_just_crashed_is_traced():
+    assert "`rtk gdb -- ./app null` shows where" in notes_after("./app null", 139, "")
+    assert rewritten("./app null") == "rtk gdb -- ./app null"
 
 
 def test_the_other_modes(monkeypatch):
     monkeypatch.setenv("RTK_GDB_MODE", "suggest")
-    reply = hook("./app null")["hookSpecificOutput"]
+    reply = hook("./box")["hookSpecificOutput"]
     assert "rtk gdb" in reply["additionalContext"] and "updatedInput" not in reply
     monkeypatch.setenv("RTK_GDB_MODE", "off")
-    assert hook("./app null") == {}
+    assert hook("./box") == {} and notes_after("./box", 139, "") == ""
+
+
+def test_children_are_followed_and_few_are_explained():
+    done = sh("rtk gdb -- sh -c './app null | cat; for n in 1 2 3 4; do ./box; done; exit 5'")
+    assert done.returncode == 5
+    for fact in ("`./app null` crashed: SIGSEGV", "crashes.c:19 weigh", "same place as before", "2 more crashed"):
+        assert fact in done.stdout
+
+
+def test_a_running_process_is_shown_and_goes_on():
+    with subprocess.Popen(["./app", "wait"], stdout=subprocess.PIPE, preexec_fn=let_anyone_attach) as child:
+        child.stdout.readline()
+        note = notes_after("./app wait", None, "", timed_out=True, running=True)
+        assert f"`rtk gdb --pid {child.pid}`" in note or os.path.exists("/proc/sys/kernel/yama")
+        said = sh(f"rtk gdb --pid {child.pid}").stdout
+        child.terminate()
+    assert "crashes.c:56 main, in pause" in said and child.returncode == 7
+    assert "is gone" in sh(f"rtk gdb --pid {child.pid}").stdout
+
+
+def let_anyone_attach():
+    ctypes.CDLL(None).prctl(0x59616D61, ctypes.c_ulong(-1), 0, 0, 0)

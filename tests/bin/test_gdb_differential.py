@@ -1,8 +1,10 @@
 """A program that works has the same status and output as bare: under `rtk gdb`, and in the agent's prepared shell."""
 
+import ast
 import platform
 import re
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -52,7 +54,8 @@ def test_the_same_as_bare(name, folder, monkeypatch):
     bare = outcome([f"./{name}"])
     assert bare[0] in (0, 1, 3, 4, 5, 8, 9, 42, 45, 50, 60, -15)  # no program here is itself broken
     if platform.machine() == "x86_64" or name not in RESTARTED_ON_X86_ONLY:
-        assert outcomes(["rtk", "gdb", "--", f"./{name}"]) == {bare}
+        repeated = outcome([sys.executable, Path(__file__).with_name("repeat_gdb.py"), str(RUNS), f"./{name}"])
+        assert ast.literal_eval(repeated[1].decode()) == {bare}
     command = f"timeout 50 ./{name}"
     status, *streams = outcome(["bash", "-c", f"{command}; exit $?"])
     if bare[0] < 0:
