@@ -53,5 +53,5 @@ def for_command(name: str) -> str:
         return f"`{name}` is upstream's own command; the nearest here is {_COMMANDS[name]}"
     from difflib import get_close_matches  # slow to import, and only a failure gets here
 
-    close = get_close_matches(name.lower(), sorted({*MANAGEMENT, *RAW, *TOOLS, "run", "gdb", "test", "err"}), 1, 0.66)
+    close = get_close_matches(name.lower(), sorted({*MANAGEMENT, *RAW, *TOOLS, "run", "gdb", "test", "err"}), 1, 0.7)
     return f"did you mean `rtk {close[0]}`?" if close else ""

@@ -5,11 +5,9 @@ A program's global options are in core/shell/programs.py, and launchers in core/
 
 from __future__ import annotations
 
-from rtk.core.shell.launchers import NOT_FILTERED, layers
-from rtk.core.shell.launchers import launched as launched
-from rtk.core.shell.options import first_operand as first_operand
+from rtk.core.shell.launchers import NOT_FILTERED, launched, layers
+from rtk.core.shell.options import first_operand
 from rtk.core.shell.programs import global_options, program_name
-from rtk.core.shell.programs import is_python as is_python
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,12 +17,11 @@ if TYPE_CHECKING:
 class Tool:
     """A row: the module with `select(call)`, and the subcommands it knows (none listed: all)."""
 
-    __slots__ = ("module", "own", "subcommands", "valued")
+    __slots__ = ("module", "own", "subcommands")
 
     def __init__(self, module: str, subcommands: str = "", *, own: bool = False) -> None:
         self.module = f"rtk.filters.{module}"
         self.subcommands = tuple(subcommands.split())
-        self.valued: frozenset[str] = frozenset()
         self.own = own  # a command of rtk's own: no program of that name is meant
 
 
@@ -116,8 +113,6 @@ TOOLS = {
     "poetry": Tool("declared.command", "install add remove update lock sync"),
     "unittest": Tool("declared.command"),
 }
-for _name, _row in TOOLS.items():
-    _row.valued = frozenset(global_options(_name).split())
 
 
 class Call:
