@@ -12,7 +12,7 @@ from rtk.core.exclusions import is_off
 from rtk.hooks import audit, handoff, marks
 from rtk.hooks.after import NOTE_STAGES, OUTPUT_STAGES, review
 from rtk.hooks.client import client_named
-from rtk.hooks.request import ROUTES
+from rtk.hooks.request import ROUTES, NeedsEnvironment
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,10 +28,6 @@ __all__ = ["CLIENTS", "STYLES", "NeedsEnvironment", "answer", "client_named"]
 STYLES = (*ROUTES, "paired", "exit")
 """How a shim is called. `paired` is the rewrite route with hooks after the call, and `exit` is the shell's trap."""
 _ENCODER = json.JSONEncoder(allow_nan=False)
-
-
-class NeedsEnvironment(Exception):
-    """The answer depends on a variable that does not travel to the resident."""
 
 
 def answer(name: str, style: str, data: bytes, caller: Caller, deferred: Deferred | None = None) -> str:

@@ -57,8 +57,10 @@ class Claude(Client):
         return ClaudeJudge(request)
 
     def start(self, payload: Json, caller: Caller) -> None:
+        from rtk.core.isolation import isolate_scripts
         from rtk.hooks.prelude import script
 
+        isolate_scripts()  # an upgrade has written them anew
         request = self.request(payload, "", caller)
         path, config = script.path_for(marks.digest(request.session), caller.env), Config(request.cwd, caller.env)
         discovery = Discovery(request.cwd, caller.env, config)
@@ -147,6 +149,7 @@ class Claude(Client):
     def calls_in(self, row: Any, transcript: Transcript) -> Iterator[Call]:
         if row.get("type") == "attachment":
             reply = json.loads(row["attachment"]["stdout"])["hookSpecificOutput"]
+            transcript.waiting[row["attachment"]["toolUseID"]].condensed |= "updatedToolOutput" in reply
             transcript.waiting[row["attachment"]["toolUseID"]].executed = transcript.text(
                 reply["updatedInput"]["command"]
             )

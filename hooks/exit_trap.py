@@ -14,10 +14,12 @@ import time
 from rtk.core import ledger
 from rtk.core.clients import CLIENTS
 from rtk.core.exclusions import is_off
+from rtk.core.files import read_bytes
 from rtk.core.shell.words import Word, quote
 from rtk.hooks import marks
 from rtk.hooks.after import MOST_OUTPUT, OUTPUT_STAGES, review
 from rtk.hooks.finished import Finished
+from rtk.hooks.request import NeedsEnvironment
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,7 +53,7 @@ def leave_alone(task_file: str, env: Mapping[str, str]) -> None:
 def condense(report: str, caller: Caller, make_request: Callable[[dict[str, str], str], Request]) -> None:
     started = time.monotonic()
     status, session, cwd, script = report.split(_SEPARATOR, 3)
-    command, path = command_in(script), _output_path(caller.pid)
+    command, path = command_in(script), _output_path(caller, script)
     if command is None or not is_task_file(path):
         if os.path.isfile(path) and (command is None or ">" not in command):
             marks.set_once(caller.env, MISFIT)
@@ -59,21 +61,22 @@ def condense(report: str, caller: Caller, make_request: Callable[[dict[str, str]
     marks.clear(caller.env, MISFIT)
     if marks.is_set(caller.env, os.path.basename(path)):
         return
-    with open(os.open(path, os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK), "r+b", buffering=0) as file:
-        facts = os.fstat(file.fileno())
-        if not stat.S_ISREG(facts.st_mode) or facts.st_nlink != 1 or not 0 < facts.st_size <= MOST_OUTPUT:
+    facts = os.lstat(path) if caller.resident else os.fstat(1)
+    if not stat.S_ISREG(facts.st_mode) or facts.st_nlink != 1 or not 0 < facts.st_size <= MOST_OUTPUT:
+        return
+    raw = read_bytes(path, MOST_OUTPUT)
+    request = make_request({"session_id": session, "cwd": cwd}, command)
+    call = Finished(request, int(status), raw.decode("utf-8", "surrogateescape"), 0)
+    call.limit = CLIENTS[request.client].limit_for(call.status if _is_failure(call) else 0)
+    review(call, () if is_off(call.config, request.cwd) else OUTPUT_STAGES)
+    shown = call.shown.encode("utf-8", "surrogateescape")
+    # In the sandbox only the shell's own descriptor can write to it.
+    with open(os.open(path, os.O_WRONLY | os.O_NOFOLLOW) if caller.resident else os.dup(1), "ab") as file:
+        if shown == raw or time.monotonic() - started > _PATIENCE or file.seek(0, os.SEEK_END) != len(raw):
             return
-        raw = file.readall()
-        request = make_request({"session_id": session, "cwd": cwd}, command)
-        call = Finished(request, int(status), raw.decode("utf-8", "surrogateescape"), 0)
-        call.limit = CLIENTS[request.client].limit_for(call.status if _is_failure(call) else 0)
-        review(call, () if is_off(call.config, request.cwd) else OUTPUT_STAGES)
-        shown = call.shown.encode("utf-8", "surrogateescape")
-        if shown == raw or time.monotonic() - started > _PATIENCE or os.fstat(file.fileno()).st_size != len(raw):
-            return
+        file.truncate(0)
         file.seek(0)
         file.write(shown)
-        file.truncate()
     ledger.count(call.events, request.cwd, request.env, request.client)
 
 
@@ -95,9 +98,18 @@ def _is_failure(call: Finished) -> bool:
     return call.status != 1 or _STATUS_1_IS_NO_FAILURE.isdisjoint(names)
 
 
-def _output_path(pid: int) -> str:
-    if os.path.isdir("/proc/self"):
-        return os.readlink(f"/proc/{pid}/fd/1")
+def _output_path(caller: Caller, script: str) -> str:
+    """Without the resident, this process has the shell's output as its own."""
+    if not caller.resident and os.path.isdir("/proc/self"):
+        return os.readlink("/proc/self/fd/1")
     import psutil
 
-    return next((each.path for each in psutil.Process(pid).open_files() if each.fd == 1), "")
+    try:
+        shell = psutil.Process(caller.pid if caller.resident else None)
+        if caller.resident and script not in shell.cmdline():  # a sandbox has numbers of its own
+            raise NeedsEnvironment
+        if os.path.isdir("/proc/self"):
+            return os.readlink(f"/proc/{shell.pid}/fd/1")
+        return next((each.path for each in shell.open_files() if each.fd == 1), "")
+    except psutil.Error:
+        raise NeedsEnvironment from None

@@ -27,6 +27,10 @@ VARIABLES = (
 """With every RTK_* variable, all of the environment that a decision may depend on."""
 
 
+class NeedsEnvironment(Exception):
+    """The answer depends on something that the resident cannot see, so `rtk hook` must give it."""
+
+
 def travels(name: str) -> bool:
     return name in VARIABLES or name.startswith("RTK_")
 

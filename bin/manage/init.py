@@ -11,6 +11,7 @@ import click
 
 from rtk.core.clients import CLIENTS, DEFAULT
 from rtk.core.files import FileProblem, Locked
+from rtk.core.isolation import isolate_scripts
 from rtk.core.paths import own_executable, project_root, which
 from rtk.hooks.client import client_named
 from rtk.hooks.install import plan
@@ -75,6 +76,8 @@ def command(agents: tuple[str, ...], **flags: Any) -> None:
         plan.installing(target, route)  # a file that cannot be read stops everything, before anything is written
     for target in targets:
         _carry_out(target, None if flags["uninstall"] else route, flags["dry_run"], flags["no_patch"])
+    if not (flags["uninstall"] or flags["dry_run"]):
+        isolate_scripts()
     if flags["uninstall"] and not flags["dry_run"]:
         from rtk.hooks.resident.control import disown
 

@@ -38,6 +38,7 @@ class Call:
     output: str = ""
     status: int | None = None
     client: str = ""
+    condensed: bool = False  # a hook replaced the output, and `output` is the replacement
 
     @property
     def ran_as_typed(self) -> bool:

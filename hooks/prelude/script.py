@@ -37,8 +37,7 @@ esac"""
 _TRAP = """
 function _rtk_exit {
   set +eu
-  %(parts)s
-  %(last)s
+  %s
 }
 trap '{ _rtk_status=$?; set +xv; } 2>/dev/null; _rtk_exit "$_rtk_status" 2>/dev/null || :' EXIT
 """
@@ -58,7 +57,7 @@ def text(config: Config, discovery: Discovery, at_exit: str = "", wraps: bool = 
         for name in _PARTS:
             with contextlib.suppress(Exception):
                 parts.append(import_module(f"rtk.hooks.prelude.{name}").text(config))
-        exits = (f'_rtk_exit_{name} "$1"' for name in _PARTS if any(f"_rtk_exit_{name}" in part for part in parts))
+        exits = [f'_rtk_exit_{name} "$1"' for name in _PARTS if any(f"_rtk_exit_{name}" in part for part in parts)]
         return "\n".join(
             [
                 f"_rtk_path={quote(own_executable())} _rtk_cwd=$PWD _rtk_home=${{HOME-}} _rtk_search=$PATH",
@@ -66,7 +65,7 @@ def text(config: Config, discovery: Discovery, at_exit: str = "", wraps: bool = 
                 _FINDS_RTK,
                 guards.text(RuleSet(files, config), config, wraps),
                 *parts,
-                _TRAP % {"parts": "\n  ".join(exits), "last": at_exit} if at_exit else "",
+                _TRAP % "\n  ".join([*exits, at_exit]),
             ]
         )
 

@@ -106,7 +106,7 @@ def test_auto_mode_sets_broad_rules_aside_with_rtk_too(project, home, rule):
 def test_the_shim_registered_by_hand_as_documented(project, home):
     make_repository()
     ok(f"mkdir -p ~/.claude/hooks; cp {ROOT}/hooks/rtk-rewrite.sh ~/.claude/hooks")
-    settings = re.findall(r"(?s)```json\n(.*?)```", (ROOT / "docs/clients.md").read_text())[0]
+    settings = re.findall(r"(?s)```json\n(.*?)```", (ROOT / "docs/rewriting.md").read_text())[0]
     (home / ".claude/settings.json").write_text(settings)
     assert "unstaged: M a.txt" in claude(["git status"])[0].output
 

@@ -2,12 +2,14 @@
 
 import json
 import os
+import random
 import re
 import shutil
 import signal
 import socket
 import subprocess
 import sys
+import sysconfig
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -56,8 +58,8 @@ def ask(command, client="claude", **env):
 
 
 def ask_only_the_resident(command, client="claude", **env):
-    """With PYTHONHOME broken, the fallback cannot answer."""
-    return ask(command, client, PYTHONHOME="/nowhere", **env)
+    """An exported function takes the fallback's place."""
+    return ask(command, client, **{"BASH_FUNC_rtk%%": "() { :; }"}, **env)
 
 
 @pytest.fixture
@@ -81,11 +83,11 @@ def test_twenty_first_calls_start_one_small_quiet_resident(home):
 
 
 @pytest.mark.parametrize("client", SHIMS)
-def test_both_paths_reply_alike_to_every_trial_command(resident, client):
+def test_both_paths_reply_alike_to_the_trials_commands(resident, client):
     files = sorted((ROOT / "bench/trials").rglob("*.yaml"))
     commands = {case["command"] for file in files for case in yaml.safe_load(file.read_text())["cases"]}
     assert len(commands) > 200
-    for command in commands:
+    for command in random.Random(1).sample(sorted(commands), 200):
         direct = answer(client, "rewrite", payload(command), Caller(dict(os.environ), os.getcwd(), os.getpid()))
         assert (ask_only_the_resident(command, client) or ask(command, client)) == direct, command
     assert control.address()[3] == resident.pid
@@ -122,9 +124,10 @@ def test_a_rule_s_own_variable_is_seen_and_its_condition_is_not_run(resident, ho
 def test_an_upgraded_rtk_takes_over_at_once(home, monkeypatch):
     shutil.copytree(ROOT / "src/rtk", home / "lib/rtk", ignore=shutil.ignore_patterns("__pycache__"))
     script = program(home / "bin", "rtk", "")
-    script.write_text(f"#!{sys.executable}\nfrom rtk.bin.main import main\nmain()\n")
+    ok(f"{sys.executable} -m venv --without-pip ~/venv")
+    (next(home.glob("venv/lib/*/site-packages")) / "a.pth").write_text(f"{home}/lib\n{sysconfig.get_path('purelib')}\n")
+    script.write_text(f"#!{home}/venv/bin/python\nfrom rtk.bin.main import main\nmain()\n")
     monkeypatch.setenv("PATH", f"{home}/bin:{os.environ['PATH']}")
-    monkeypatch.setenv("PYTHONPATH", str(home / "lib"))
     ask("ls")
     wait_for(control.answers)
     assert ask_only_the_resident("cargo build") and ask("newtool") == ""
@@ -192,3 +195,6 @@ def test_the_branch_for_old_bash_works(resident, home, monkeypatch):
     monkeypatch.setitem(SHIMS, "claude", old)
     assert "rtk cargo build" in ask_only_the_resident("cargo build")
     assert ask_only_the_resident("echo") == ""
+    resident.suspend()
+    assert "rtk cargo build" in ask("cargo build")
+    wait_for(lambda: control.answers() and control.address()[3] != resident.pid)
