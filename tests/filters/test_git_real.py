@@ -310,7 +310,7 @@ def test_a_pause_anywhere_in_a_diff_costs_no_changed_line(shop):
 
 
 def test_status_starts_without_the_other_filters(shop):
-    imported = ok("PYTHONPROFILEIMPORTTIME=1 rtk git status")
+    imported = ok("python -X importtime $(command -v rtk) git status")
     assert set(re.findall(r"rtk\.filters\.git\.(\w+)", imported)) <= {"command", "options", "status", "paths"}
     assert "on main = origin/main\n" in imported
 
