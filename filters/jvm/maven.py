@@ -13,7 +13,7 @@ from rtk.filters.shapes.verdict import Concluding
 from rtk.filters.table import Call
 
 _UNTOUCHED = ("-X", "--debug", "-v", "-h", "-DforceStdout")
-_SERVES = Pattern(r"(?:\S*:)?(?:run|run-war|start|dev|devmode|watch|java|exec)$|help:")
+_SERVES = Pattern(r"(?:\S*:)?(?:run|run-war|start|dev|devmode|watch|java|exec)$|help:|archetype:|release:")
 
 _STEPS = "|".join(
     [

@@ -10,11 +10,11 @@ from rtk.filters.shapes.stack import Frame, folded
 
 # Maven puts a space before the bracket, and Logback the jar after it.
 _FRAME = Pattern(
-    r"\s++at (?:[\w.@-]*+/){0,2}([\w$.]++\.?[^()\n]{0,300}?) ?"
+    r"(?:\[ERROR\] )?\s++at (?:[\w.@-]*+/){0,2}([\w$.]++\.?[^()\n]{0,300}?) ?"
     r"\(([\w$ -]++\.(?:java|kts?|scala|groovy|clj)(?::\d+)?|Native Method|Unknown Source(?::\d+)?|<generated>)\)"
     r"(?: ~?\[\S*\])?$"
 )
-_OMITTED = Pattern(r"\s++\.\.\. \d+ (?:more|common frames omitted)$")
+_OMITTED = Pattern(r"\s++\.\.\. \d+ (?:more|common frames omitted)$| {7}\[\.\.\.\]$")
 _CAUSE = Pattern(r"\s*+(?:Caused by|Suppressed):")
 _TRACE = Pattern(f"{_FRAME.source}|{_OMITTED.source}|{_CAUSE.source}")
 _ASSERTIONS = (
@@ -77,7 +77,7 @@ def failure(name: str, body: Sequence[str], test_class: str) -> Failure:
 
 
 class Trace(Condenser):
-    opens = r"\s+at [\w$./@-]+.*\("
+    opens = r"(?:\[ERROR\] )?\s+at [\w$./@-]+.*\("
 
     def take(self, lines: Lines) -> Iterable[str] | None:
         trace = lines.take_while(_TRACE)

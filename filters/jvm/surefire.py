@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from rtk.filters.contract import Lines, Pattern, Run
 from rtk.filters.jvm import stack
-from rtk.filters.shapes.testrun import Failure, Runner
+from rtk.filters.shapes.testrun import Failure, Runner, counts
 from rtk.filters.shapes.text import BLANK, trimmed
 
 _LEVEL = r"(?:\[(?:INFO|WARNING|ERROR)\] )?"  # version 2.12, the default until Maven 3.9, prints none
@@ -17,7 +17,8 @@ _TOTALS = Pattern(rf"{_LEVEL}{_COUNTS}(?:, Flakes: (\d{{1,9}}))?$")
 _FAILURE = Pattern(rf"{_LEVEL}(\S.*?)(?: --| ) Time elapsed: [\d.,]+ s(?:ec)? +<<< (?:FAILURE|ERROR)!$")
 _JUNIT4_NAME = Pattern(r"(.+)\(([\w$]+(?:\.[\w$]+)*\.[A-Z][\w$]*)\)$")  # before Surefire 3
 _LIST = Pattern(r"\[ERROR\] (?:Failures|Errors): *$")
-_LISTED = Pattern(r"\[ERROR\]   (?!Run \d)([\w$]+)([.>]\S*?|)(?::(\d+))?(?: (.*))?$")
+_LISTED = Pattern(r"\[ERROR\]   ([A-Z][\w$]*+)(?=[.>:]\w| »)([.>]\S*?|)(?::(\d+))?(?: (.*))?$")
+_WORD = Pattern(r"[A-Za-z_]\w*")
 _OLD_LISTED = Pattern(r"(?:Failed tests: )?  (\S+)\(([\w.$]+)\)(?:: (.*?)(?:\(\.\.\))?)?$")
 _NOISE = Pattern(rf"(?:\[INFO\] *|{_LEVEL}(?: T E S T S|Results ?:|-{{55}}|Tests in error: ))$")
 _FROM_MAVEN = Pattern(
@@ -34,6 +35,7 @@ class Surefire(Runner):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._class = self._started = ""
+        self._explained: dict[str, list[str]] = {}  # the text of the failures, under each word of their class's name
 
     def read(self, lines: Lines) -> Iterable[str] | None:
         lines.take_while(BLANK)
@@ -53,11 +55,14 @@ class Surefire(Runner):
         elif totals := lines.match(_TOTALS):
             run, failures, errors, skipped, flaky = (int(number or 0) for number in totals.groups())
             passed = run - failures - errors - skipped - flaky
-            self.ended({"failed": failures, "errors": errors, "passed": passed, "skipped": skipped, "flaky": flaky})
+            found = {"failed": failures, "errors": errors, "passed": passed, "skipped": skipped, "flaky": flaky}
+            crashed = self._started and f"{counts(found) if run else 'Tests run: 0'}; no result for {self._started}"
+            self.ended(found, crashed, green=not crashed)
             self._class = self._started = ""
+            self._explained = {}
         elif old := lines.match(_OLD_LISTED):
-            known = (each for each in self.result.failures if each.name == f"{old[2]}.{old[1]}")
-            return () if any((old[3] or "") in "\n".join(each.detail) for each in known) else [old[0]]
+            texts = self._explained.get(old[2].rpartition(".")[2], ())
+            return () if any(old[1] in text and (old[3] or "") in text for text in texts) else [old[0]]
         elif not (lines.take_while(_NOISE) or self._listed(lines)):
             return None
         return ()
@@ -72,6 +77,8 @@ class Surefire(Runner):
         elif test_class:
             name = f"{test_class}.{name}"
         self.failed(stack.failure(name, body, test_class))
+        for word in _WORD.findall(test_class.rpartition(".")[2]):
+            self._explained.setdefault(word, []).append("\n".join([name, *body]))
 
     def _listed(self, lines: Lines) -> bool:
         """The closing list repeats the failures, but after `| tail` it is all that is left of them."""
@@ -79,12 +86,9 @@ class Surefire(Runner):
             return False
         test_class, method, number, message = entry.groups("")
         more = [line for line in lines.take_until(_FROM_MAVEN) if not BLANK.match(line)]
-        last = method.replace(">", ".").rpartition(".")[2].partition(":")[0]
-        first = method[1:].partition(":")[0].partition(">")[0]
-        for known in self.result.failures:
-            text = "\n".join([known.name, known.place, *known.detail, *known.frames])
-            explained = known.name != test_class + method and test_class in text and (first in text or last in text)
-            if explained and all(line.strip() in text for line in more):
+        methods = _WORD.findall(method.partition("->")[0])[-1:]
+        for text in self._explained.get(test_class.partition("$")[0], ()):
+            if all(each.strip() in text for each in (*methods, *more)):
                 return True
         place = f"line {number}" if number else ""
         self.failed(Failure(test_class + method, place, [line for line in (message, *more) if line]))

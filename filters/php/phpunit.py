@@ -43,11 +43,13 @@ class PHPUnit(Runner):
         super().__init__(run, certain)
         self._in_failures = run.partial
         self._class = ""
+        self._seen: set[int] = set()
 
     def read(self, lines: Lines) -> Iterable[str] | None:
         lines.take_while(BLANK)
         if lines.match(_HEADER):
             self.began()
+            self._seen.clear()
             lines.take_while(BLANK)
         elif heading := lines.match(_LIST):
             self._in_failures = heading[1] in ("error", "errors", "failure", "failures")
@@ -58,8 +60,9 @@ class PHPUnit(Runner):
             self.passed([f"{self._class} > {passed[1]}"])
         elif failed := lines.match(_FAILED):
             failure = self._failure("", f"{self._class} > {failed[1]}", [line[5:] for line in lines.take_while(_BOXED)])
-            if not any((each.name, each.detail) == (failure.name, failure.detail) for each in self.result.failures):
-                self.failed(failure)  # before version 10 a summary repeats it
+            if (key := hash((failure.name, *failure.detail))) not in self._seen:  # a summary may repeat it
+                self._seen.add(key)
+                self.failed(failure)
         elif ok := lines.match(_OK):
             self.ended({"passed": int(ok[1])}, ok[0])
         elif totals := lines.match(_TOTALS):

@@ -57,6 +57,7 @@ def test_launchers_and_usual_options_keep_the_filter(command):
     "name, failures",
     [
         ("jvm/mvn-failing", 5), ("jvm/mvn-old-surefire", 5), ("jvm/mvn-junit4", 3), ("jvm/gradle-failing", 5),
+        ("jvm/junit-console", 5),
         ("dotnet/test-failing", 6), ("dotnet/test-failing-german", 6), ("dotnet/test-xunit", 1),
         ("elixir/test-failing", 9), ("ruby/rspec-failing", 7), ("ruby/minitest-failing", 4), ("ruby/rails-test", 4),
         ("php/phpunit-failing", 9), ("php/phpunit-testdox-failing", 1),

@@ -11,7 +11,7 @@ fixtures:
     cat > Python.Runtime.csproj <<'XML'
     <Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>
       <TargetFramework>netstandard2.1</TargetFramework><Nullable>enable</Nullable>
-      <LangVersion>10</LangVersion><AllowUnsafeBlocks>true</AllowUnsafeBlocks>
+      <LangVersion>10</LangVersion><RunAnalyzers>false</RunAnalyzers><AllowUnsafeBlocks>true</AllowUnsafeBlocks>
     </PropertyGroup></Project>
     XML
   # The real VSTest runs these tests. Test frameworks come from NuGet, so a small adapter stands in for one.

@@ -1,4 +1,4 @@
-needs: [mvn, gradle, kotlinc]
+needs: [mvn, gradle]
 defaults: {ignore: [build, .gradle]}
 fixtures:
   # Apache Commons CLI with its own POM, and a Gradle build of the same sources.
@@ -7,7 +7,9 @@ fixtures:
     mkdir .mvn
     printf '%s\n' -o -Drat.skip -Dspdx.skip "-Dmaven.repo.local=$RTK_TRIALS_HOME/m2" > .mvn/maven.config
     echo "rootProject.name = 'commons-cli'" > settings.gradle
-    echo org.gradle.daemon=false > gradle.properties
+    quick='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC'
+    echo "$quick" > .mvn/jvm.config
+    printf '%s\n' org.gradle.daemon=false "org.gradle.jvmargs=$quick" > gradle.properties
     cat > build.gradle <<'GRADLE'
     plugins { id 'java' }
     dependencies {
@@ -36,15 +38,15 @@ cases:
     keeps: [BUILD SUCCESS, target/commons-cli-1\.9\.0\.jar]
   - name: gradle test passes
     fixture: commons-cli
-    command: gradle test
+    command: gradle --offline test
     keeps: [BUILD SUCCESSFUL]
   - name: gradle test fails
     fixture: commons-cli
     setup: *off-by-one
-    command: gradle test
+    command: gradle --offline test
     keeps: [BUILD FAILED, 'expected: <', '\d+ failed']
   - name: gradle build fails to compile
     fixture: commons-cli
     setup: *renamed
-    command: gradle build
+    command: gradle --offline build
     keeps: [BUILD FAILED, cannot find symbol, stripLeadingHyphens, DefaultParser\.java, compileJava]
