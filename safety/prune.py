@@ -2,110 +2,239 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import stat
 import time
 
+from rtk.core.config import user_file
 from rtk.core.files import Locked
-from rtk.safety import stores, trash
-from rtk.safety.journal import Record, records
+from rtk.safety import records, stores, trash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+
     from rtk.core.config import Config
-    from rtk.safety.journal import Entry
+    from rtk.safety.checkpoint.database import Database
+    from rtk.safety.journal import Entry, Journal
+    from rtk.safety.records import Record
 
 _EVERY_SECONDS = 3600
+_FILLED = 0.9  # of the limit after pruning, so that not every save has to prune
+_HUGE = 0.25  # of the limit
 
 
-def prune_when_due(store: str, cwd: str, config: Config) -> None:
-    stamp = f"{store}/pruned"
+def prune_when_due(journal: Journal, config: Config) -> None:
+    """After a save. Sizes are added up as saves are made, since measuring them all is slow."""
+    with contextlib.suppress(OSError):
+        with open(_tally(journal.store), "a") as tally:
+            tally.write(f"{disk_use(journal.saved) + 4096}\n")
+        if _is_due(journal.store, config, os.environ):
+            Pruning(journal.store, stores.existing(journal.cwd), config, os.environ).run()
+
+
+def after_checkpoint(config: Config, env: Mapping[str, str], in_background: bool) -> None:
+    """From a hook, which starts no git and trusts no record that a sandboxed command could have written."""
+    store = stores.main(env)
+    with contextlib.suppress(OSError):
+        if _is_due(store, config, env):
+            import threading
+
+            pruning = Pruning(store, [store], config, env, may_start_git=False)
+            threading.Thread(target=pruning.run, daemon=True).start() if in_background else pruning.run()
+
+
+def _tally(store: str) -> str:
+    return f"{os.path.dirname(store)}/sizes-v1"
+
+
+def _numbers(path: str) -> int:
     try:
-        first = not os.path.exists(stamp)
-        if first or time.time() - os.path.getmtime(stamp) > _EVERY_SECONDS:
-            with open(stamp, "w"):
-                os.utime(stamp)
-            if not first:
-                prune(cwd, config)
-    except OSError:
-        return
+        with open(path) as file:
+            return sum(int(word) for word in file.read().split() if word.isdigit())
+    except FileNotFoundError:
+        return 0
 
 
-def prune(cwd: str, config: Config) -> None:
-    """The newest record stays whatever its size."""
-    room = config.number("safety.keep_mb") << 20
-    oldest = time.time() - config.number("safety.keep_days") * 86400
-    for at, record in enumerate(records(cwd)):
-        expired = record.time < oldest
-        if not expired and room >= 0:
-            room -= size(record)
-        if expired or (room < 0 and at > 0):
-            discard(record, cwd)
+def _is_due(store: str, config: Config, env: Mapping[str, str]) -> bool:
+    """The stamp holds the total of the last pruning, which may have had to leave more than the limit."""
+    if any(user_file(env) in problem or "keep_" in problem.lower() for problem in config.problems):
+        return False  # the limits may be higher than they seem
+    stamp, limit = f"{store}/pruned", config.number("safety.keep_mb") << 20
+    total = _numbers(_tally(store)) + disk_use([stores.checkpoints(env)])
+    first = not os.path.exists(stamp)
+    recent = not first and time.time() - os.path.getmtime(stamp) < _EVERY_SECONDS
+    if recent and total <= max(limit, _numbers(stamp) + limit // 100):
+        return False
+    os.makedirs(store, 0o700, exist_ok=True)
+    with open(stamp, "w") as file:
+        file.write(str(total))
+    return not first or total > limit
 
 
-def _own_saves(record: Record) -> list[Entry]:
-    """A record in a project may have come with it, so it cannot point at just any file."""
-    return [
-        entry
-        for entry in record.pending
-        if "saved" in entry and (_in_slot(entry["saved"], record) or _in_trash(entry)) and trash.is_present(entry)
-    ]
-
-
-def _in_slot(path: str, record: Record) -> bool:
-    return os.path.realpath(os.path.dirname(path)).endswith(f"/{record.key}.d") and path == os.path.normpath(path)
-
-
-def _in_trash(entry: Entry) -> bool:
-    places = (trash.folder(), f"{trash.folder()}/files")
-    return bool(entry.get("identity")) and os.path.dirname(entry["saved"]) in places
-
-
-def size(record: Record) -> int:
-    total = 0
-    todo = [entry["saved"] for entry in _own_saves(record)]
+def disk_use(paths: Iterable[str]) -> int:
+    """In blocks, so that a sparse file counts as little as it takes."""
+    total, todo = 0, list(paths)
     while todo:
-        path = todo.pop()
-        try:
-            facts = os.lstat(path)
+        with contextlib.suppress(OSError):
+            facts = os.lstat(path := todo.pop())
+            total += facts.st_blocks * 512
             if stat.S_ISDIR(facts.st_mode):
                 todo += [f"{path}/{name}" for name in os.listdir(path)]
-            else:
-                total += facts.st_size
-        except OSError:
-            continue
     return total
 
 
-def discard(record: Record, cwd: str) -> bool:
-    """False if something is left, as where the store is read-only."""
-    try:
-        with Locked(record.files[0]):  # not while it is being undone
-            _delete_saves(Record(record.key, record.files), cwd)
-    except OSError:
-        return not any(map(os.path.exists, record.files))
-    return True
+class _Save:
+    """All that one call has in the stores."""
+
+    def __init__(self) -> None:
+        self.record: Record | None = None
+        self.time, self.size = 0.0, 0
 
 
-def _delete_saves(record: Record, cwd: str) -> None:
-    from rtk.safety.copies import delete  # shutil is slow to import
+class Pruning:
+    """The newest save stays whatever its size. Huge ones go before all others, and then the oldest."""
 
-    for entry in _own_saves(record):
-        delete(entry["saved"])
-        if "info" in entry:
-            trash.drop_stale_note(entry)
-    for entry in record.entries:
-        if entry.get("ref", "").startswith("refs/rtk/"):
+    def __init__(
+        self, home: str, places: list[str], config: Config, env: Mapping[str, str], may_start_git: bool = True
+    ) -> None:
+        self._home, self._places, self._env, self._may_start_git = home, places, env, may_start_git
+        self._limit = config.number("safety.keep_mb") << 20
+        self._oldest = time.time() - config.number("safety.keep_days") * 86400
+
+    def run(self) -> None:
+        import sqlite3
+
+        with contextlib.suppress(OSError, sqlite3.Error), contextlib.ExitStack() as stack:
+            databases = [stack.enter_context(contextlib.closing(each)) for each in self._databases()]
+            saves = self._saves(databases)
+            self._delete({key for key, save in saves.items() if save.time < self._oldest}, saves, databases)
+            if self._total(saves) > self._limit:
+                self._make_room(saves, databases)
+            with open(_tally(self._home), "w") as tally, open(f"{self._home}/pruned", "w") as stamp:
+                tally.write(f"{sum(self.size(save.record) for save in saves.values() if save.record)}\n")
+                stamp.write(str(self._total(saves)))
+
+    def _databases(self) -> list[Database]:
+        """Those of projects that are in use, the latest first. The others are deleted."""
+        import sqlite3
+
+        from rtk.safety.checkpoint.database import Database
+
+        found = []
+        for name in stores.checkpoint_names(self._env) if os.access(stores.checkpoints(self._env), os.W_OK) else ():
+            try:
+                database = Database(name, self._env)
+                used = max((call.started for call in database.calls()), default=os.path.getmtime(database.file))
+            except sqlite3.OperationalError:  # busy, or being made just now
+                continue
+            except sqlite3.DatabaseError:  # damaged
+                delete_checkpoints(name, self._env)
+                continue
+            if used < self._oldest:
+                database.close()
+                delete_checkpoints(name, self._env)
+            else:
+                found.append((used, database))
+        return [database for _, database in sorted(found, key=lambda pair: -pair[0])]
+
+    def _saves(self, databases: list[Database]) -> dict[str, _Save]:
+        saves: dict[str, _Save] = {}
+        for record in records.every(self._places):
+            save = saves[record.key] = _Save()
+            save.record, save.time = record, record.time
+        for database in databases:
+            for call in database.calls():
+                save = saves.setdefault(call.key, _Save())
+                save.time = max(save.time, call.ended or call.started)
+        return saves
+
+    def _total(self, saves: dict[str, _Save]) -> int:
+        in_records = sum(self.size(save.record) for save in saves.values() if save.record)
+        return in_records + disk_use([stores.checkpoints(self._env)])
+
+    def _make_room(self, saves: dict[str, _Save], databases: list[Database]) -> None:
+        copies = 0  # of the projects as they are
+        for save in saves.values():
+            save.size = self.size(save.record) if save.record else 0
+        for database in databases:
+            history = {call.key: database.size_of(call) for call in database.calls()}
+            own = max(0, disk_use([database.file]) - sum(history.values()))
+            if copies + own > self._limit / 2 and database is not databases[0]:
+                database.release_files()
+                database.forget(())
+            else:
+                copies += own
+            for key in history.keys() & saves.keys():
+                saves[key].size += history[key]
+        by_age = sorted((key for key in saves if saves[key].size), key=lambda key: saves[key].time)
+        newest = saves[by_age.pop()].size if by_age else 0
+        excess = sum(saves[key].size for key in by_age) - max(self._limit * _FILLED - copies - newest, self._limit / 10)
+        doomed = set()
+        for key in sorted(by_age, key=lambda key: saves[key].size < self._limit * _HUGE):
+            if excess > 0:
+                doomed.add(key)
+                excess -= saves[key].size
+        self._delete(doomed, saves, databases if doomed else [])
+
+    def _delete(self, keys: set[str], saves: dict[str, _Save], databases: list[Database]) -> None:
+        for database in databases:
+            database.forget(keys)
+        for key in keys:
+            if (record := saves[key].record) is None or self.discard(record):
+                del saves[key]
+
+    def _own_saves(self, record: Record) -> list[Entry]:
+        """A record in a project may have come with it, so it cannot point at just any file."""
+        places = (trash.folder(self._env), f"{trash.folder(self._env)}/files")
+        named = (entry for entry in record.pending if entry.get("identity") and "saved" in entry)
+        return [entry for entry in named if os.path.dirname(entry["saved"]) in places and trash.is_present(entry)]
+
+    def _folders(self, record: Record) -> set[str]:
+        named = {os.path.dirname(entry[key]) for entry in record.entries for key in ("saved", "index") if key in entry}
+        own = {folder for folder in named if os.path.realpath(folder).endswith(f"/{record.key}.d")}
+        return {trash.located(folder) for folder in own | {f"{store}/{record.key}.d" for store in self._places}}
+
+    def size(self, record: Record) -> int:
+        if record.size is None:
+            in_trash = [entry["saved"] for entry in self._own_saves(record)]
+            record.size = disk_use([*in_trash, *self._folders(record), *record.files])
+        return record.size
+
+    def discard(self, record: Record) -> bool:
+        """False if something is left, as where the store is read-only."""
+        in_git = [entry for entry in record.entries if "ref" in entry or "stash" in entry]
+        if in_git and not self._may_start_git:
+            return False
+        try:
+            with Locked(record.files[0]):  # not while it is being undone
+                self._delete_files(records.Record(record.key, record.files), in_git)
+        except OSError:
+            return not any(map(os.path.exists, record.files))
+        return True
+
+    def _delete_files(self, record: Record, in_git: list[Entry]) -> None:
+        from rtk.safety.copies import delete  # shutil is slow to import
+
+        for entry in self._own_saves(record):
+            delete(entry["saved"])
+            if "info" in entry:
+                trash.drop_stale_note(entry, self._env)
+        for entry in in_git:
             _release_commits(entry)
-    slots = [entry[key] for entry in record.entries for key in ("saved", "index") if key in entry]
-    folders = {os.path.dirname(slot) for slot in slots if _in_slot(slot, record)}
-    for folder in folders | {f"{store}/{record.key}.d" for store in stores.existing(cwd)}:
-        delete(folder)
-    for file in record.files:
-        delete(file)
+        for path in [*self._folders(record), *record.files]:
+            delete(path)
+
+
+def delete_checkpoints(name: str, env: Mapping[str, str]) -> None:
+    for suffix in (".db", ".db-wal", ".db-shm"):
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(f"{stores.checkpoints(env)}/{name}{suffix}")
 
 
 def _release_commits(entry: Entry) -> None:
+    """A stash entry, and the ref under `refs/rtk` that the first release made."""
     from rtk.safety.git import stashes
     from rtk.safety.git.repository import Repository
 
@@ -115,4 +244,5 @@ def _release_commits(entry: Entry) -> None:
     if os.path.isdir(git_dir):
         repository = Repository(entry["root"] if os.path.isdir(entry["root"]) else "", git_dir)
         stashes.withdraw(repository, entry.get("stash", ""))
-        repository.ask("update-ref", "-d", entry["ref"], check=False)
+        if entry.get("ref", "").startswith("refs/rtk/"):
+            repository.ask("update-ref", "-d", entry["ref"], check=False)

@@ -5,34 +5,50 @@ from __future__ import annotations
 import os
 import stat
 
+from rtk.core import spool
 from rtk.core.paths import data_dir, home, inside, private_dir, repository_root, upward
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Mapping
 
 _VERSION = "undo/v1"
+CHECKPOINTS = "undo/checkpoints-v1"
+
+
+def main(env: Mapping[str, str] = os.environ) -> str:
+    return f"{data_dir(env)}/{_VERSION}"
+
+
+def checkpoints(env: Mapping[str, str]) -> str:
+    return f"{data_dir(env)}/{CHECKPOINTS}"
+
+
+def checkpoint_names(env: Mapping[str, str]) -> list[str]:
+    names = os.listdir(checkpoints(env)) if os.path.isdir(checkpoints(env)) else []
+    return [name.removesuffix(".db") for name in names if name.endswith(".db")]
 
 
 def candidates(cwd: str) -> Iterator[str]:
     """Where to save, best first."""
-    yield f"{data_dir()}/{_VERSION}"
+    yield main()
     root = repository_root(cwd)
     if root and os.path.isdir(f"{root}/.git"):
         yield f"{root}/.git/rtk/{_VERSION}"
     if cwd:
         yield f"{root or _writable_top(cwd)}/.rtk/{_VERSION}"
-    yield _temporary()
+    try:
+        yield f"{spool.writable(os.environ)}/{_VERSION}"
+    except OSError:
+        return
 
 
-def existing(cwd: str) -> list[str]:
+def existing(cwd: str, env: Mapping[str, str] = os.environ) -> list[str]:
     """Where a command that ran in this project may have saved."""
     local = [f"{folder}/{name}/{_VERSION}" for folder in upward(cwd) for name in (".git/rtk", ".rtk")]
-    return [store for store in (f"{data_dir()}/{_VERSION}", *local, _temporary()) if _is_ours(store)]
-
-
-def _temporary() -> str:
-    return f"{os.environ.get('TMPDIR') or '/tmp'}/rtk-{os.getuid()}/{_VERSION}"
+    earlier = f"{env.get('TMPDIR') or '/tmp'}/rtk-{os.getuid()}"  # where the first release saved
+    temporary = [f"{folder}/{_VERSION}" for folder in (*spool.existing(env), earlier)]
+    return [store for store in (main(env), *local, *temporary) if _is_ours(store, env)]
 
 
 def _writable_top(folder: str) -> str:
@@ -50,10 +66,10 @@ def shows_in_project(store: str) -> bool:
     return store.endswith(f"/.rtk/{_VERSION}")
 
 
-def _is_ours(store: str) -> bool:
+def _is_ours(store: str, env: Mapping[str, str] = os.environ) -> bool:
     """In a shared /tmp, someone else may have made the folder."""
     base = store.removesuffix(f"/{_VERSION}")
-    return os.path.isdir(store) and (base == data_dir() or os.lstat(base).st_uid == os.getuid())
+    return os.path.isdir(store) and (base == data_dir(env) or os.lstat(base).st_uid == os.getuid())
 
 
 def make(store: str) -> None:

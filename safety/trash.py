@@ -7,25 +7,32 @@ import sys
 
 from rtk.core.deferred import import_without
 from rtk.core.files import Locked
-from rtk.core.paths import home, xdg
+from rtk.core.paths import home, is_real_folder, xdg
 from rtk.safety.stores import same_mount
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from rtk.safety.journal import Entry, Journal
 
 _LONGEST_NAME = 235  # the trash adds a number and ".trashinfo"
 _MOST_NAMESAKES = 200  # send2trash tries each number in turn
 
 
-def folder() -> str:
-    return f"{home()}/.Trash" if sys.platform == "darwin" else xdg("XDG_DATA_HOME", ".local/share") + "/Trash"
+def folder(env: Mapping[str, str] = os.environ) -> str:
+    return f"{home(env)}/.Trash" if sys.platform == "darwin" else xdg("XDG_DATA_HOME", ".local/share", env) + "/Trash"
 
 
 def located(name: str) -> str:
     """The absolute path of the entry itself: its folder is resolved, and a link stays a link."""
-    parent, last = os.path.split(name.rstrip("/") or "/")
-    return os.path.normpath(os.path.join(os.path.realpath(parent or "."), last))
+    return all_located([name])[0]
+
+
+def all_located(names: list[str]) -> list[str]:
+    parts = [os.path.split(name.rstrip("/") or "/") for name in names]
+    folders = {parent: os.path.realpath(parent or ".") for parent in {parent for parent, _ in parts}}
+    return [os.path.normpath(os.path.join(folders[parent], last)) for parent, last in parts]
 
 
 def _send(path: str, trash: str) -> None:
@@ -40,14 +47,33 @@ def put_away(path: str, journal: Journal, use_trash: bool = True) -> bool:
     journal.open()
     if use_trash and (_to_mac_trash if sys.platform == "darwin" else _to_trash)(path, journal):
         return True
-    saved = journal.slot(os.path.dirname(path))
-    entry = journal.add("removed", path=path, saved=saved)
+    return _renamed(path, journal.slot(os.path.dirname(path)), journal)
+
+
+def _renamed(path: str, saved: str, journal: Journal, **fields: object) -> bool:
+    entry = journal.add("removed", path=path, saved=saved, **fields)
     try:
         os.rename(path, saved)
     except OSError:
         journal.cancel(entry)
         return False
     return True
+
+
+def put_all_away(paths: list[str], journal: Journal) -> list[str]:
+    """Into rtk's store, in this order, and a folder only if it is empty by then. Returns those that are still there."""
+    rows = [{"path": path, "saved": journal.slot(os.path.dirname(path))} for path in paths]
+    left = []
+    for row, entry in zip(rows, journal.add_all("removed", rows) if rows else [], strict=True):
+        try:
+            if not (is_real_folder(row["path"]) and os.listdir(row["path"])):
+                os.rename(row["path"], row["saved"])
+                continue
+        except OSError:
+            pass
+        journal.cancel(entry)
+        left.append(row["path"])
+    return left
 
 
 def _to_trash(path: str, journal: Journal) -> bool:
@@ -93,23 +119,20 @@ def _next_name(trash: str, name: str) -> str | None:
 
 
 def _to_mac_trash(path: str, journal: Journal) -> bool:
-    """Only under its own name, and only if we may look into the trash: undo has to find it again."""
-    saved = f"{folder()}/{os.path.basename(path)}"
+    """A rename of our own: the system's call does not tell where a file went, and iCloud has a trash of its own."""
+    trash, name = folder(), os.path.basename(path)
     try:
-        os.listdir(folder())
-        if os.path.lexists(saved) or os.path.islink(path) or not same_mount(os.path.dirname(path), folder()):
+        os.listdir(trash)  # undo has to be allowed to look there
+        if not same_mount(os.path.dirname(path), trash):
             return False
-        entry = journal.add("removed", path=path, saved=saved, identity=_identity(os.lstat(path)))
+        with Locked(trash):
+            saved = f"{trash}/{name}"
+            if os.path.lexists(saved):
+                stem, extension = os.path.splitext(name)
+                saved = f"{trash}/{stem} {os.urandom(4).hex()}{extension}"
+            return _renamed(path, saved, journal, identity=_identity(os.lstat(path)))
     except OSError:
         return False
-    from send2trash import send2trash
-
-    try:
-        send2trash(path)
-    except OSError:
-        journal.cancel(entry)
-        return False
-    return True
 
 
 def _identity(facts: os.stat_result) -> list[int]:
@@ -130,11 +153,11 @@ def is_present(entry: Entry) -> bool:
         return False
 
 
-def drop_stale_note(entry: Entry) -> None:
+def drop_stale_note(entry: Entry, env: Mapping[str, str] = os.environ) -> None:
     """Delete the `.trashinfo` of a file that has left the trash, or never reached it."""
     try:
-        with Locked(folder()):
+        with Locked(folder(env)):
             if not os.path.lexists(entry["saved"]):
-                os.unlink(f"{folder()}/info/{os.path.basename(entry['saved'])}.trashinfo")
+                os.unlink(f"{folder(env)}/info/{os.path.basename(entry['saved'])}.trashinfo")
     except OSError:
         return

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import sqlite3
+import tempfile
 import time
+from collections.abc import Iterable, Sequence
 
 import click
 
@@ -11,91 +15,243 @@ from rtk.core import ledger
 from rtk.core.config import Config
 from rtk.core.files import Locked
 from rtk.core.paths import working_dir
-from rtk.safety import prune
-from rtk.safety.journal import CannotSave, Record, records
-from rtk.safety.undo import Undo, belongs_here, is_next
+from rtk.safety import prune, stores
+from rtk.safety.checkpoint.coverage import is_in_git_dir
+from rtk.safety.checkpoint.state import Change
+from rtk.safety.journal import CannotSave
+from rtk.safety.trash import located
+from rtk.safety.undo.history import Call, History
+from rtk.safety.undo.overlap import paths_of
+from rtk.safety.undo.plan import Plan, bring_up_to_date
+from rtk.safety.undo.step import Effect
 
-_MOST_NAMED = 8
+_MOST_NAMED = 20
+_MOST_LISTED = 40
 
 
-@click.command("undo")
-@click.argument("key", metavar="[ID]", required=False)
+class _Command(click.Command):
+    """Keeps what follows `--` apart, so that the ID may be left out."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        at = args.index("--") if "--" in args else len(args)
+        ctx.meta["paths"] = args[at + 1 :]
+        return super().parse_args(ctx, args[:at])
+
+
+@click.command("undo", cls=_Command)
+@click.argument("key", metavar="[ID] [-- PATH...]", required=False)
 @click.option("--list", "listing", is_flag=True, help="Show what can be taken back in this project.")
-@click.option("--all", "everywhere", is_flag=True, help="With --list: in every project.")
+@click.option("--all", "everything", is_flag=True, help="With --list: every call, in every project.")
+@click.option("--dry-run", "-n", is_flag=True, help="Show what would change, and change nothing.")
+@click.option("--force", "-f", is_flag=True, help="Go on over later work, which is saved first.")
 @click.option("--purge", is_flag=True, help="Delete all of rtk's saves now, or those of ID.")
-def command(key: str | None, listing: bool, everywhere: bool, purge: bool) -> None:
-    """Take back what the last shell call destroyed in this project.
+@click.pass_context
+def command(
+    context: click.Context, /, key: str | None, listing: bool, everything: bool, dry_run: bool, force: bool, purge: bool
+) -> None:
+    """Take back the last shell call that overwrote or deleted something in this project.
 
     \b
     Examples:
       rtk undo
       rtk undo --list
-      rtk undo k3f9a2m
+      rtk undo k3f9a2m --dry-run
+      rtk undo k3f9a2m -- src/app.py
     """
-    cwd = working_dir() or os.environ.get("PWD", "")
-    if listing:
-        prune.prune(cwd, Config(cwd))
-    found = [record for record in records(cwd) if not key or record.key == key.lower()]
-    if key and not found:
-        raise click.ClickException(f"there is no save {key}; `rtk undo --list` shows them")
-    if purge:
-        _purge(found, cwd)
-    elif listing:
-        nearby = [record for record in found if everywhere or belongs_here(record, cwd)]
-        _show([record for record in nearby if record.pending or record.undone])
-    elif key:
-        _undo(found[0], cwd)
-    elif chosen := next((record for record in found if is_next(record) and belongs_here(record, cwd)), None):
-        _undo(chosen, cwd)
-    else:
-        raise click.ClickException("nothing to undo in this project; `rtk undo --list --all` shows the others")
+    cwd, only = working_dir() or os.environ.get("PWD", ""), [located(path) for path in context.meta["paths"]]
+    if purge and (listing or dry_run or only):
+        raise click.UsageError("--purge goes with no other option, and with no path")
+    try:
+        with (
+            contextlib.closing(History(cwd)) as history,
+            tempfile.TemporaryDirectory() as scratch,
+            Locked(history.root) if os.access(history.root, os.R_OK) else contextlib.nullcontext(),
+        ):
+            session = _Session(history, key.lower() if key else "", scratch, only)
+            if purge:
+                session.purge()
+            elif listing:
+                session.show(everything)
+            else:
+                session.undo(dry_run, force)
+    except (CannotSave, OSError, sqlite3.Error) as error:
+        raise click.ClickException(_printable(str(error))) from None
 
 
-def _purge(found: list[Record], cwd: str) -> None:
-    sizes = {record: prune.size(record) for record in found}
-    left = [record.key for record in found if not prune.discard(record, cwd)]
-    freed = sum(size for record, size in sizes.items() if record.key not in left)
-    click.echo(f"deleted {len(found) - len(left)} record(s), {freed / 1e6:.1f} MB")
-    if left:
-        raise click.ClickException(f"cannot delete {', '.join(left)}; is the store read-only here?")
+class _Session:
+    def __init__(self, history: History, key: str, scratch: str, only: Sequence[str]) -> None:
+        self._history, self._key, self._scratch, self._only = history, key, scratch, only
+        self._nearby = {database: root for database, root in history.databases.items() if history.is_here(root)}
+        bring_up_to_date(self._nearby, by_rtk=False)
+        self._calls = history.calls()
+        self._undos = [call.record for call in self._calls if call.record.is_of_an_undo]
+        if key:
+            self._calls = [call for call in self._calls if any(record.key == key for record in call.records)]
+            if not self._calls:
+                hint = "; for a path, write rtk undo -- PATH" if os.path.lexists(key) else ""
+                raise click.ClickException(f"there is no save {_printable(key)}; `rtk undo --list` shows them{hint}")
+
+    def _plan(self, call: Call) -> Plan:
+        return Plan(call, self._undos, self._scratch, self._only)
+
+    def _named(self, subjects: Iterable[str], most: int = _MOST_NAMED) -> str:
+        names = [_printable(subject.removeprefix(self._history.cwd + "/")) for subject in dict.fromkeys(subjects)]
+        return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+    def purge(self) -> None:
+        history = self._history
+        pruning = prune.Pruning(stores.main(), history.stores, Config(history.cwd), os.environ)
+        found = [record for call in self._calls for record in call.records if record.files]
+        in_databases = prune.disk_use([stores.checkpoints(os.environ)])
+        sizes = {record: pruning.size(record) for record in found}
+        for database in history.databases if self._key else ():
+            database.forget(call.key for call in self._calls)
+        for name in () if self._key else stores.checkpoint_names(os.environ):
+            prune.delete_checkpoints(name, os.environ)
+        left = [record.key for record in found if not pruning.discard(record)]
+        freed = sum(size for record, size in sizes.items() if record.key not in left)
+        freed += max(0, in_databases - prune.disk_use([stores.checkpoints(os.environ)]))
+        click.echo(f"deleted {len(self._calls) - len(left)} record(s), {freed / 1e6:.1f} MB")
+        if left:
+            raise click.ClickException(f"cannot delete {', '.join(left)}; is the store read-only here?")
+
+    def show(self, everything: bool) -> None:
+        from rtk.bin.manage.output import table
+
+        rows = []
+        for call in self._calls:
+            if len(rows) == _MOST_LISTED and not everything:
+                rows.append(("...", "", "", "--all shows older calls too", ""))
+                break
+            if (everything or self._key or self._history.belongs_here(call)) and (row := self._row(call)):
+                rows.append(row)
+        if rows:
+            table(("ID", "when", "state", "command", "files"), rows)
+        else:
+            click.echo("nothing is saved for this project")
+
+    def _row(self, call: Call) -> tuple[str, str, str, str, str] | None:
+        changes = [(each, change) for each in call.stretches for change in each.own.values()]
+        files = [each.place(c.path) for each, c in changes if not is_in_git_dir(c.path) and not _is_bare_folder(c)]
+        files += [path for _, entry in call.pending for path in paths_of(entry) if "/.git/" not in path]
+        files += [f"{e['root']}/{path}" for _, e in call.pending if e["kind"] == "git" for path in _changed(e)]
+        files = files or [each.place(c.path) for each, c in changes if not is_in_git_dir(c.path)]
+        if any(is_in_git_dir(c.path) and not (files and c.path.endswith("/index")) for _, c in changes):
+            files.append("(git)")
+        if not (changes or call.pending or call.was_undone):
+            return None
+        state = "saved" if changes or call.pending else "undone"
+        return call.key, _age(call.time), state, _short(call.command), self._named(files, 5)
+
+    def _choose(self) -> Plan:
+        for call in self._calls:
+            if self._key or self._history.belongs_here(call):
+                plan = self._plan(call)
+                if self._key or (plan.destroys() and (not self._only or plan.effects())):
+                    return plan
+        subject = "for these paths" if self._only else "in this project"
+        raise click.ClickException(f"nothing to undo {subject}; `rtk undo --list --all` shows all that is saved")
+
+    def undo(self, dry_run: bool, force: bool) -> None:
+        plan = self._choose()
+        call = plan.call
+        title = f"`{_short(call.command)}` ({_age(call.time)}, {call.key})"
+        if not dry_run:
+            plan.unpack()
+        conflicts = plan.conflicts()
+        if conflicts and not force:
+            reasons = [f"  {self._named([subject])} {reason}" for subject, reason in conflicts[:_MOST_NAMED]]
+            reasons += [f"  and {len(conflicts) - _MOST_NAMED} more"] * (len(conflicts) > _MOST_NAMED)
+            if dry_run:
+                self._preview(title, plan.effects())
+            raise click.ClickException(
+                "\n".join([f"{title} {'would not be' if dry_run else 'was not'} taken back, because", *reasons])
+                + f"\nNothing has changed. `rtk undo {call.key} -- PATH` takes back part; --force takes back all,"
+                " and saves what it overwrites."
+            )
+        effects = plan.effects()
+        if not effects and not plan.destroys():
+            raise click.ClickException(self._why_nothing(plan))
+        if dry_run:
+            self._preview(title, effects)
+        else:
+            self._carry_out(plan, title, effects, bool(conflicts))
+
+    def _why_nothing(self, plan: Plan) -> str:
+        if self._only:
+            return f"{plan.call.key} has nothing to take back in {self._named(self._only)}"
+        if plan.call.was_undone:
+            return f"{plan.call.key} has been taken back already"
+        others = plan.left_alone()
+        return f"{plan.call.key} changed nothing" + (
+            f"; something else changed {self._named(others)}" if others else ""
+        )
+
+    def _preview(self, title: str, effects: list[Effect]) -> None:
+        click.echo(f"taking back {title} would")
+        for verb, subject, reason in effects:
+            name = self._named([subject])
+            click.echo(f"  not restore {name}: {reason}" if verb == "lack" else f"  {verb} {name}")
+
+    def _carry_out(self, plan: Plan, title: str, effects: list[Effect], forced: bool) -> None:
+        call, cwd = plan.call, self._history.cwd
+        journal, failures = plan.carry_out(forced)
+        bring_up_to_date(self._nearby | {database: root for database, root, _ in call.rows}, by_rtk=True)
+        if failures:
+            raise click.ClickException(
+                f"taking back {title} stopped part of the way: {_printable(failures[0])}\n"
+                f"Nothing is lost. Run it again once that is mended, or take it back with `rtk undo {journal.key}`."
+            )
+        lacking = [effect for effect in effects if effect.verb == "lack"]
+        if len(lacking) < len(effects) or not effects:
+            click.echo(f"took back {'part of ' * bool(lacking or self._only)}{title}")
+            ledger.add("undone", "undo", cwd, call=call.key)
+        for verb, done in (("restore", "restored"), ("remove", "removed")):
+            if subjects := [effect.subject for effect in effects if effect.verb == verb]:
+                click.echo(f"{done} {self._named(subjects)}")
+        self._caution(plan, journal.key, forced)
+        prune.prune_when_due(journal, Config(cwd))
+        if lacking:
+            reasons = (f"  {self._named([subject])}: {reason}" for _, subject, reason in lacking[:_MOST_NAMED])
+            raise click.ClickException("\n".join([f"of {title}, not restored:", *reasons]))
+
+    def _caution(self, plan: Plan, redo: str, forced: bool) -> None:
+        call = plan.call
+        if others := plan.left_alone():
+            click.echo(f"left alone, as something else changed them during the call: {self._named(others)}")
+        overlaps = sorted({key for stretch in call.stretches for key in stretch.overlaps})
+        unended = any(row.outcome != "finished" for _, _, row in call.rows)
+        if forced:
+            click.echo(f"what that overwrote is saved; to get it back: rtk undo {redo}")
+        elif overlaps or unended:
+            doubt = f"{', '.join(overlaps)} ran at the same time" if overlaps else "the call never reported its end"
+            click.echo(f"{doubt}; if any of this was another's work, get it back with: rtk undo {redo}")
+        else:
+            click.echo(f"to redo: rtk undo {redo}")
 
 
-def _show(found: list[Record]) -> None:
-    from rtk.bin.manage.output import table
+def _changed(entry: dict[str, object]) -> list[str]:
+    after = entry.get("after")
+    return list(after.get("paths", ())) if isinstance(after, dict) else []
 
-    if not found:
-        click.echo("nothing is saved for this project")
-        return
-    rows = []
-    for record in found:
-        texts = [each["text"] for each in record.commands]
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(record.entries[0]["time"]))
-        more = f" (and {len(texts) - 3} more)" if len(texts) > 3 else ""
-        rows.append((record.key, when, "undone" if record.undone else "saved", _printable("; ".join(texts[:3])) + more))
-    table(("ID", "when", "state", "commands"), rows)
+
+def _is_bare_folder(change: Change) -> bool:
+    return all(state is None or state.is_folder for state in (change.before, change.after))
+
+
+def _age(then: float) -> str:
+    seconds = max(0, int(time.time() - then))
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= size:
+            return f"{seconds // size} {unit}{'s' * (seconds >= 2 * size)} ago"
+    return f"{seconds} second{'s' * (seconds != 1)} ago"
+
+
+def _short(command: str) -> str:
+    line = " ".join(command.split())
+    return _printable(line if len(line) <= 80 else line[:77] + "...")
 
 
 def _printable(text: str) -> str:
     """File names are bytes, and may hold line ends."""
     return "".join(char if char.isprintable() else "?" for char in text)
-
-
-def _undo(record: Record, cwd: str) -> None:
-    with Locked(record.files[0]):
-        record = Record(record.key, record.files)  # another undo may have had the lock
-        if not record.pending:
-            raise click.ClickException(f"{record.key} has been taken back already")
-        undo = Undo(record)
-        try:
-            undo.run()
-        except CannotSave as error:
-            raise click.ClickException(str(error)) from None
-    names = [_printable(name.removeprefix(cwd + "/")) for name in dict.fromkeys(reversed(undo.restored))]
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    if names or not undo.problems:
-        click.echo(f"restored {', '.join(names[:_MOST_NAMED])}{more}" if names else f"took back {record.key}")
-        ledger.add("undone", "undo", cwd, call=record.key)
-    if undo.overwrote:
-        click.echo(f"what that overwrote is saved; to get it back: rtk undo {undo.journal.key}")
-    if undo.problems:
-        raise click.ClickException("not restored:\n" + "\n".join(map(_printable, undo.problems)))

@@ -1,4 +1,4 @@
-"""Asking git, and writing objects and refs of rtk's own, without touching the user's work."""
+"""Asking git about one repository."""
 
 from __future__ import annotations
 
@@ -16,14 +16,24 @@ _OWN_IDENTITY = {
     for role in ("AUTHOR", "COMMITTER")
     for field, value in (("NAME", "rtk"), ("EMAIL", "rtk@localhost"))
 }
-_QUIET = ("-c", "core.hooksPath=/dev/null", "-c", "core.quotePath=false", "-c", "log.showSignature=false")
+_SETTINGS = (
+    "core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false", "log.showSignature=false",
+    "sparse.expectFilesOutsideOfPatterns=true",
+)  # fmt: skip
+_QUIET = [word for setting in _SETTINGS for word in ("-c", setting)]
+_PSEUDO_REFS = ("CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD")
 
 
 class Repository:
     def __init__(self, root: str, git_dir: str) -> None:
         self.root, self.git_dir = root, git_dir  # a bare repository has no root
         self._env = {name: value for name, value in os.environ.items() if not name.endswith("_PATHSPECS")}
-        self._env |= _OWN_IDENTITY | {"GIT_DIR": git_dir, "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+        self._env |= _OWN_IDENTITY | {
+            "GIT_DIR": git_dir,
+            "GIT_OPTIONAL_LOCKS": "0",
+            "LC_ALL": "C",
+            "GIT_NO_LAZY_FETCH": "1",
+        }
         self._env |= {"GIT_WORK_TREE": root} if root else {}
 
     @classmethod
@@ -34,12 +44,15 @@ class Repository:
         return cls(root, git_dir) if git_dir else None
 
     def ask(self, *args: str, feed: bytes | None = None, index: str = "", check: bool = True) -> str:
+        return os.fsdecode(self.output(*args, feed=feed, index=index, check=check)).removesuffix("\n")
+
+    def output(self, *args: str, feed: bytes | None = None, index: str = "", check: bool = True) -> bytes:
         env = self._env | ({"GIT_INDEX_FILE": index} if index else {})
         result = capture(["git", *_QUIET, *args], feed, env=env, cwd=self.root or self.git_dir)
         if result.status and check:
             cause = os.fsdecode(result.errors).strip().rpartition("\n")[2]
             raise CannotSave(f"git {args[0]} failed ({cause or f'status {result.status}'})")
-        return "" if result.status else os.fsdecode(result.output).removesuffix("\n")
+        return b"" if result.status else result.output
 
     def pipe(self, source: list[str], sink: list[str], index: str) -> bool:
         env = self._env | {"GIT_INDEX_FILE": index}
@@ -55,9 +68,15 @@ class Repository:
         """The branch's ref, or "" when detached; and the commit, or "" before the first."""
         return self.ask("symbolic-ref", "-q", "HEAD", check=False), self.resolve("HEAD")
 
-    def branches(self) -> dict[str, str]:
-        rows = self.ask("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads").splitlines()
-        return {name: commit for name, _, commit in (row.partition(" ") for row in rows)}
+    def refs(self) -> dict[str, str]:
+        """Branches, tags and notes; and the refs of an operation in progress, where those are no files of their own."""
+        rows = self.ask("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/tags", "refs/notes")
+        found = {name: commit for name, _, commit in (row.partition(" ") for row in rows.split("\n") if row)}
+        return found | self.pseudo_refs()
+
+    def pseudo_refs(self) -> dict[str, str]:
+        names = _PSEUDO_REFS if os.path.isdir(f"{self.git_dir}/reftable") else ()
+        return {name: commit for name in names if (commit := self.resolve(name))}
 
     def submodules(self) -> list[str]:
         """Those that are checked out, by their paths from the root."""
@@ -76,12 +95,6 @@ class Repository:
     def commit(self, tree: str, parents: Iterable[str], message: str) -> str:
         options = [word for parent in dict.fromkeys(parents) if parent for word in ("-p", parent)]
         return self.ask("commit-tree", "--no-gpg-sign", *options, "-m", message, tree)
-
-    def keep(self, commits: Iterable[str], tree: str = "") -> str:
-        """A new ref under refs/rtk that holds these objects against `git gc`."""
-        ref = f"refs/rtk/{os.urandom(6).hex()}"
-        self.ask("update-ref", ref, self.commit(tree or self.empty_tree(), commits, "rtk: kept for rtk undo"))
-        return ref
 
 
 def nul_joined(rows: Iterable[str]) -> bytes:

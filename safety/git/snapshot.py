@@ -8,8 +8,7 @@ import re
 
 from rtk.core.paths import is_real_folder, upward
 from rtk.safety.copies import Copy, clone, delete
-from rtk.safety.git import stashes
-from rtk.safety.git.backup_commit import LARGEST_FILE, BackupCommit
+from rtk.safety.git import backup_commit, index, objects, stashes
 from rtk.safety.journal import CannotSave
 from rtk.safety.stores import closest_folder
 
@@ -55,6 +54,7 @@ class Snapshot:
     """`named` are the branches that the command may move. Without `files`, only refs are looked at.
 
     `untracked` are paths outside the index that are at risk. `in_place` says that the command may write into files.
+    With `stash_entry`, work that is lost also joins the stash list.
     """
 
     def __init__(
@@ -65,55 +65,54 @@ class Snapshot:
         files: bool = True,
         untracked: Sequence[str] = (),
         in_place: bool = False,
+        stash_entry: bool = False,
     ) -> None:
         self._repository, self._journal = repository, journal
         self._copies: list[Copy] = []
         self._missing: dict[str, str] = {}
-        self._backup: BackupCommit | None = None
+        self._backup = ""
+        self._merging: list[str] = []
         branch, head = repository.head()
-        known = repository.branches()
+        known = repository.refs()
         refs = {ref: known.get(ref, "") for ref in [branch, *(f"refs/heads/{name}" for name in named)] if ref}
+        refs |= {name: commit for name, commit in known.items() if "/" not in name}
         self._entry: dict[str, Any] = {"root": repository.root, "git_dir": repository.git_dir}
         self._entry |= {"branch": branch, "head": head, "refs": refs}
         self._entry["settings"] = branch_settings(repository) if named and not files else []
         try:
             if files and repository.root:
-                self._save_files(head, list(untracked), in_place)
-            else:
-                self._entry["ref"] = repository.keep([head, *refs.values()])
+                self._save_files(list(untracked), in_place, stash_entry)
             self._id = journal.add("git", **self._entry)
         except (OSError, CannotSave) as error:
             for copy in self._copies:
                 copy.forget()
             raise CannotSave(str(getattr(error, "strerror", None) or error)) from None
 
-    def _save_files(self, head: str, untracked: list[str], in_place: bool) -> None:
+    def _save_files(self, untracked: list[str], in_place: bool, stash_entry: bool) -> None:
         repository, journal = self._repository, self._journal
         dirty = dirty_paths(repository, _MOST_STAGED_COPIES)
         for name in dict.fromkeys(occupant(repository.root, name) or name for name in dirty + untracked):
             path = f"{repository.root}/{name}"
             if os.path.lexists(path):
-                large = os.path.isdir(path) or os.lstat(path).st_size > LARGEST_FILE
+                large = os.path.isdir(path) or os.lstat(path).st_size > backup_commit.LARGEST_FILE
                 self._copies.append(Copy(path, journal, link=large and not in_place))
             else:
                 self._missing[path] = journal.add("created", path=path, within=closest_folder(path))
-        merging: list[str] = []
         for name in _IN_PROGRESS:
             if os.path.exists(path := f"{repository.git_dir}/{name}"):
                 self._copies.append(Copy(path, journal, link=False))
                 if name.endswith("_HEAD"):
                     with open(path) as commits:
-                        merging += commits.read().split()
+                        self._merging += commits.read().split()
         self._entry["index"] = journal.slot(repository.git_dir)
         if os.path.exists(repository.index_file):  # git replaces the index, and never writes into it
             clone(repository.index_file, self._entry["index"], link=True)
-        also = [*merging, *self._entry["refs"].values()]
-        self._backup = BackupCommit(repository, head, True, dirty, ordinary(repository, untracked), also)
-        self._entry |= {"ref": self._backup.ref, "stash": self._backup.stash, "index_tree": self._backup.index_tree}
+        if stash_entry:
+            self._backup = backup_commit.of_work(repository, dirty, untracked)
         self._entry["copied"] = dirty + untracked
 
     def settle(self, verb: str = "", worktree_only_changes: bool = True) -> None:
-        """Keep what the command changed. With a `verb`, a backup of work that was lost joins the stash list."""
+        """Keep what the command changed. `verb` names the stash entry."""
         with contextlib.suppress(CannotSave, OSError):  # the command has run; all that was saved then stays
             self._settle(verb, worktree_only_changes)
 
@@ -127,45 +126,34 @@ class Snapshot:
         after = changes(repository, self._entry, worktree_only_changes)
         if not (lost or came_back or after["paths"] or after["refs"] or after["head_moved"]):
             journal.cancel(self._id)
-            repository.ask("update-ref", "-d", self._entry["ref"], check=False)
             if "index" in self._entry:
                 delete(self._entry["index"])
             return
         journal.add("amend", of=self._id, after=after)
+        head, saved_index = self._entry["head"], self._entry.get("index", "")
+        moved = [self._entry["refs"][ref] for ref in after["refs"]] + [head] * after["head_moved"]
+        objects.keep(repository, journal, moved + self._merging, saved_index if after["paths"] else "", head)
         if self._backup and verb:
             work = any(not copy.path.startswith(repository.git_dir + "/") for copy in lost)
-            if work or set(after["paths"]).intersection(self._staged(self._backup)):
-                stashes.offer(repository, self._backup.stash, verb)
+            if work or set(after["paths"]).intersection(self._staged()):
+                stashes.offer(repository, journal, self._backup, verb)
 
-    def _staged(self, backup: BackupCommit) -> list[str]:
-        return self._repository.names("diff-tree", "-r", "--name-only", f"{backup.stash}^", backup.index_tree)
-
-
-def ordinary(repository: Repository, paths: Sequence[str]) -> list[str]:
-    """The untracked files here that may go into git: none that is ignored or in another repository."""
-    if not paths:
-        return []
-    exact, folders = set(paths), tuple(f"{path}/" for path in paths if os.path.isdir(f"{repository.root}/{path}"))
-    others = repository.names("ls-files", "--others", "--exclude-standard")
-    return [name for name in others if not name.endswith("/") and (name in exact or name.startswith(folders))]
-
-
-def changed_in_index(repository: Repository, saved_index: str) -> set[str]:
-    """Row by row, since no tree holds conflicts or `add -N`."""
-    before, now = repository.names("ls-files", "--stage", index=saved_index), repository.names("ls-files", "--stage")
-    return set() if before == now else {row.partition("\t")[2] for row in set(before) ^ set(now)}
+    def _staged(self) -> list[str]:
+        return self._repository.names("diff-tree", "-r", "--name-only", f"{self._backup}^", f"{self._backup}^2")
 
 
 def changes(repository: Repository, entry: Entry, worktree_too: bool = True) -> dict[str, Any]:
     """How the repository differs from the saved state."""
     branch, head = repository.head()
-    known = repository.branches()
+    known = repository.refs()
     paths: set[str] = set()
-    if "index_tree" in entry:
-        paths = changed_in_index(repository, entry["index"])
+    if "index" in entry:
+        paths = index.differing(index.rows(repository, entry["index"]), index.rows(repository))
         if worktree_too:
             paths |= set(dirty_paths(repository)) - set(entry["copied"])
     return {
+        "branch": branch,
+        "head": head,
         "head_moved": branch != entry["branch"] or (not branch and head != entry["head"]),
         "refs": {ref: known.get(ref, "") for ref, commit in entry["refs"].items() if known.get(ref, "") != commit},
         "paths": sorted(paths),

@@ -7,12 +7,13 @@ import os
 import re
 import tempfile
 
+from rtk.safety.git import objects
 from rtk.safety.journal import CannotSave
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.safety.git.repository import Repository
-    from rtk.safety.journal import Entry, Journal
+    from rtk.safety.journal import Journal
 
 Stash = list[str]  # its commit and its message
 
@@ -26,10 +27,12 @@ def is_backup(stash: Stash) -> bool:
     return bool(re.fullmatch(r"RTK: [\w-]+ backup", stash[1]))
 
 
-def offer(repository: Repository, commit: str, verb: str) -> None:
-    """List a backup, unless that would renumber a stash of the user's."""
-    if all(map(is_backup, listed(repository))):
-        repository.ask("stash", "store", "-q", "-m", f"RTK: {verb} backup", commit, check=False)
+def offer(repository: Repository, journal: Journal, commit: str, verb: str) -> None:
+    """List a backup, if there is one, unless that would renumber a stash of the user's."""
+    if commit and all(map(is_backup, listed(repository))):
+        with contextlib.suppress(CannotSave):
+            journal.add("backup", root=repository.root, git_dir=repository.git_dir, stash=commit)
+            repository.ask("stash", "store", "-q", "-m", f"RTK: {verb} backup", commit)
 
 
 def withdraw(repository: Repository, commit: str) -> None:
@@ -75,34 +78,38 @@ class StashSave:
     def __init__(self, repository: Repository, journal: Journal) -> None:
         self._repository, self._journal = repository, journal
         self._before = listed(repository)
-        self._ref = self._entry = ""
+        self._entry = ""
         if self._before:
-            self._ref = repository.keep(commit for commit, _ in self._before)
-            place = {"root": repository.root, "git_dir": repository.git_dir}
-            self._entry = journal.add("stashes", **place, ref=self._ref, before=self._before)
+            self._entry = journal.add("stashes", root=repository.root, git_dir=repository.git_dir, before=self._before)
 
     def settle(self) -> None:
         now = listed(self._repository)
         dropped = [stash for stash in self._before if stash not in now]
         if dropped:
+            objects.keep(self._repository, self._journal, (commit for commit, _ in dropped))
             with contextlib.suppress(CannotSave):  # without this, undo brings back the whole list
                 self._journal.add("amend", of=self._entry, after={"dropped": dropped})
         elif self._entry:
             self._journal.cancel(self._entry)
-            self._repository.ask("update-ref", "-d", self._ref, check=False)
 
 
-def restore(repository: Repository, entry: Entry, journal: Journal) -> None:
-    """Each dropped entry returns to its place. Newer ones stay on top."""
-    now, before = listed(repository), entry["before"]
-    dropped = entry.get("after", {}).get("dropped", before)
-    wanted = [stash for stash in now if stash not in before] + [s for s in before if s in now or s in dropped]
+def restore(
+    repository: Repository, before: list[Stash], dropped: list[Stash], added: list[Stash], journal: Journal
+) -> None:
+    """Each dropped entry returns to its place, and each added one goes. Newer ones stay on top."""
+    now = listed(repository)
+    wanted = [stash for stash in now if stash not in before and stash not in added]
+    wanted += [stash for stash in before if stash in now or stash in dropped]
+    if wanted == now:
+        return
+    after = {"dropped": [s for s in now if s not in wanted], "added": [s for s in wanted if s not in now]}
+    whole = journal.add("stashes", root=repository.root, git_dir=repository.git_dir, before=now)
+    objects.keep(repository, journal, (commit for commit, _ in after["dropped"]))
     while now and wanted and now[-1] == wanted[-1]:
         now.pop()
         wanted.pop()
-    save = StashSave(repository, journal)
     for _ in now:
         repository.ask("stash", "drop", "-q")
     for commit, message in reversed(wanted):
         repository.ask("stash", "store", "-q", "-m", message, commit)
-    save.settle()
+    journal.add("amend", of=whole, after=after)

@@ -33,7 +33,7 @@ def test_rm_goes_to_the_os_trash_with_one_line(files, project, trash):
 
 def test_a_plain_rm_loads_no_heavy_library(files):
     ok("rtk run -c 'rm a'")
-    imported = ok("rtk run -c 'rm b'", PYTHONPROFILEIMPORTTIME="1")
+    imported = ok("python -X importtime $(command -v rtk) run -c 'rm b'")
     assert "rtk.safety.trash" in imported
     assert not [name for name in ("plumbum", "yaml", "click", "tree_sitter", "shutil") if f" {name}" in imported]
 

@@ -1,0 +1,162 @@
+"""A checkpoint before and after each call that may write. It never keeps a command from running."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from rtk.core.paths import inside
+from rtk.safety import open_calls, writes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rtk.core.config import Config
+    from rtk.hooks.draft import Draft
+    from rtk.hooks.finished import Finished
+    from rtk.hooks.request import Request
+    from rtk.safety.open_calls import OpenCall
+
+_MOST_PROJECTS = 4
+_MOST_NAMED = 3
+
+# SQLite is imported only once there is something to record, so that a read-only call pays nothing.
+
+
+def before(draft: Draft) -> None:
+    request = draft.request
+    if not draft.config.flag("safety.checkpoints"):
+        return
+    session, calls = _session(request), open_calls.listed(request.env)
+    written = writes.of_script(draft.script, draft.steps, request.env)
+    unended = [call for call in calls if call.session == open_calls.digest(session) and not call.followed]
+    if written.read_only and not unended:
+        draft.explain("checkpoint", "read-only")
+        return
+    from rtk.safety.checkpoint.recorder import PATIENCE
+
+    deadline = time.monotonic() + PATIENCE
+    open_calls.forget_old(calls)
+    for call in unended:
+        _cut_short(call, request, draft.config, deadline)
+    if not written.read_only:
+        _begin(draft, written, deadline)
+
+
+def _session(request: Request) -> str:
+    return request.session + request.agent
+
+
+def _cut_short(call: OpenCall, request: Request, config: Config, deadline: float) -> None:
+    from rtk.safety.checkpoint import recorder
+
+    call.mark_followed()
+    for name, root in call.read()[1].items():
+        try:
+            with recorder.Project.at(root, request.env, request.caller.resident, name).scanned(config, deadline) as now:
+                recorder.cut_short(now, call.key)
+        except recorder.NoCheckpoint:
+            continue
+
+
+def _begin(draft: Draft, written: writes.Writes, deadline: float) -> None:
+    from rtk.safety.call import new_id
+    from rtk.safety.checkpoint import projects, recorder
+
+    request, env = draft.request, draft.env
+    start = projects.root_of(draft.cwd, request.project, env)
+    further = (projects.repository_of(folder, env) for folder in dict.fromkeys(written.folders) if folder != draft.cwd)
+    roots = [root for root in dict.fromkeys([start, *further]) if root][:_MOST_PROJECTS]
+    found = [recorder.Project.at(root, env, request.caller.resident) for root in roots]
+    names = [project.name for project in found] if len(found) > 1 else []
+    key, session = new_id(), open_calls.digest(_session(request))
+    recorded: dict[str, str] = {}
+    covered: set[str] = set()
+    for project in found:
+        try:
+            if project.root not in covered:
+                with project.scanned(draft.config, deadline) as now:
+                    recorder.begin(now, key, session, request.command, written, names)
+                    covered.update(root for root in roots if now.enters(root))
+                    if now.over_budget:
+                        draft.outcome.warnings.append(_over_budget(project.root, now.budget))
+                    elif now.is_behind:
+                        draft.outcome.warnings.append(_behind(project.root))
+                recorded[project.name] = project.root
+        except recorder.NoCheckpoint as error:
+            draft.outcome.warnings.append(_failed(project.root, error))
+    draft.explain("checkpoint", f"{key} of {', '.join(recorded.values())}" if recorded else "none")
+    if recorded:
+        open_calls.announce(key, _session(request), request.call_id, draft.script.edited(draft.edits), recorded, env)
+
+
+def after(call: Finished) -> None:
+    request = call.request
+    wanted = (open_calls.digest(_session(request)), open_calls.digest(request.call_id))
+    calls = [] if call.recorded else open_calls.listed(call.env)
+    if opened := next((each for each in calls if (each.session, each.call_id) == wanted), None):
+        _end(call, opened)
+
+
+def _end(call: Finished, opened: OpenCall) -> None:
+    from rtk.safety import prune
+    from rtk.safety.checkpoint import recorder
+    from rtk.safety.checkpoint.losses import Losses
+    from rtk.safety.checkpoint.stretch import Stretch
+
+    resident, roots, lost = call.request.caller.resident, opened.read()[1], []
+    deadline = time.monotonic() + recorder.PATIENCE
+    background = call.running or ("&" in call.request.command and _leaves_a_job(call))
+    for name, root in roots.items():
+        try:
+            with recorder.Project.at(root, call.env, resident, name).scanned(call.config, deadline) as now:
+                recorder.end(now, opened.key, background)
+                if row := now.database.call(opened.key):
+                    stretch = Stretch(now.database, root, row, call.env)
+                    lost += map(stretch.place, Losses(stretch, now.tree.files, call.env).paths())
+        except recorder.NoCheckpoint as error:
+            call.warnings.append(_failed(root, error))
+            background = True  # so that the session's next call ends it
+    if not background:
+        opened.close()
+    if lost := lost or _lost_elsewhere(call, opened.key, list(roots.values())):
+        call.notes.append(_note(lost, opened.key, call.request.cwd))
+        call.events.append(("saved", "checkpoint"))
+    prune.after_checkpoint(call.config, call.env, resident)
+
+
+def _leaves_a_job(call: Finished) -> bool:
+    jobs = any("background" in step.command.within for step in call.steps)
+    return jobs and not any(step.name == "wait" for step in call.steps)
+
+
+def _lost_elsewhere(call: Finished, key: str, roots: list[str]) -> list[str]:
+    """What a saver has kept and no checkpoint sees: a dropped stash, or a file in the user's other folders."""
+    from rtk.core.paths import home
+    from rtk.safety import records, stores
+
+    lost = []
+    for entry in records.one(key, stores.existing(call.request.cwd, call.env)).pending:
+        if entry["kind"] == "stashes":
+            lost.append("a stash")
+        elif "saved" in entry and inside(path := entry.get("path", ""), home(call.env)):
+            lost += [] if any(inside(path, root) for root in roots) or "/." in path else [path]
+    return list(dict.fromkeys(lost))
+
+
+def _note(lost: list[str], key: str, cwd: str) -> str:
+    names = [path.removeprefix(os.path.realpath(cwd) + "/") for path in lost[:_MOST_NAMED]]
+    shown = "".join(char if char.isprintable() else "?" for char in ", ".join(names))
+    more = " and more" if len(lost) > _MOST_NAMED else ""
+    return f"this call discarded uncommitted work in {shown}{more}; to take it back: rtk undo {key}"
+
+
+def _failed(root: str, error: Exception) -> str:
+    return f"no checkpoint of {root}: {error}. Commands run as usual, and only the safety rules save."
+
+
+def _over_budget(root: str, budget: int) -> str:
+    return f"checkpoints of {root} hold at most {budget >> 20} MB, so some files are left out"
+
+
+def _behind(root: str) -> str:
+    return f"the first checkpoint of {root} is not complete yet; the files that changed last are held first"

@@ -1,0 +1,118 @@
+"""Whether a call has discarded uncommitted work. An edit or a move discards none. Git is not started."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import re
+import struct
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from rtk.core.ignore import IgnoreRules
+from rtk.safety import project
+from rtk.safety.checkpoint.coverage import is_by_product, is_in_git_dir
+from rtk.safety.checkpoint.state import Change, State
+from rtk.safety.checkpoint.stretch import Stretch
+
+_MOST_LOOKED_AT = 200
+_SMALLEST_SHARE_KEPT = 0.5
+
+
+class Losses:
+    """`files` is the project after the call."""
+
+    def __init__(self, stretch: Stretch, files: Mapping[str, State], env: Mapping[str, str]) -> None:
+        self._stretch, self._files, self._env = stretch, files, env
+        self._content = stretch.database.content
+        self._git_dir = project.git_dir(stretch.root)
+
+    def paths(self) -> Iterator[str]:
+        changes = self._stretch.own.values()
+        moved = {change.after.content for change in changes if change.after and not change.before}
+        moved |= {change.after.content for change in changes if change.after and len(changes) > 1}
+        rules = IgnoreRules(self._stretch.root, self._env)
+        candidates = [
+            (change, change.before)
+            for change in changes
+            if change.before and change.before.is_stored and change.before.size and change.before.content not in moved
+            if not (is_in_git_dir(change.path) or is_by_product(change.path) or change.path in self._stretch.unsure)
+        ]
+        for change, before in sorted(candidates, key=lambda pair: -pair[1].mtime)[:_MOST_LOOKED_AT]:
+            with contextlib.suppress(OSError):
+                if self._is_lost(change, before) and not self._is_ignored(change.path, rules):
+                    yield change.path
+
+    @staticmethod
+    def _is_ignored(path: str, rules: IgnoreRules) -> bool:
+        return not os.path.basename(path).startswith(".env") and rules.ignores(path, folder=False)
+
+    def _is_lost(self, change: Change, before: State) -> bool:
+        after = change.after
+        if after and (after.content == before.content or not (after.is_stored or after.is_folder)):
+            return False
+        old = self._content(before.content)
+        new = self._content(after.content) if after and after.is_stored else b""
+        if not (_is_replaced(old, new) or self._is_reverted(change, new)):
+            return False
+        return not self._is_in_git(before, _object_id(old))
+
+    def _is_reverted(self, change: Change, new: bytes) -> bool:
+        return bool(new) and bool(self._git_dir) and _object_id(new) in self._index_after
+
+    def _is_in_git(self, before: State, object_id: bytes) -> bool:
+        if not self._git_dir:
+            return False
+        if object_id in self._index_after:
+            return True
+        name = object_id.hex()
+        try:
+            written = os.stat(f"{project.common_dir(self._git_dir)}/objects/{name[:2]}/{name[2:]}").st_mtime_ns
+        except OSError:  # behind a filter the ID differs, but the index has the date of an unchanged file
+            date = struct.pack(">II", *divmod(before.mtime % (2**32 * 10**9), 10**9))
+            inode = struct.pack(">I", before.inode % 2**32)
+            return object_id in self._index_before or bool(re.search(_entry(date, inode), self._index_before))
+        only_staged = object_id in self._index_before and written > self._last_commit
+        return not only_staged or bool(re.search(r"\b(commit|stash|continue)\b", self._stretch.call.command))
+
+    def _git_file(self, folder: str, name: str, before: bool) -> State | None:
+        path = f"{folder}/{name}".removeprefix(f"{self._stretch.root}/")
+        change = self._stretch.own.get(path) if before else None
+        return change.before if change else self._files.get(path)
+
+    def _read(self, state: State | None) -> bytes:
+        return self._content(state.content) if state and state.is_stored else b""
+
+    @cached_property
+    def _index_before(self) -> bytes:
+        return self._read(self._git_file(self._git_dir, "index", before=True))
+
+    @cached_property
+    def _index_after(self) -> bytes:
+        with contextlib.suppress(OSError), open(f"{self._git_dir}/index", "rb") as file:
+            return file.read()  # quicker than its chunks, and after a call they are the same
+        return b""
+
+    @cached_property
+    def _last_commit(self) -> float:
+        """When HEAD last moved before the call. What was committed by then is older."""
+        head = self._git_file(self._git_dir, "HEAD", before=True)
+        ref, common = os.fsdecode(self._read(head)).strip().removeprefix("ref: "), project.common_dir(self._git_dir)
+        states = [head, *(self._git_file(common, name, True) for name in (ref, "packed-refs", "reftable/tables.list"))]
+        return max((state.mtime for state in states if state), default=0)
+
+
+def _entry(date: bytes, inode: bytes) -> bytes:
+    return re.escape(date) + rb"(?s:....)" + re.escape(inode)
+
+
+def _object_id(data: bytes) -> bytes:
+    return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).digest()
+
+
+def _is_replaced(old: bytes, new: bytes) -> bool:
+    """By words, which a formatter keeps."""
+    words = set(re.findall(rb"\w+", old[: 1 << 15]))
+    kept = words.intersection(re.findall(rb"\w+", new[: 1 << 16]))
+    return not new or len(kept) < len(words) * _SMALLEST_SHARE_KEPT

@@ -1,0 +1,177 @@
+"""Bringing a project's database up to date with its files."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from rtk.core.paths import inside
+from rtk.safety import project
+from rtk.safety.checkpoint import coverage
+from rtk.safety.checkpoint.coverage import Coverage, is_by_product, is_in_git_dir
+from rtk.safety.checkpoint.database import Database
+from rtk.safety.checkpoint.state import NOT_HELD, WAITING, Change, State, read, same, state_of
+from rtk.safety.checkpoint.walk import TooLarge, Tree, Walk
+
+if TYPE_CHECKING:
+    from rtk.safety.checkpoint.watch import Watch
+
+_MOST_AT_ONCE = 64 << 20  # a commit has to write this out within the time limit
+_TICK, _COARSE_TICK = 20_000_000, 2_000_000_000  # ns in which a file can change again under the same date
+
+
+class Scanner:
+    """One thread at a time. `over_budget` and `written` tell of the latest transaction."""
+
+    def __init__(
+        self, root: str, database: Database, env: Mapping[str, str], budget: int, watch: Watch | None = None
+    ) -> None:
+        self.root, self.database, self.env, self.budget = root, database, env, budget
+        self.tree = Tree({})
+        self.over_budget = False
+        self.written = 0
+        self._watch = watch
+        self._version = -1
+        self.is_warm = False  # it has walked the whole tree, so the watch alone can tell what changes
+        self._deadline = 0.0
+
+    def close(self) -> None:
+        if self._watch:
+            self._watch.close()
+        self.database.close()
+
+    def enters(self, folder: str) -> bool:
+        state = self.tree.files.get(folder.removeprefix(f"{self.root}/"))
+        return state is not None and state.is_folder and state.is_held
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(self.tree.waiting) and not self._has_time()
+
+    @contextlib.contextmanager
+    def transaction(self, deadline: float) -> Iterator[None]:
+        self._deadline, self.written, self.over_budget = deadline, 0, False
+        try:
+            with self.database.transaction():
+                if self._version != (version := self.database.version):
+                    self.tree, self._version, self.is_warm = Tree(self.database.files()), version, False
+                yield
+        except BaseException:
+            self._version = -1
+            raise
+
+    def scan(self, by_rtk: bool = False) -> None:
+        """`by_rtk`: no call is to answer for what has changed."""
+        first = not self.database.setting("root")
+        if first or self.database.setting("root") != self.root:
+            self.database.set("root", self.root)
+        judge = Coverage(self.root, self.env)
+        walk = self._walk(judge, afresh=False)
+        news = self._watch.take() if self._watch else None
+        if self.is_warm and news is not None:
+            walk.paths(news | self.tree.linked)
+        else:
+            walk.everything(self._outer_git_dirs())
+            self.is_warm = True
+        changes = self._record(walk.found)
+        if not first:
+            self.database.log(changes, by_rtk)
+        if not first and any(change.path.endswith((".gitignore", "/info/exclude")) for change in changes):
+            self.database.set("rules", "changed")
+        elif any(change.path.endswith("/index") and is_in_git_dir(change.path) for change in changes):
+            self._note_tracking(judge.sign_of_tracking(self.tree.closed), first)
+
+    def _note_tracking(self, sign: str, first: bool) -> None:
+        if sign != self.database.setting("tracking"):
+            self.database.set("tracking", sign)
+            self.database.set("rules", "" if first else "changed")
+
+    def follow_rules(self) -> None:
+        """Enter and close folders as the ignore rules and the index now say."""
+        if self.database.setting("rules"):
+            walk = self._walk(judge := Coverage(self.root, self.env), afresh=True)
+            folders = (path for path, state in self.tree.files.items() if state.is_folder)
+            walk.paths([path for path in folders if judge.enters(path) == (path in self.tree.closed)])
+            self.database.log(self._record(walk.found, reclassified=True), by_rtk=True)
+            self.database.set("rules", "")
+
+    def _walk(self, judge: Coverage, afresh: bool) -> Walk:
+        return Walk(self.root, self.tree, judge, self._watch, self._deadline, self._most_paths(), afresh)
+
+    def _most_paths(self) -> int:
+        return coverage.MOST_PATHS if os.access(f"{self.root}/.git", os.F_OK) else coverage.MOST_PATHS_WITHOUT_GIT
+
+    def _outer_git_dirs(self) -> set[str]:
+        own = project.git_dir(self.root)
+        return {folder for folder in (own, project.common_dir(own)) if not inside(folder, self.root)} if own else set()
+
+    def _record(self, found: dict[str, State | None], reclassified: bool = False) -> list[Change]:
+        growth = sum(bool(state) - (path in self.tree.files) for path, state in found.items())
+        if len(self.tree.files) + growth > self._most_paths():
+            raise TooLarge
+        folder_times: dict[str, float] = {}
+        earlier = {path: self.tree.files.get(path) for path in found}
+        for path, state in found.items():
+            self.tree.put(path, state)
+        self._store([path for path in found if path in self.tree.waiting])
+        states = {path: self.tree.files.get(path) for path in found}
+        self.database.update(states)
+        changes = []
+        for path, state in states.items():
+            if reclassified or not same(earlier[path], state):
+                seen = found[path]
+                when = seen.ctime / 1e9 if seen and seen.ctime else self._folder_time(path, folder_times)
+                changes.append(Change(path, earlier[path], state, when))
+        return changes
+
+    def _folder_time(self, path: str, known: dict[str, float]) -> float:
+        """When a name last came or went in the closest folder that is left."""
+        folder = path.rpartition("/")[0]
+        if folder not in known:
+            try:
+                known[folder] = os.lstat(os.path.join(self.root, folder)).st_ctime
+            except OSError:
+                known[folder] = self._folder_time(folder, known) if folder else time.time()
+        return known[folder]
+
+    def catch_up(self) -> None:
+        """Store files that earlier scans had no time for."""
+        if self.tree.waiting and self._has_time():
+            stored = self._store(list(self.tree.waiting), unchanged_only=True)
+            self.database.update({path: self.tree.files[path] for path in stored})
+
+    def _has_time(self) -> bool:
+        return time.monotonic() < self._deadline and self.written < _MOST_AT_ONCE
+
+    def _store(self, paths: list[str], unchanged_only: bool = False) -> list[str]:
+        """Git's own state first, then the youngest files, which are the least likely to be committed."""
+        files, done = self.tree.files, []
+        for path in sorted(paths, key=lambda path: (not is_in_git_dir(path), is_by_product(path), -files[path].mtime)):
+            if not self._has_time():
+                break
+            seen = files[path]
+            state = self._stored(path, seen)
+            if not unchanged_only or (state.mode, state.size, state.mtime) == (seen.mode, seen.size, seen.mtime):
+                self.tree.put(path, state)
+                done.append(path)
+        return done
+
+    def _stored(self, path: str, seen: State) -> State:
+        if seen.size > coverage.largest(path):
+            return seen._replace(content=NOT_HELD)
+        if self.tree.stored_bytes + seen.size > self.budget and not is_in_git_dir(path):
+            self.over_budget = True
+            return seen._replace(content=NOT_HELD)
+        try:
+            facts, data = read(os.path.join(self.root, path))
+        except PermissionError:
+            return seen._replace(content=NOT_HELD)
+        except OSError:  # it is changing now, and the next scan will see how
+            return seen._replace(content=WAITING, ctime=0)
+        self.written += len(data)
+        state = state_of(facts, self.database.store(data))
+        tick = _TICK if state.ctime % 1_000_000_000 else _COARSE_TICK
+        return state._replace(ctime=0) if abs(time.time_ns() - state.ctime) < tick else state

@@ -1,0 +1,129 @@
+"""The changes that one call answers for. A checkpoint sees when a file changed, not who changed it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from typing import Literal
+
+from rtk.core.paths import inside
+from rtk.safety import open_calls
+from rtk.safety.checkpoint.coverage import is_by_product, is_in_git_dir
+from rtk.safety.checkpoint.database import CallRow, Database
+from rtk.safety.checkpoint.state import Change, State, same
+
+_LONGEST_CALL = 600  # seconds; no client waits longer
+
+Verdict = Literal["own", "other", "unsure"]
+
+
+class Stretch:
+    """`own` are the call's changes, from the first state of each path to the last. Those in `unsure` may be
+    another's, for the reason given. `others` happened meanwhile and are not the call's.
+
+    `saved` are paths that the call's savers have named, and `since` is the change up to which it has been undone.
+    """
+
+    def __init__(
+        self,
+        database: Database,
+        root: str,
+        call: CallRow,
+        env: Mapping[str, str],
+        saved: Collection[str] = (),
+        since: int = 0,
+    ) -> None:
+        self.database, self.root, self._env = database, root, env
+        self.call = self._as_it_stands(call)
+        self.first = max(call.first, since)
+        self.last = database.latest if call.last is None else call.last
+        self._saved = {path[len(root) + 1 :] for path in saved if inside(path, root)}
+        self.own: dict[str, Change] = {}
+        self.others: dict[str, Change] = {}
+        self.unsure: dict[str, str] = {}
+        self.overlaps: set[str] = set()  # the keys of calls that ran at the same time
+        self._attribute()
+
+    def _as_it_stands(self, call: CallRow) -> CallRow:
+        if call.outcome == "open" and self.database.was_denied(call, open_calls.last_shell_start(self._env)):
+            return call._replace(outcome="denied")
+        return call
+
+    def _attribute(self) -> None:
+        rows = self.database.changes(self.first, self.last)
+        if self.call.outcome == "background" and self.call.writes.complete:
+            rows += [row for row in self.database.changes(self.last) if self._could_make(self.call, row)]
+        if not rows:
+            return
+        condition = "key != ? AND first < ? AND (last IS NULL OR last > ? OR outcome = 'background')"
+        rivals = list(map(self._as_it_stands, self.database.calls(condition, self.call.key, rows[-1].id, self.first)))
+        self._inodes = {row.after.inode for row in rows if row.after and self._names(self.call, row)}
+        verdicts: dict[str, Verdict] = {}
+        net: dict[str, Change] = {}
+        for row in rows:
+            verdict = self._verdict(row, [rival for rival in rivals if self._could_make(rival, row)])
+            if verdicts.setdefault(row.path, verdict) != verdict:
+                verdicts[row.path] = "unsure"
+                self.unsure.setdefault(row.path, "something else changed it during the call too")
+            net[row.path] = row._replace(before=net.get(row.path, row).before)
+        for path, change in net.items():
+            if same(change.before, change.after):
+                self.unsure.pop(path, None)
+            elif verdicts[path] == "other" or (path in self.unsure and is_by_product(path) and change.after):
+                self.others[path] = change
+                self.unsure.pop(path, None)
+            else:
+                self.own[path] = change
+
+    def _verdict(self, row: Change, rivals: list[CallRow]) -> Verdict:
+        call = self.call
+        linked = row.after is not None and row.after.inode in self._inodes
+        named = linked or self._names(call, row) or self._was_saved(row.path)
+        if call.outcome == "denied" or (call.writes.complete and not named):
+            return "other"
+        self.overlaps.update(rival.key for rival in rivals)
+        naming = [rival for rival in rivals if self._names(rival, row)]
+        if naming and not named:
+            return "other"
+        if rival := next(iter(naming if named else rivals), None):
+            self.unsure[row.path] = f"call {rival.key} ran at the same time, and may have changed it"
+        elif call.outcome == "background" and row.time > (call.ended or 0) and not (named and call.writes.complete):
+            self.unsure[row.path] = "it changed while the call ran in the background"
+        elif call.outcome != "finished" and row.time > call.started + _LONGEST_CALL:
+            self.unsure[row.path] = "it changed long after the call, which never reported its end"
+        else:
+            return "own"
+        return "unsure"
+
+    def _was_saved(self, path: str) -> bool:
+        while path and path not in self._saved:
+            path = path.rpartition("/")[0]
+        return bool(path)
+
+    @staticmethod
+    def _names(call: CallRow, row: Change) -> bool:
+        if call.writes.names(row.path) or (call.writes.git and is_in_git_dir(row.path)):
+            return True
+        made = row.before is None and row.after is not None and row.after.is_folder  # as by `mkdir -p`
+        return made and any(inside(path, row.path) for path in call.writes.paths)
+
+    def _could_make(self, call: CallRow, row: Change) -> bool:
+        if call.outcome == "denied" or row.id <= call.first:
+            return False
+        if call.outcome != "finished" and row.time > call.started + _LONGEST_CALL:
+            return False
+        if call.writes.complete:
+            return self._names(call, row) and (call.outcome == "background" or call.last is None or row.id <= call.last)
+        return call.last is None or row.id <= call.last
+
+    @cached_property
+    def files_before(self) -> dict[str, State]:
+        return self.database.files_at(self.first)
+
+    @cached_property
+    def files_after(self) -> dict[str, State]:
+        return self.database.files_at(self.last)
+
+    def place(self, path: str) -> str:
+        return os.path.join(self.root, path)

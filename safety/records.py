@@ -1,0 +1,96 @@
+"""Reading undo records."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from rtk.core.paths import inside
+from rtk.safety.journal import NOTES, lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from rtk.safety.journal import Entry
+
+OF_AN_UNDO = "rtk undo"
+_PLACES = ("path", "source", "saved", "index", "within", "cwd", "root", "git_dir")
+
+
+class Record:
+    """One call's record, which may be spread over several stores. `pending` are its steps, oldest first."""
+
+    def __init__(self, key: str, files: list[str]) -> None:
+        self.key, self.files = key, files
+        self.time = max(map(os.path.getmtime, files), default=0.0)
+        self.entries = sorted((entry for file in files for entry in _entries(file)), key=lambda entry: entry["time"])
+        self.size: int | None = None  # on disk, once it has been measured
+        self.commands = self.of_kind("command")
+        steps = {entry["id"]: entry for entry in self.entries if entry["kind"] not in NOTES and "id" in entry}
+        for entry in self.entries:
+            if entry["kind"] == "amend" and entry["of"] in steps:
+                steps[entry["of"]]["after"] = entry["after"]
+            elif entry["kind"] in ("cancel", "undone"):
+                steps.pop(entry["of"], None)
+        self.pending = list(steps.values())
+
+    def of_kind(self, kind: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry["kind"] == kind]
+
+    @property
+    def is_of_an_undo(self) -> bool:
+        return bool(self.commands) and self.commands[0]["text"].startswith(OF_AN_UNDO)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """When its commands ran."""
+        times = [entry["time"] for entry in self.entries if entry["kind"] not in ("undoing", "undone")]
+        return (times[0], times[-1]) if times else (self.time, self.time)
+
+    def relocate(self, old: str, new: str) -> None:
+        """The project has been renamed."""
+
+        def moved(path: str) -> str:
+            return new + path[len(old) :] if inside(path, old) else path
+
+        for entry in self.entries:
+            entry.update({field: moved(entry[field]) for field in _PLACES if field in entry})
+            if "origins" in entry:
+                entry["origins"] = list(map(moved, entry["origins"]))
+
+    def mark(self, entries: list[Entry], spare_store: str) -> None:
+        """In a sandbox the record may be read-only. It then goes on in a file of the same name in `spare_store`."""
+        path = next((file for file in self.files if os.access(file, os.W_OK)), f"{spare_store}/{self.key}.jsonl")
+        with open(path, "ab") as file:
+            file.write(lines(entries))
+
+
+def _entries(path: str) -> Iterator[Entry]:
+    with open(path, "rb") as file:
+        for line in file:
+            try:
+                entry = json.loads(line)
+            except ValueError:
+                continue
+            if isinstance(entry, dict) and "kind" in entry and "time" in entry:
+                yield entry
+
+
+def one(key: str, stores: Iterable[str]) -> Record:
+    return Record(key, [path for store in stores if os.path.isfile(path := f"{store}/{key}.jsonl")])
+
+
+def every(stores: Iterable[str]) -> list[Record]:
+    files: dict[str, list[str]] = {}
+    for store in stores:
+        for name in os.listdir(store):
+            if name.endswith(".jsonl"):
+                files.setdefault(name.removesuffix(".jsonl"), []).append(f"{store}/{name}")
+    found = []
+    for key, paths in files.items():
+        try:
+            found.append(Record(key, paths))
+        except FileNotFoundError:  # pruned just now
+            continue
+    return found

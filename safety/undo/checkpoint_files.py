@@ -1,0 +1,261 @@
+"""Taking files back to what a checkpoint holds."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import stat
+from collections.abc import Collection, Iterable, Mapping
+
+from rtk.core.paths import inside, is_real_folder, upward
+from rtk.safety.checkpoint import coverage
+from rtk.safety.checkpoint.state import ENTERED, NOT_HELD, WAITING, Change, State, digest_of, read, same, state_of
+from rtk.safety.checkpoint.stretch import Stretch
+from rtk.safety.copies import Copy
+from rtk.safety.undo.later import everything_in
+from rtk.safety.undo.saved_files import CHANGED_SINCE
+from rtk.safety.undo.step import Conflict, Effect
+from rtk.safety.undo.writer import Writer
+
+
+def is_whole(path: str, state: State | None) -> bool:
+    """Whether the checkpoint has all of it. Of a git folder it has no objects."""
+    return state is None or (state.is_held and not (state.is_folder and _is_git_dir(path)))
+
+
+def _is_git_dir(path: str) -> bool:
+    return f"/{path}".endswith("/.git") or (coverage.is_in_git_dir(path) and path.split("/")[-2:-1] == ["modules"])
+
+
+def is_replaced(change: Change) -> bool:
+    """As opposed to a folder that is still one."""
+    return change.before is not None and not (change.before.is_folder and change.after and change.after.is_folder)
+
+
+def _beneath(path: str, tops: Collection[str]) -> bool:
+    return bool(tops) and any(folder in tops for folder in upward(os.path.dirname(path)))
+
+
+class CheckpointFiles:
+    """`elsewhere` are paths that a saver's entry brings back. An `interrupted` undo may have left a gap."""
+
+    def __init__(
+        self, stretch: Stretch, changes: Mapping[str, Change], elsewhere: Collection[str], interrupted: bool
+    ) -> None:
+        self._stretch, self._changes, self._interrupted = stretch, changes, interrupted
+        self._moves: dict[str, str] = {}  # what is not held can still be moved back: its old path to its new one
+        self._lacking: list[Change] = []
+        self._wanted: dict[str, Change] = {}
+        self._elsewhere = elsewhere
+        self._sort(changes)
+
+    def _sort(self, changes: Mapping[str, Change]) -> None:
+        arrived = {
+            c.after.inode: c for c in changes.values() if c.after and c.after.inode != (c.before and c.before.inode)
+        }
+        left_whole: set[str] = set()  # nothing in these is restored file by file
+        for path in sorted(changes):
+            change = changes[path]
+            if _beneath(path, left_whole) or _beneath(path, self._moves.values()):
+                continue
+            if change.before and is_replaced(change) and not is_whole(path, change.before):
+                left_whole.add(path)
+                found = arrived.get(change.before.inode)
+                if found and found.after and self._is_the_same(change, change.before, found, found.after):
+                    self._moves[path] = found.path
+                elif not self._is_elsewhere(path):
+                    self._lacking.append(change)
+            elif change.before is None and change.after and not is_whole(path, change.after) and change.after.is_folder:
+                left_whole.add(path)
+                self._wanted |= {path: change} if change.after.is_held else {}
+            elif not (
+                change.before and change.before.is_folder and change.after and change.before.mode == change.after.mode
+            ):
+                self._wanted[path] = change
+        targets = set(self._moves.values())
+        for path, change in list(self._wanted.items()):
+            if change.before is None and (path in targets or _beneath(path, targets)):
+                del self._wanted[path]
+
+    @staticmethod
+    def _is_the_same(gone: Change, before: State, found: Change, after: State) -> bool:
+        """A deleted inode is soon given to something else."""
+        if before.is_folder:
+            return after.is_folder and _is_git_dir(gone.path) <= after.is_held
+        return (before.size, before.mtime) == (after.size, after.mtime)
+
+    def _is_elsewhere(self, path: str) -> bool:
+        return any(folder in self._elsewhere for folder in upward(self._stretch.place(path)))
+
+    def _now(self, path: str, like: Iterable[State | None]) -> State | None:
+        """The file is read only if a stored state could match it."""
+        place = self._stretch.place(path)
+        try:
+            facts = os.lstat(place)
+            if stat.S_ISDIR(facts.st_mode):
+                return state_of(facts, next((s.content for s in like if s and s.is_folder), ENTERED))
+            if any(state and state.is_stored and state.size == facts.st_size for state in like):
+                facts, data = read(place)
+                return state_of(facts, digest_of(data))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except PermissionError:
+            facts = os.lstat(place)
+        return state_of(facts, NOT_HELD)
+
+    def effects(self) -> list[Effect]:
+        place = self._stretch.place
+        found = [Effect("restore", place(path)) for path in self._moves]
+        for path, change in self._wanted.items():
+            folder = (change.before or change.after or State(0, 0, 0, 0, 0, b"")).is_folder
+            if not (coverage.is_in_git_dir(path) or (folder and self._has_changes_in(path))):
+                found.append(Effect("restore" if change.before else "remove", place(path)))
+        return found + [Effect("lack", place(c.path), _why_not_held(c)) for c in self._lacking if is_missed(c)]
+
+    def _has_changes_in(self, folder: str) -> bool:
+        if not hasattr(self, "_parents"):
+            self._parents = {os.path.dirname(path) for path in self._wanted}
+        return folder in self._parents and not _is_git_dir(folder)
+
+    def conflicts(self) -> list[Conflict]:
+        found = []
+        parents: set[str] = set()
+        for path, change in self._wanted.items():
+            parents.add(os.path.dirname(path))
+            if self._has_changed(path, change) and not (coverage.is_by_product(path) and self._leave(path, change)):
+                found.append(Conflict(self._stretch.place(path), CHANGED_SINCE))
+        for folder in parents - self._changes.keys() - {""}:
+            place = self._stretch.place(folder)
+            if not is_real_folder(place) or os.path.realpath(place) != place:
+                found.append(Conflict(place, "is no longer a folder"))
+        for old, new in self._moves.items():
+            if not os.path.lexists(self._stretch.place(new)) and not self._is_back(old):
+                found.append(Conflict(self._stretch.place(new), "is gone"))
+            elif self._has_changed(old, self._changes[old]) and not self._is_back(old):
+                found.append(Conflict(self._stretch.place(old), CHANGED_SINCE))
+        return found
+
+    def _leave(self, path: str, change: Change) -> bool:
+        """A log or an object file that has been written again stays as it is."""
+        self._wanted[path] = change._replace(before=change.after, id=-1)
+        return True
+
+    def _is_back(self, path: str) -> bool:
+        now, before = self._now(path, ()), self._changes[path].before
+        return now is not None and before is not None and now.inode == before.inode
+
+    def _has_changed(self, path: str, change: Change) -> bool:
+        now = self._now(path, (change.before, change.after))
+        if same(now, change.before) or (now is None and self._interrupted):
+            return False
+        if now and change.after and now.is_folder and change.after.is_folder:
+            if change.before is None and _is_git_dir(path):
+                return self._repository_has_changed(path)
+            in_the_way = change.before is not None and not change.before.is_folder
+            names = (place[len(self._stretch.root) + 1 :] for place, _ in everything_in(self._stretch.place(path)))
+            return in_the_way and now.is_held and any(name not in self._changes for name in names)
+        if now and change.after and not change.after.is_held:  # an undo in between may have given it another inode
+            return (now.size, now.mtime) != (change.after.size, change.after.mtime)
+        return not same(now, change.after)
+
+    def _repository_has_changed(self, folder: str) -> bool:
+        then, now = (
+            {path: state.content for path, state in files.items() if inside(path, folder) and state.is_stored}
+            for files in (self._stretch.files_after, self._stretch.database.files())
+        )
+        return any(not path.endswith("/index") for path, _ in then.items() ^ now.items())
+
+    def carry_out(self, writer: Writer) -> None:
+        place = self._stretch.place
+        wanted = {path: change.before for path, change in self._wanted.items() if change.id != -1}
+        folders = {path: state for path, state in wanted.items() if state and state.is_folder}
+        for path in wanted:  # the call may have made a folder read-only
+            if is_real_folder(place(path)) and not os.access(place(path), os.R_OK | os.W_OK | os.X_OK):
+                writer.set_mode(place(path), os.lstat(place(path)).st_mode | 0o700)
+        for path in folders:
+            if not is_real_folder(place(path)) and path not in self._moves.values():
+                self._make_folder(place(path), writer)
+        for old, new in self._moves.items():
+            if os.path.lexists(place(new)) and not self._is_back(old):
+                writer.move(place(new), place(old))
+        for path in folders:
+            if not is_real_folder(place(path)):
+                self._make_folder(place(path), writer)
+        for path, state in wanted.items():
+            if state and not state.is_folder:
+                self._write(path, state, writer)
+        for path in reversed([path for path, state in wanted.items() if state is None]):
+            if _is_git_dir(path) or not self._is_in_use(place(path)):
+                writer.clear(place(path))
+        for path in reversed(folders):
+            if os.lstat(place(path)).st_mode != folders[path].mode:
+                writer.set_mode(place(path), folders[path].mode)
+        self._check(wanted)
+
+    @staticmethod
+    def _is_in_use(place: str) -> bool:
+        """A folder that the call made may hold later or ignored files. A link above it makes it another's path."""
+        parent = os.path.dirname(place)
+        return os.path.realpath(parent) != parent or (is_real_folder(place) and bool(os.listdir(place)))
+
+    @staticmethod
+    def _make_folder(place: str, writer: Writer) -> None:
+        writer.make_room(place)
+        writer.journal.add("created", path=place)
+        os.mkdir(place, 0o700)
+
+    def _write(self, path: str, wanted: State, writer: Writer) -> None:
+        place, now = self._stretch.place(path), self._now(path, [wanted])
+        if same(now, wanted):
+            return
+        if now and now.content == wanted.content and stat.S_ISREG(now.mode) and stat.S_ISREG(wanted.mode):
+            writer.set_mode(place, wanted.mode)
+            return
+        data = self._stretch.database.content(wanted.content)
+        if now and now.inode == wanted.inode and stat.S_ISREG(now.mode & wanted.mode) and _has_other_names(place):
+            Copy(place, writer.journal, link=False, kind="overwritten")
+            with open(place, "wb") as file:
+                file.write(data)
+            os.chmod(place, stat.S_IMODE(wanted.mode))
+            return
+        new = writer.journal.slot(os.path.dirname(place))
+        if stat.S_ISLNK(wanted.mode):
+            os.symlink(data, new)
+        else:
+            with open(new, "xb") as file:
+                file.write(data)
+        with contextlib.suppress(OSError):
+            owner = os.lstat(place if now else os.path.dirname(place))
+            os.chown(new, owner.st_uid, owner.st_gid, follow_symlinks=False)
+        if not stat.S_ISLNK(wanted.mode):
+            os.chmod(new, stat.S_IMODE(wanted.mode))
+        if now is None:  # otherwise `make` must see a change
+            os.utime(new, ns=(wanted.mtime, wanted.mtime), follow_symlinks=False)
+        writer.bring_back(new, place)
+
+    def _check(self, wanted: Mapping[str, State | None]) -> None:
+        for path, state in wanted.items():
+            now = self._now(path, [state])
+            if state and not (same(now, state) or (now and now.is_folder and now.mode == state.mode)):
+                raise OSError(0, f"{path} is not as it was; something else may be writing to it")
+
+
+def _has_other_names(place: str) -> bool:
+    return os.lstat(place).st_nlink > 1 and os.access(place, os.W_OK)
+
+
+def is_missed(change: Change) -> bool:
+    """Not what a tool makes again."""
+    folder = change.before is not None and change.before.is_folder
+    return not (coverage.is_rebuilt(change.path) if folder else coverage.is_by_product(change.path))
+
+
+def _why_not_held(change: Change) -> str:
+    before = change.before
+    if before and before.is_folder:
+        return "a checkpoint holds no " + ("objects of a repository" if before.is_held else "ignored folder")
+    if before and before.content == WAITING:
+        return "the checkpoint had no time to store it"
+    if before and before.size > coverage.largest(change.path):
+        return f"a checkpoint holds no file over {coverage.largest(change.path) >> 20} MB"
+    return "the checkpoint could not read it, or had no room for it"

@@ -1,0 +1,149 @@
+"""The calls that can be taken back. Each has a record from its savers, a stretch of a checkpoint, or both."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from functools import cached_property
+
+from rtk.core.paths import home, inside, project_root, repository_root, upward
+from rtk.safety import project, records, stores
+from rtk.safety.checkpoint.database import CallRow, Database
+from rtk.safety.checkpoint.stretch import Stretch
+from rtk.safety.records import Record
+
+CHECKPOINT = "checkpoint"
+"""What an `undone` entry is `of` when it is no saver's entry. It has the `paths` taken back, or `upto` by database."""
+
+
+class Call:
+    def __init__(self, key: str) -> None:
+        self.key = key
+        self.record = Record(key, [])
+        self.joined: list[Record] = []  # written during the call by savers that could not find it
+        self.rows: list[tuple[Database, str, CallRow]] = []  # with each one's root
+
+    @property
+    def records(self) -> list[Record]:
+        return [self.record, *self.joined]
+
+    @property
+    def command(self) -> str:
+        texts = [row.command for _, _, row in self.rows[:1]] or [each["text"] for each in self.record.commands]
+        return "; ".join(texts[:3]) + (f" (and {len(texts) - 3} more)" if len(texts) > 3 else "")
+
+    @property
+    def time(self) -> float:
+        """When it ended, as far as is known."""
+        ends = [row.ended if row.outcome == "finished" and row.ended else row.started for _, _, row in self.rows]
+        return max(ends + [record.span[1] for record in self.records if record.commands], default=0.0)
+
+    @property
+    def was_undone(self) -> bool:
+        return any(record.of_kind("undone") for record in self.records)
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        marks = [entry for entry in self.record.of_kind("undone") if entry["of"] == CHECKPOINT]
+        entries = [entry for record in self.records for entry in record.entries]
+        saved = [entry[field] for entry in entries for field in ("path", "source") if field in entry]
+        found = []
+        for database, root, row in self.rows:
+            since = max((mark.get("upto", {}).get(database.name, 0) for mark in marks), default=0)
+            found.append(stretch := Stretch(database, root, row, os.environ, saved, since))
+            for path in (path for mark in marks for path in mark.get("paths", {}).get(database.name, ())):
+                stretch.own.pop(path, None)
+                stretch.others.pop(path, None)
+                stretch.unsure.pop(path, None)
+        return found
+
+    @property
+    def pending(self) -> list[tuple[Record, dict[str, object]]]:
+        """The savers' entries that are left, oldest first."""
+        whole = [entry["time"] for entry in self.record.of_kind("undone") if "upto" in entry]
+        found = [(record, entry) for record in self.records for entry in record.pending]
+        return sorted((pair for pair in found if pair[1]["time"] > max(whole, default=0)), key=lambda p: p[1]["time"])
+
+
+class History:
+    """As seen from `cwd`."""
+
+    def __init__(self, cwd: str) -> None:
+        self.cwd, self.root = cwd, project_root(cwd)
+        self._in_repository = repository_root(cwd) not in (None, home())
+        self.root = self.root if self._in_repository else cwd
+        self._nearby = {project.identity(folder): folder for folder in upward(cwd)}
+        self.stores = stores.existing(cwd)
+        self.databases = dict(self._databases())
+
+    def close(self) -> None:
+        for database in self.databases:
+            database.close()
+
+    def _databases(self) -> Iterator[tuple[Database, str]]:
+        for name in stores.checkpoint_names(os.environ):
+            try:
+                database = Database(name, os.environ)
+                if root := database.setting("root"):
+                    yield database, self._where_now(root, identity_of(database))
+            except (OSError, sqlite3.Error):  # being made or deleted just now, or damaged
+                continue
+
+    def _where_now(self, root: str, identity: str) -> str:
+        renamed = project.is_unique(identity) and identity in self._nearby and project.identity(root) != identity
+        return self._nearby[identity] if renamed else root
+
+    def is_here(self, root: str) -> bool:
+        """HOME holds many projects, and is none of them. A linked worktree is a project of its own."""
+        if root == self.root:
+            return True
+        if inside(root, self.root):
+            return not inside(home(), self.root) and "/worktrees/" not in project.git_dir(root)
+        return bool(root) and inside(self.cwd, root) and not self._in_repository and not inside(home(), root)
+
+    def belongs_here(self, call: Call) -> bool:
+        roots = [root for database, root, _ in call.rows if project.identity(root) == identity_of(database)]
+        for command in call.record.commands:
+            root = command.get("root") or project_root(command["cwd"])
+            linked = "/worktrees/" in project.git_dir(root) and not call.rows
+            roots += [root, *([] if linked else command["origins"])]
+        return any(map(self.is_here, roots))
+
+    def calls(self) -> list[Call]:
+        """Newest first."""
+        found: dict[str, Call] = {}
+        for database, root in self.databases.items():
+            for row in database.calls():
+                found.setdefault(row.key, Call(row.key)).rows.append((database, root, row))
+        checkpointed = list(found.values())
+        for record in records.every(self.stores):
+            for command in record.commands:
+                if (old := command.get("root")) and (new := self._where_now(old, command["identity"])) != old:
+                    record.relocate(old, new)
+            if record.key not in found and (owner := _call_around(record, checkpointed)):
+                owner.joined.append(record)
+            else:
+                found.setdefault(record.key, Call(record.key)).record = record
+        return sorted(
+            (call for call in found.values() if call.rows or call.record.entries), key=lambda call: -call.time
+        )
+
+
+def identity_of(database: Database) -> str:
+    return "-".join(database.name.split("-")[:2])
+
+
+def _call_around(record: Record, calls: list[Call]) -> Call | None:
+    """The one finished call of that project within which the record was written."""
+    if record.is_of_an_undo or not record.commands:
+        return None
+    (start, end), folders = record.span, [record.commands[0]["cwd"], *record.commands[0]["origins"]]
+    around = [
+        call
+        for call in calls
+        for _, root, row in call.rows[:1]
+        if row.outcome == "finished" and row.started <= start and end <= (row.ended or 0)
+        if any(inside(folder, root) for folder in folders)
+    ]
+    return around[0] if len(around) == 1 else None

@@ -1,0 +1,180 @@
+"""What a shell call may write to, as far as its text tells."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from rtk.core.paths import home, inside
+from rtk.core.shell.flow import follow
+from rtk.core.shell.launchers import launch, shell_script
+from rtk.core.shell.options import Options
+from rtk.core.shell.programs import basename, subcommand_at
+from rtk.core.shell.rtk_forms import inside_rtk
+from rtk.core.shell.syntax import parse
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from rtk.core.shell.flow import Step
+    from rtk.core.shell.model import Script
+    from rtk.core.shell.words import Word
+
+_READERS = frozenset(
+    """: [ [[ basename cat cd cksum cmp column comm cut date df diff dirname du echo egrep exit export false fgrep file
+    fold free grep head hexdump hostname id jq local ls lsof md5sum nl nproc od paste pgrep popd printenv printf ps
+    pushd pwd read readlink realpath rev seq set sha1sum sha256sum shasum sleep stat strings tac tail test tr true type
+    uname unset uptime wait wc which whoami break continue return shift env""".split()
+)
+_READERS_UNLESS = {  # a word that matches makes it write, or start another program
+    "find": r"-(delete|exec|ok|fprint|fls).*",
+    "fd": r"-[a-zA-Z]*[xX].*|--exec.*",
+    "rg": r"--pre\b.*",
+    "sort": r"-[a-zA-Z]*o.*|--o.*|--compress.*",
+    "tree": r"-[a-zA-Z]*[oR].*",
+    "awk": r"-[fiEl].*|--.*|.*(print.*[>|]|system|getline).*",
+    "sed": r"-[a-zA-Z]*[iIf].*|--(i|file).*|(.*[^a-zA-Z\\-])?[gpIi]*[wWe]([\s;}].*)?",
+    "command": r"(?!-[vV]$)-.*",
+}
+_GIT_READERS = frozenset(
+    """status log diff show blame grep shortlog describe ls-files ls-tree ls-remote rev-parse rev-list cat-file
+    merge-base show-ref for-each-ref name-rev check-ignore diff-tree range-diff cherry --version""".split()
+)
+_GIT_LISTINGS = (
+    r"(branch|tag)( (-[arv]+|--(all|remotes|show-current|verbose|sort=\S+)))*"
+    r"( (-l|--list|--contains|--merged)( [^-]\S*)?)?"
+    r"|stash (list|show).*|remote( -v| get-url .*)?|worktree list.*|config (--get\S*|--list|-l)( .*)?|reflog( -\S+)*"
+)
+_GH_READERS = r"(pr|issue|run|repo|release|workflow) (view|list|diff|checks|status)\b.*|(api|search) .*"
+_WRITE_THEIR_OPERANDS = frozenset("rm rmdir unlink mv cp ln touch mkdir tee truncate chmod sed".split())
+_MOST_PATHS = 40
+
+
+class Writes:
+    """`paths` are absolute, and may be globs. With `complete` the call writes to nothing else.
+
+    `git`: it runs a git command that may write. `folders`: where its writing commands run.
+    """
+
+    def __init__(self, paths: Sequence[str] = (), complete: bool = True, git: bool = False) -> None:
+        self.paths, self.complete, self.git = list(paths), complete, git
+        self.folders: list[str] = []
+
+    @property
+    def read_only(self) -> bool:
+        return self.complete and not self.paths
+
+    def within(self, root: str) -> Writes:
+        """With the paths that concern this folder, relative to it."""
+        paths = ["*" if inside(root, path) else path[len(root) + 1 :] for path in self.paths if _overlap(path, root)]
+        unsure = any("*" in path[: len(root)] for path in self.paths)
+        return Writes(paths, self.complete and not unsure, self.git)
+
+    def names(self, path: str) -> bool:
+        """Whether the path is one of those named, or inside one. Case is ignored, as some file systems do."""
+        from fnmatch import fnmatchcase
+
+        path = path.lower()
+        return any(
+            inside(path, named) or fnmatchcase(path, named) or fnmatchcase(path, named + "/*")
+            for named in map(str.lower, self.paths)
+        )
+
+
+def _overlap(one: str, other: str) -> bool:
+    return inside(one, other) or inside(other, one)
+
+
+def of_script(script: Script, steps: list[Step], env: Mapping[str, str]) -> Writes:
+    writes = Writes()
+    _read(script, steps, env, writes)
+    writes.paths = list(dict.fromkeys(writes.paths))
+    if len(writes.paths) > _MOST_PATHS:
+        writes.paths, writes.complete = writes.paths[:_MOST_PATHS], False
+    return writes
+
+
+def _read(script: Script, steps: list[Step], env: Mapping[str, str], writes: Writes) -> None:
+    writes.complete &= not script.problem
+    for step in steps:
+        targets = [each.target for each in step.command.redirects if ">" in each.operator and not each.duplicates]
+        targets = [word for word in targets if not (word and word.best.startswith("/dev/"))]
+        for word in targets:
+            _name(word, step.cwd, env, writes)
+        plain = not (step.redefined or step.unsure or "nohup" in step.prefixes)
+        if step.argv and not (plain and _only_reads(step.argv, step.literal)):
+            _read_writer(step, plain, env, writes)
+        elif not targets:
+            continue
+        writes.folders += [step.cwd] if step.cwd else []
+
+
+def _read_writer(step: Step, plain: bool, env: Mapping[str, str], writes: Writes) -> None:
+    argv = inside_rtk(step.argv) or step.argv
+    if (at := shell_script(argv)) and step.literal and plain and basename(argv[0]) != "flock":
+        inner = parse(argv[at])
+        _read(inner, follow(inner, step.cwd, env), env, writes)
+        return
+    name, words = _program(argv[0]), step.words[len(step.words) - len(argv) + 1 :]
+    options = Options([word.best for word in words], "-e --expression" if name == "sed" else "")
+    operands = [words[at] for at in options.operand_at]
+    if name == "git":
+        writes.git = True
+        if step.cwd and len(words) > 1 and words[0].best == "-C" and words[1].literal:
+            writes.folders.append(os.path.normpath(os.path.join(step.cwd, words[1].literal)))
+    if plain and name in _WRITE_THEIR_OPERANDS and not options.has("-t --target-directory -b --backup -S --suffix"):
+        if name == "sed":
+            writes.complete &= bool(re.search(r" -[a-zA-Z]*i ", " ".join(argv))) and not options.has("-f")
+            operands = operands if options.has("-e --expression") else operands[1:]
+        for word in operands[-1:] if name == "cp" else operands:
+            _name(word, step.cwd, env, writes)
+        writes.complete &= bool(operands) and not (name == "ln" and len(operands) == 1)
+        return
+    writes.complete = False
+    for word in operands:
+        if word.literal and step.cwd and len(word.literal) < 200 and os.path.isfile(f"{step.cwd}/{word.literal}"):
+            _name(word, step.cwd, env, writes)
+
+
+def _name(word: Word | None, cwd: str | None, env: Mapping[str, str], writes: Writes) -> None:
+    value = word.value if word else None
+    if word and value and word.text[:2] in ("~", "~/"):
+        value = home(env) + value[1:]
+    if not (word and value and (cwd or value[0] == "/")) or (word.expands and ("{" in value or value[0] == "~")):
+        writes.complete = False
+        return
+    parent, last = os.path.split(os.path.join(cwd or "", value).rstrip("/") or "/")
+    path = os.path.normpath(os.path.join(os.path.realpath(parent), last))
+    writes.paths += [path, os.path.realpath(path)] if os.path.islink(path) else [path]
+
+
+def _program(word: str) -> str:
+    """A project's own `./cat` could do anything."""
+    return basename(word) if os.path.dirname(word) in ("", "/bin", "/usr/bin") else word
+
+
+def _only_reads(argv: list[str], literal: bool) -> bool:
+    inner = inside_rtk(argv)
+    if inner == []:
+        return True  # `rtk undo` keeps its own record
+    argv = inner or argv
+    name = _program(argv[0])
+    if name == "xargs":
+        return (started := launch(argv)) is not None and started.argv[0] != "uniq" and _only_reads(started.argv, False)
+    if name == "env":
+        return len(argv) == 1
+    if name in _READERS:
+        return True
+    if name == "uniq":
+        return literal and len(Options(argv[1:], "-f -s -w").operands) < 2
+    if name in _READERS_UNLESS:
+        return not any(word[:1] == "$" or re.fullmatch(_READERS_UNLESS[name], word, re.DOTALL) for word in argv[1:])
+    if name == "gh":
+        return bool(re.fullmatch(_GH_READERS, " ".join(argv[1:]), re.DOTALL))
+    if name != "git":
+        return argv[1:] == ["--version"] and "/" not in name
+    words = argv[subcommand_at(argv) :] or argv[1:]
+    if words and words[0] in _GIT_READERS:
+        return not any(word.startswith(("--output", "-O", "--open-files")) for word in words)
+    return bool(re.fullmatch(_GIT_LISTINGS, " ".join(words)))
