@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 
 from rtk.core.shell.launchers import SHELLS, basename
+from rtk.safety import open_calls
 
-_HELPERS = frozenset({"xargs", "find", "bfs", "env", "timeout", "time", "nice", "nohup", "stdbuf", "rtk"})
+_HELPERS = frozenset({"xargs", "find", "bfs", "env", "timeout", "time", "nice", "nohup", "stdbuf", "flock", "rtk"})
 _ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
 
 
@@ -50,19 +51,23 @@ def _folder_left_in_call(client: int) -> str:
     return "" if inherited else previous
 
 
-def current() -> tuple[str, list[str]]:
-    """The call's ID, and the folders in which it may have started."""
+def current() -> tuple[str, list[str], bool]:
+    """The call's ID, the folders in which it may have started, and whether the hooks keep a checkpoint of it."""
     folders = [os.environ.get("CLAUDE_PROJECT_DIR", "")]
     try:
         top = _Process(os.getpid())
     except OSError:
-        return new_id(), folders
+        return new_id(), folders, False
+    words = list(top.argv)
     try:
         while top.pid != os.getsid(0) and top.parent > 0 and (parent := _Process(top.parent)).carries_a_command:
             top = parent
+            words += top.argv
         if top.pid == os.getsid(0) or top.pid != os.getpid():
             folders.append(os.readlink(f"/proc/{top.parent}/cwd"))
             folders.append(_folder_left_in_call(top.parent))
     except OSError:
         pass
-    return new_id((top.started << 23 | top.pid) * 0x9E3779B97F4A7C15 % (2**61 - 1)), folders
+    if announced := open_calls.carried_by(" ".join(words)):
+        return announced.key, list(announced.read()[1].values()), True
+    return new_id((top.started << 23 | top.pid) * 0x9E3779B97F4A7C15 % (2**61 - 1)), folders, False

@@ -18,6 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+_MOST_FOR_THE_TRASH = 50  # it is slow, and more would bury what the user keeps there
 _NARROWING = frozenset(
     "-name -iname -path -ipath -wholename -regex -iregex -lname -empty -size -newer -newermt -mtime -mmin".split()
 )
@@ -115,12 +116,15 @@ def _emptied(names: list[str]) -> list[str]:
 def _delete_all(names: list[str]) -> tuple[set[str], Journal]:
     """Returns the names that could not be deleted."""
     own = [os.path.dirname(store) for store in stores.existing(working_dir())]
-    paths = {name: trash.located(name) for name in names}
+    paths = dict(zip(names, trash.all_located(names), strict=True))
     refuse_the_irreparable(list(paths.values()), recursive=False)
     journal, failed = Journal(f"find -delete {' '.join(names[:20])}"), set()
+    # In a sandbox, the saves are in the project.
+    paths = {name: path for name, path in paths.items() if not any(inside(path, s) or inside(s, path) for s in own)}
+    if len(paths) > _MOST_FOR_THE_TRASH:
+        left = set(trash.put_all_away(list(paths.values()), journal))
+        paths = {name: path for name, path in paths.items() if path in left}
     for name, path in paths.items():
-        if any(inside(path, store) or inside(store, path) for store in own):
-            continue  # in a sandbox, the saves are in the project
         try:
             _delete(path, journal)
         except OSError as error:

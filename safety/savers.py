@@ -64,7 +64,9 @@ def _operands(argv: list[str], rule: Rule, guard: Guard) -> Saved:
 def _repository(argv: list[str], rule: Rule, guard: Guard) -> Saved:
     from rtk.safety.git import commands
 
-    return (commands.pop_saved if rule.action == "rewrite" else commands.run_saved)(argv, run_plainly)
+    if rule.action == "rewrite":
+        return commands.pop_saved(argv, run_plainly)
+    return commands.run_saved(argv, run_plainly, guard.stash_entries)
 
 
 def _find(argv: list[str], rule: Rule, guard: Guard) -> Saved:
@@ -123,7 +125,8 @@ def _refuse(error: Exception, switch: str) -> NoReturn:
 def _report(journal: Journal, what: str, rule: str, guard: Guard) -> None:
     if journal.store:
         journal.finish()
-    if journal.saves > 0:
+    if journal.should_announce(quiet=guard.as_function):
         say(f"{what}; to take it back: rtk undo {journal.key}")
+    if journal.saves > 0:
         ledger.add("saved", rule, guard.cwd, call=journal.key)
-        prune_when_due(journal.store, guard.cwd, guard.config)
+        prune_when_due(journal, guard.config)

@@ -11,10 +11,9 @@ from rtk.core.handover import say
 from rtk.core.process import capture
 from rtk.core.shell.launchers import basename
 from rtk.safety.copies import Copy
-from rtk.safety.git import stashes
-from rtk.safety.git.backup_commit import BackupCommit
+from rtk.safety.git import backup_commit, objects, stashes
 from rtk.safety.git.repository import Repository
-from rtk.safety.git.snapshot import Snapshot, occupant, ordinary
+from rtk.safety.git.snapshot import Snapshot, occupant
 from rtk.safety.journal import Journal
 from rtk.safety.patterns import git_subcommand
 from rtk.safety.remove import refuse_the_irreparable
@@ -30,7 +29,8 @@ _WOULD_REMOVE = b"Would remove "
 
 
 class GitCommand:
-    def __init__(self, argv: list[str]) -> None:
+    def __init__(self, argv: list[str], stash_entries: bool = False) -> None:
+        self.stash_entries = stash_entries
         at = git_subcommand(argv) if basename(argv[0]) == "git" else 0
         self.argv, self.git = argv, argv[:at] or ["git"]
         self.verb = argv[at] if 0 < at < len(argv) else ""
@@ -81,9 +81,9 @@ class GitCommand:
         return self.has("--recurse-submodules") or self.output("config", "--bool", "submodule.recurse") == "true"
 
 
-def run_saved(argv: list[str], run: Runner) -> tuple[int, Journal]:
+def run_saved(argv: list[str], run: Runner, stash_entries: bool) -> tuple[int, Journal]:
     """Also for a command that is not git's, in which case the whole repository is at risk."""
-    command, journal = GitCommand(argv), Journal(" ".join(argv))
+    command, journal = GitCommand(argv, stash_entries), Journal(" ".join(argv))
     repository = command.repository
     if repository is None or "-h" in command.before_paths or "--help" in command.before_paths:
         return run(argv), journal
@@ -108,9 +108,9 @@ def _snapshot(command: GitCommand, repository: Repository, journal: Journal, run
     with contextlib.ExitStack() as afterwards:
         if submodules and command.verb != "rm" and (not known or command.enters_submodules):
             for inner in _nested(repository):
-                snapshot = Snapshot(inner, journal, untracked=_untracked(inner), in_place=not known)
+                snapshot = Snapshot(inner, journal, (), True, _untracked(inner), not known, command.stash_entries)
                 afterwards.callback(snapshot.settle, name)
-        snapshot = Snapshot(repository, journal, command.operands, files, untracked, in_place=not known)
+        snapshot = Snapshot(repository, journal, command.operands, files, untracked, not known, command.stash_entries)
         afterwards.callback(snapshot.settle, name, worktree_only_changes=not known or command.restores_from_source)
         return run(command.argv)
 
@@ -164,32 +164,16 @@ def _clean(command: GitCommand, repository: Repository, journal: Journal, run: R
     refuse_the_irreparable(paths, recursive=True)
     journal.doomed = paths
     copies: list[Copy] = []
-    backup = None
+    backup = ""
     try:
         for path in paths:
             copies.append(Copy(path, journal, link=True))
-        if files := ordinary(repository, names):
-            backup = _Backup(repository, BackupCommit(repository, repository.head()[1], False, [], files, []), journal)
+        if command.stash_entries:
+            backup = backup_commit.of_untracked(repository, names)
         return run(command.argv)
     finally:
-        lost = [copy for copy in copies if copy.settle(to_trash=True)]
-        if backup and lost:
-            stashes.offer(repository, backup.commit.stash, "clean")
-        elif backup:
-            backup.forget()
-
-
-class _Backup:
-    """A commit that goes with copies of files. Undo works from the copies."""
-
-    def __init__(self, repository: Repository, commit: BackupCommit, journal: Journal) -> None:
-        self._repository, self.commit, self._journal = repository, commit, journal
-        place = {"root": repository.root, "git_dir": repository.git_dir}
-        self._entry = journal.add("backup", **place, ref=commit.ref, stash=commit.stash)
-
-    def forget(self) -> None:
-        self._journal.cancel(self._entry)
-        self._repository.ask("update-ref", "-d", self.commit.ref, check=False)
+        if [copy for copy in copies if copy.settle(to_trash=True)]:
+            stashes.offer(repository, journal, backup, "clean")
 
 
 def _unquoted(name: bytes) -> str:
@@ -236,21 +220,19 @@ def _worktree(command: GitCommand, repository: Repository, journal: Journal, run
     folders = [row[9:] for row in listed if row.startswith("worktree ")][1:]
     here = os.path.join(repository.root, command.output("rev-parse", "--show-prefix"))
     copies: list[Copy] = []
-    backups: list[_Backup] = []
     try:
         for folder in folders:
             named = any(_names_worktree(word, folder, here) for word in command.words[1:])
             inner = Repository.find(["git", "-C", folder]) if named else None
             if inner and inner.root == os.path.realpath(folder):
                 journal.doomed = [inner.root]
-                backups.append(_Backup(repository, BackupCommit(inner, inner.head()[1], True, [], [], []), journal))
+                objects.keep(inner, journal, [inner.head()[1]], inner.index_file)
                 copies.append(Copy(inner.root, journal, link=True))
                 copies.append(Copy(inner.git_dir, journal, link=False))
         return run(command.argv)
     finally:
-        if not [copy for copy in copies if copy.settle()]:
-            for backup in backups:
-                backup.forget()
+        for copy in copies:
+            copy.settle()
 
 
 def _names_worktree(word: str, folder: str, here: str) -> bool:
