@@ -115,6 +115,7 @@ class Run:
         self.status: int | None = None  # known only in `finish`, and not behind a pipe or `;`; negative after a signal
         self.fell_back = False  # a filter failed, and output went bare
         self.ended = False  # all of the output has arrived
+        self.repeated = False  # the output may be that of several runs, whose totals must not be added up
         self.partial = False  # `head`, `tail` or a line filter may have removed any line, the totals too
         self.limit = 10_000  # characters that the client shows; a wrapper assumes a failed call
         self.spent = 0  # how many of those the shapes have used for failures and findings

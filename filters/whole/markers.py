@@ -10,7 +10,7 @@ from rtk.filters.whole.programs import Kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from rtk.filters.whole.sources import Source
+    from rtk.filters.whole.source import Source
 
 _EXPANSION = Pattern(r"\$\(.*\)|`.*`|\$\{[^}]*\}|\$\w+|\$[?#@*$!]")
 _CONVERSION = Pattern(r"%[-\d.]*[sdbq]")
@@ -52,3 +52,30 @@ def places(line: str, text: str) -> list[tuple[int, int]]:
         at = start + len(line) + 1
         spans.append((start, at))
     return spans
+
+
+def anchors(sources: list[Source], output: str) -> list[tuple[int, int, int]]:
+    """The start and end of each marker that can be trusted, and the index of the source that printed it."""
+    printers: dict[str, list[int]] = {}
+    for index, source in enumerate(sources):
+        if line := marker(source):
+            printers.setdefault(line, []).append(index)
+    has_text = any(source.opaque for source in sources)
+    found = []
+    for line, indices in printers.items():
+        spans = places(line, output)
+        looped = any(sources[index].looped for index in indices)
+        # A file may hold the same line, so beside one only the count shows that each is a marker.
+        counted = not looped and len(spans) == len(indices)
+        if counted or (not has_text and (looped or len(spans) < len(indices))):
+            found += [(start, end, indices) for start, end in spans]
+    trusted: list[tuple[int, int, int]] = []
+    for start, end, indices in sorted(found):
+        last_end, last = trusted[-1][1:] if trusted else (0, -1)
+        again = (index for index in indices if sources[index].looped and sources[last].looped)
+        index = next((index for index in indices if index > last), next(again, -1))
+        if index >= 0 and start >= last_end:
+            trusted.append((start, end, index))
+        elif has_text:
+            return []
+    return trusted

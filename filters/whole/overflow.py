@@ -9,12 +9,10 @@ from rtk.filters.channel import encode
 from rtk.filters.contract import Run, pointer
 from rtk.filters.files import left_out
 from rtk.filters.whole.markers import marker, places
-from rtk.filters.whole.programs import Kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from rtk.filters.whole.sources import Source
-    from rtk.filters.whole.split import Part
+    from rtk.filters.whole.source import Part, Source
 
 _FOR_POINTERS = 400  # characters
 _LONGEST_LOG = 16_000  # more of a log that has to be cut anyway would seldom tell more
@@ -41,7 +39,7 @@ def fitted(parts: list[Part], run: Run) -> str:
 def _fit(source: Source, text: str, room: int, run: Run) -> str:
     if len(text) <= room:
         return text
-    if source.kind is Kind.TOOL and not (source.filter and source.filter.data):
+    if source.prints_messages:
         return _log(text, min(room - _FOR_POINTERS, _LONGEST_LOG), run)
     return _start(source, text, room - _FOR_POINTERS, run)
 

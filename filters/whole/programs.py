@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from enum import Enum, auto
 
+from rtk.core.shell.flow import is_activation
 from rtk.core.shell.launchers import SHELLS
 from rtk.core.shell.options import NUMBER, Options
 from rtk.filters.contract import Pattern
@@ -39,6 +40,7 @@ _SED_RANGE = Pattern(r"\s*(\d+)(?:,(\+?)(\d+))?p\s*$")
 _SED_LINES = Pattern(r"\s*(?:(?:\d+|\$)(?:,(?:\+?\d+|\$))?[pdq]|/(?:[^/\\]|\\.)*/d)\s*$")
 _SEARCHES = ("grep", "egrep", "fgrep", "rg")
 _ANSWER_BY_STATUS = {**dict.fromkeys(_SEARCHES, "-q --quiet --silent"), "cmp": "-s --silent --quiet"}
+_VERBOSE = frozenset("mkdir rm rmdir mv cp ln chmod chown".split())
 _GIT_CONTENT = frozenset("show diff blame annotate grep cat-file format-patch range-diff diff-tree archive".split())
 
 
@@ -48,6 +50,10 @@ def kind_of(name: str, args: list[str], script: str = "") -> Kind | None:
         return Kind.SILENT
     if name in _ANSWER_BY_STATUS and Options(args, "-e -f").has(_ANSWER_BY_STATUS[name]):
         return Kind.SILENT
+    if name in ("source", ".") and not is_activation([name, *args]):
+        return Kind.FACTS
+    if name in _VERBOSE and Options(args).has("-v --verbose"):
+        return Kind.FACTS
     if name in ("echo", "printf"):
         return Kind.ECHO
     if _INTERPRETER.match(name):

@@ -13,10 +13,10 @@ from rtk.core.shell.programs import program_name
 from rtk.core.shell.rtk_forms import inside_rtk
 from rtk.core.shell.syntax import parse
 from rtk.filters.choose import filter_for
-from rtk.filters.contract import Filter
 from rtk.filters.table import TOOLS, Call, resolve
 from rtk.filters.whole import programs
 from rtk.filters.whole.programs import Kind
+from rtk.filters.whole.source import BY_SHAPE, Source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,9 +27,8 @@ if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
     from rtk.core.shell.model import Script
 
-BY_SHAPE = Filter(by_shape=True)
 _MOST_SHELLS = 4  # `bash -c` inside `bash -c`
-LISTINGS = frozenset({"find", "grep", "rg", "ls"})
+_LISTINGS = frozenset({"find", "grep", "rg", "ls"})
 
 
 class Settings:
@@ -45,34 +44,6 @@ class Settings:
 
     def leaves_raw(self, step: Step) -> bool:
         return wants_raw(self.env, step.variables) or is_excluded(step.argv, self.config)
-
-
-class Source:
-    """A command, or a pipeline, whose output reaches the model."""
-
-    def __init__(self, kind: Kind, step: Step | None = None, chosen: Filter | None = None, label: str = "") -> None:
-        self.kind, self.step, self.filter = kind, step, chosen
-        self.label = label or (step.name if step else "")
-        self.cwd = (step and step.cwd) or ""
-        self.looped = bool(step and step.command.within & {"loop", "function"})
-        self.files: list[str] = []  # whose text it prints
-        self.most_lines: int | None = None
-        self.piped = False  # so the call's status is not its own
-        self.partial = False  # any of its lines may be missing
-        self.whole_below = 0  # with fewer lines than this, `head` or `tail` has removed none
-        self.numbered = False  # by `nl` or `cat -n`
-        self.is_last = True  # the call's status is its status
-        self.members = [self]  # where the output of several cannot be told apart
-        self.succeeded_with_call = True  # only `&&` follows
-
-    @property
-    def opaque(self) -> bool:
-        """Whether its lines must stay although they may look like any tool's."""
-        return self.kind in (Kind.TEXT, Kind.EXACT, Kind.SELECTED, Kind.RAW)
-
-    def status(self, of_call: int | None) -> int | None:
-        known = self.is_last or (of_call == 0 and self.succeeded_with_call)
-        return of_call if known and not (self.piped or self.looped) else None
 
 
 def sources(script: Script, steps: list[Step], settings: Settings, depth: int = 0) -> list[Source]:
@@ -132,11 +103,12 @@ class _Reader:
             return upstream
         own = self._command(step)
         reads_data = any(source.kind is not Kind.ECHO and source.label != "yes" for source in upstream)
+        from_tools = all(source.prints_messages or source.kind is Kind.SELECTED for source in upstream)
         for source in own:
             source.numbered |= name in ("grep", "rg", "sed") and any(each.numbered for each in upstream)
             if any(each.kind is Kind.RAW for each in upstream):
                 source.kind = Kind.RAW
-            elif source.kind is Kind.TOOL and name in ("grep", "rg") and all(map(_is_chatter, upstream)):
+            elif source.kind is Kind.TOOL and name in ("grep", "rg") and from_tools:
                 source.kind = Kind.SELECTED
             elif source.kind is Kind.TOOL and (name in ("grep", "rg") or (reads_data and source.filter is BY_SHAPE)):
                 source.kind = Kind.EXACT
@@ -160,7 +132,7 @@ class _Reader:
             source.succeeded_with_call &= later <= {"&&", "|"} and "negation" not in self._script.constructs
         for source in found if not output else ():
             source.partial = True
-            if source.kind is not Kind.TOOL or source.label in LISTINGS:
+            if source.kind is not Kind.TOOL or source.label in _LISTINGS:
                 source.kind = Kind.SILENT
         return found
 
@@ -224,17 +196,12 @@ def _within(found: list[Source]) -> frozenset[str]:
 
 
 def _is_listing(upstream: list[Source]) -> bool:
-    return len(upstream) == 1 and upstream[0].kind is Kind.TOOL and upstream[0].label in LISTINGS - {"ls"}
+    return len(upstream) == 1 and upstream[0].kind is Kind.TOOL and upstream[0].label in _LISTINGS - {"ls"}
 
 
 def _keeps_a_listing(name: str, args: list[str]) -> bool:
     """Sorted by name, or narrowed by a pattern, a list of paths or matches is still that, and every line stays."""
     return (name == "sort" and set(args) <= {"-u"}) or programs.selects_lines(name, args)
-
-
-def _is_chatter(source: Source) -> bool:
-    """Whether colour codes in its output are the tool's own."""
-    return source.kind is Kind.SELECTED or (source.kind is Kind.TOOL and not (source.filter and source.filter.data))
 
 
 def _user_filter_matches(name: str, args: list[str], files: Sequence[Found]) -> bool:

@@ -9,7 +9,7 @@ from rtk.filters.channel import condense, decode, encode, without_colour
 from rtk.filters.contract import Run
 from rtk.filters.whole import general
 from rtk.filters.whole.programs import Kind
-from rtk.filters.whole.sources import BY_SHAPE, Source
+from rtk.filters.whole.source import BY_SHAPE, Source
 from rtk.filters.whole.split import split
 
 LARGEST = 16 << 20
@@ -42,6 +42,11 @@ def view(sources: list[Source], output: str, status: int | None, run: Run, stric
     sizes = {source: len(text) for source, text in parts if source.label and source.kind is not Kind.RAW}
     main = max(sizes, key=sizes.__getitem__, default=None)
     parts = [(source, _condensed(source, text, status, run, strict)) for source, text in parts]
+    if len({source.cwd for source, _ in parts if source.kind is Kind.TOOL}) == 1:  # or `./` would be ambiguous
+        parts = [
+            (source, general.relative_paths(text, source.cwd) if source.prints_messages else text)
+            for source, text in parts
+        ]
     text = "".join(text for _, text in parts)
     was_cut = len(output) < run.limit + 100 and _CLIENTS_CUT in output
     if len(text) > run.limit and not was_cut and not any(source.kind is Kind.RAW for source, _ in parts):
@@ -62,15 +67,15 @@ def _condensed(source: Source, text: str, status: int | None, whole: Run, strict
     run = Run(source.cwd, whole.keep, lambda paths: _ignored(source.cwd, paths, whole))
     run.limit, run.spent, run.tests, run.diagnostics = whole.limit, whole.spent, whole.tests, whole.diagnostics
     complete = text.count("\n") + _TRIMMED < source.whole_below
+    run.repeated = source.repeated
     run.partial = (source.partial and not complete) or _CLIENTS_CUT in text
     if not _is_plain_flood(source, text):
         text = decode(condense(source.filter, run, encode(text), source.status(status), strict))
     whole.spent = run.spent
     whole.fell_back |= run.fell_back
-    if source.filter.data:
+    if not source.prints_messages:
         return text
-    text = general.counted_repeats(general.last_progress(without_colour(text)))
-    return general.relative_paths(text, source.cwd)
+    return general.counted_repeats(general.last_progress(without_colour(text)))
 
 
 def _ignored(cwd: str, paths: Sequence[str], whole: Run) -> set[str]:

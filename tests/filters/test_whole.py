@@ -142,6 +142,20 @@ def test_a_complaint_beside_a_listing_is_no_name(project):
     assert shown.endswith("No such file or directory\nsrc/: a b c\n") and '"' not in shown
 
 
+@pytest.mark.parametrize("before", ["rm -v src/c", "set -x", "echo 'echo ready to go' > env; . ./env"])
+def test_nor_is_what_another_command_printed(project, before):
+    ok("mkdir src; touch src/a src/b src/c")
+    assert '"' not in seen(f"{before}; ls src/*").shown
+    assert '"' not in finished("rm x; ls src/*", "rtk: moved to the trash\nsrc/a\nsrc/b\nsrc/c\nsrc/d\n").shown
+
+
+@pytest.mark.parametrize("command", ["for n in 1 2; do ls src/*; done", "ls -l src; ls -l src"])
+def test_a_tool_that_ran_twice_is_told_twice(project, command):
+    ok("mkdir src; touch src/first src/second src/third src/fourth")
+    shown = seen(command).shown
+    assert shown[: len(shown) // 2] * 2 == shown != sh(command).stdout
+
+
 def test_only_the_padding_of_line_numbers_goes(project):
     Path("a").write_text("  one\n\n     7\ttwo\n" * 9)
     assert seen("nl -ba a | sed -n 1,3p").shown == "1\t  one\n2\t\n3\t     7\ttwo\n"
