@@ -35,6 +35,7 @@ class Profile:
     reads_rc = False  # its shell has the aliases and functions of the user's rc file
     keeps_folder = False  # a `cd` lasts beyond the call
     takes_folder = False  # a call can name the folder to run in
+    own_policy: tuple[str, ...] = ()  # the wrappers that rtk's policy file lets it run unasked
     rewrites = False  # rtk can keep its verdict on a changed command
 
     @property
@@ -73,6 +74,7 @@ class _Gemini(Profile):
     transcripts = "tmp/*/chats/**/*.jsonl"
     shell_tool, read_tool, edit_tool = "run_shell_command", "read_file", "replace"
     limit = 39_000
+    own_policy = ("git", "ls", "read", "cat", "head", "grep", "find")
     takes_folder = rewrites = True
 
     def folder(self, env: Mapping[str, str] = os.environ) -> str:

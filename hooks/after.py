@@ -29,8 +29,8 @@ def review(call: Finished, stages: Iterable[str] = OUTPUT_STAGES + NOTE_STAGES) 
     for name in stages:
         try:
             import_module(f"rtk.hooks.stages.{name}").after(call)
-        except Exception as error:
-            if call.env.get("RTK_DEBUG") == "1" and getattr(error, "name", "") != f"rtk.hooks.stages.{name}":
+        except Exception:
+            if call.env.get("RTK_DEBUG") == "1":
                 raise
 
 

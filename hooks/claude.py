@@ -11,7 +11,7 @@ from rtk.core.discovery import Discovery
 from rtk.core.paths import project_root
 from rtk.hooks import exit_trap, marks
 from rtk.hooks.after import whole_output
-from rtk.hooks.client import Client, hook_reply, text_field
+from rtk.hooks.client import SHIM_LINES, Client, hook_reply, text_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from rtk.hooks.client import Event, Json
     from rtk.hooks.draft import Draft
     from rtk.hooks.finished import Finished
-    from rtk.hooks.history.transcripts import Call, Transcript
+    from rtk.hooks.history.calls import Call, CallLog
     from rtk.hooks.install.targets import Plan, Target
     from rtk.hooks.permissions.verdict import Judge
     from rtk.hooks.request import Caller, Outcome, Request, Route
@@ -104,11 +104,8 @@ class Claude(Client):
         persisted = text_field(response, "persistedOutputPath")
         whole = whole_output(persisted, response["stdout"]) if persisted else response["stdout"]
         call = self.result(request, 0, response["stdout"] if whole is None else whole)
-        call.status, call.running, call.timed_out = (
-            status,
-            "backgroundTaskId" in response,
-            "timedOutAfterMs" in response,
-        )
+        call.status = status
+        call.running, call.timed_out = "backgroundTaskId" in response, "timedOutAfterMs" in response
         if call.running:
             exit_trap.leave_alone(text_field(response, "backgroundOutputPath"), request.env)
         if "shared" not in handoff:
@@ -123,9 +120,7 @@ class Claude(Client):
     def reply_after(self, payload: Json, call: Finished) -> Json:
         specific: Json = {}
         if call.shown != call.output:
-            kept = {
-                key: value for key, value in payload["tool_response"].items() if not key.startswith("persistedOutput")
-            }
+            kept = {key: value for key, value in payload["tool_response"].items() if "persistedOutput" not in key}
             specific["updatedToolOutput"] = kept | {"stdout": call.shown.removesuffix("\n")}
         return hook_reply(payload["hook_event_name"], specific, call.notes, call.warnings)
 
@@ -133,37 +128,29 @@ class Claude(Client):
         return [exit_trap.MISFIT] if marks.is_set(env, exit_trap.MISFIT) else []
 
     def plan(self, target: Target, route: Route) -> Plan:
+        plan = target.new_plan("settings.json", "$CLAUDE_PROJECT_DIR")
         if route == "guard":
-            plan = target.new_plan("settings.json", "$CLAUDE_PROJECT_DIR", "rtk-functions.sh", "rtk-guard.sh")
             return plan.hook("rtk-guard.sh", self.event).hook("rtk-functions.sh", "SessionStart", matcher=False)
-        if route == "suggest":
-            return target.new_plan("settings.json", "$CLAUDE_PROJECT_DIR", "rtk-suggest.sh").hook(
-                "rtk-suggest.sh", self.event
-            )
-        line = "rtk-rewrite.sh default" if route == "default" else "rtk-rewrite.sh paired"
-        plan = target.new_plan("settings.json", "$CLAUDE_PROJECT_DIR", "rtk-rewrite.sh").hook(
-            line, self.event, *self.after_events
-        )
-        return plan.hook(line, "SessionStart", matcher=False) if route == "default" else plan
+        plan.hook(SHIM_LINES[route], self.event, *(() if route == "suggest" else self.after_events))
+        return plan.hook(SHIM_LINES[route], "SessionStart", matcher=False) if route == "default" else plan
 
-    def calls_in(self, row: Any, transcript: Transcript) -> Iterator[Call]:
+    def calls_in(self, row: Any, log: CallLog) -> Iterator[Call]:
         if row.get("type") == "attachment":
             reply = json.loads(row["attachment"]["stdout"])["hookSpecificOutput"]
-            transcript.waiting[row["attachment"]["toolUseID"]].condensed |= "updatedToolOutput" in reply
-            transcript.waiting[row["attachment"]["toolUseID"]].executed = transcript.text(
-                reply["updatedInput"]["command"]
-            )
+            call = log.waiting[row["attachment"]["toolUseID"]]
+            call.condensed |= "updatedToolOutput" in reply
+            call.executed = log.text(reply["updatedInput"]["command"])
             return
         for part in row["message"]["content"]:
             if part.get("type") == "tool_result":
-                output = transcript.text(part.get("content"))
+                output = log.text(part.get("content"))
                 failed = re.match(_FAILED, output) if part.get("is_error") else None
                 status = int(failed[1]) if failed else None if part.get("is_error") else 0
-                yield from transcript.end(part["tool_use_id"], status, output[failed.end() if failed else 0 :])
+                yield from log.end(part["tool_use_id"], status, output[failed.end() if failed else 0 :])
             elif part.get("type") == "tool_use":
                 shell = part["name"] == self.tool and not part["input"].get("run_in_background")
                 command = part["input"]["command"] if shell else None
-                yield from transcript.begin(part["id"], part["name"], command, row.get("cwd"), row)
+                yield from log.begin(part["id"], part["name"], command, row.get("cwd"), row)
 
 
 CLIENT = Claude()

@@ -8,7 +8,7 @@ import sys
 from rtk.core.clients import CLIENTS
 from rtk.hooks.finished import Finished
 from rtk.hooks.marks import digest
-from rtk.hooks.permissions.verdict import PROMPT, Judge
+from rtk.hooks.permissions.verdict import Judge, Verdict
 from rtk.hooks.request import Request
 
 TYPE_CHECKING = False
@@ -20,12 +20,17 @@ if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
     from rtk.core.shell.model import Script
     from rtk.hooks.draft import Draft
-    from rtk.hooks.history.transcripts import Call, Transcript
+    from rtk.hooks.history.calls import Call, CallLog
     from rtk.hooks.install.targets import Plan, Target
+    from rtk.hooks.permissions.verdict import Decision
     from rtk.hooks.request import Caller, Outcome, Route
 
     Json = dict[str, Any]
     Event = Literal["start", "before", "after", "exit"]
+
+
+SHIM_LINES = {"default": "rtk-rewrite.sh default", "rewrite": "rtk-rewrite.sh paired", "suggest": "rtk-suggest.sh"}
+"""What a client runs on each route. Without an argument, the shim rewrites and expects no hook after the call."""
 
 
 class NoJudge(Judge):
@@ -34,13 +39,13 @@ class NoJudge(Judge):
     def __init__(self, can_ask: bool) -> None:
         self.can_ask = can_ask
 
-    def verdict(self, text: str, script: Script, steps: list[Step]) -> Any:
-        return PROMPT
+    def verdict(self, text: str, script: Script, steps: list[Step]) -> Verdict:
+        return Verdict.PROMPT
 
-    def restriction(self, text: str, script: Script, steps: list[Step]) -> Any:
-        return ""
+    def restriction(self, text: str, script: Script, steps: list[Step]) -> None:
+        return None
 
-    def carry(self, verdict: Any, rewritten: str, protected: bool) -> Any:
+    def carry(self, verdict: Verdict, rewritten: str, protected: bool) -> Decision:
         return ""
 
 
@@ -118,7 +123,7 @@ class Client:
     def after_install(self) -> None:
         """What must be there even if no hook ever runs."""
 
-    def calls_in(self, row: Any, transcript: Transcript) -> Iterator[Call]:
+    def calls_in(self, row: Any, log: CallLog) -> Iterator[Call]:
         """The calls that this row of a transcript completes."""
         raise NotImplementedError
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from rtk.core.files import FileProblem
-from rtk.hooks.client import hook_reply, text_field
+from rtk.hooks.client import SHIM_LINES, hook_reply, text_field
 from rtk.hooks.env_loaded import EnvLoaded
 
 TYPE_CHECKING = False
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from rtk.hooks.client import Json
     from rtk.hooks.finished import Finished
-    from rtk.hooks.history.transcripts import Call, Transcript
+    from rtk.hooks.history.calls import Call, CallLog
     from rtk.hooks.install.targets import Plan, Target
     from rtk.hooks.request import Outcome, Request, Route
 
@@ -50,17 +50,17 @@ class Codex(EnvLoaded):
         plan.edits[f"{target.folder}/config.toml"] = lambda text, wanted: _configured(text, variables if wanted else {})
         plan.steps.append("trust rtk's two hooks with /hooks in Codex; until then there are no checkpoints or notes")
         plan.steps += ["trust the project in Codex"] if target.project else []
-        return plan.hook("rtk-rewrite.sh default", self.event, *self.after_events)
+        return plan.hook(SHIM_LINES["default"], self.event, *self.after_events)
 
-    def calls_in(self, row: Any, transcript: Transcript) -> Iterator[Call]:
+    def calls_in(self, row: Any, log: CallLog) -> Iterator[Call]:
         from urllib.parse import unquote
 
         item = row["payload"]["item"]
         command = item["command"][-1] if item["type"] == "CommandExecution" else None
-        cwd = unquote(transcript.text(item.get("cwd")).removeprefix("file://"))
+        cwd = unquote(log.text(item.get("cwd")).removeprefix("file://"))
         if row["type"] == "event_msg" and row["payload"]["type"] != "item_started":
-            yield from transcript.begin(item["id"], item["type"], command, cwd, row)
-            yield from transcript.end(item["id"], item.get("exit_code"), transcript.text(item.get("aggregated_output")))
+            yield from log.begin(item["id"], item["type"], command, cwd, row)
+            yield from log.end(item["id"], item.get("exit_code"), log.text(item.get("aggregated_output")))
 
 
 def _configured(text: str, variables: dict[str, str]) -> str:

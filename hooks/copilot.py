@@ -6,7 +6,7 @@ import json
 import re
 
 from rtk.hooks.after import whole_output
-from rtk.hooks.client import Client, prefixed, text_field, with_notes
+from rtk.hooks.client import SHIM_LINES, Client, prefixed, text_field, with_notes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from rtk.hooks.client import Event, Json
     from rtk.hooks.finished import Finished
-    from rtk.hooks.history.transcripts import Call, Transcript
+    from rtk.hooks.history.calls import Call, CallLog
     from rtk.hooks.install.targets import Plan, Target
     from rtk.hooks.request import Caller, Outcome, Request, Route
 
@@ -72,9 +72,9 @@ class Copilot(Client):
         return {"modifiedResult": {"resultType": "success", "textResultForLlm": text}}
 
     def plan(self, target: Target, route: Route) -> Plan:
-        plan = target.new_plan("", "$COPILOT_PROJECT_DIR", "rtk-rewrite.sh")
+        plan = target.new_plan("", "$COPILOT_PROJECT_DIR")
         plan.suffix = " 2>/dev/null || true"  # a hook that is missing would block every command
-        entry = {"type": "command", "matcher": self.tool, "bash": plan.command("rtk-rewrite.sh default")}
+        entry = {"type": "command", "matcher": self.tool, "bash": plan.command(SHIM_LINES["default"])}
         hooks = {event: [entry | {"timeoutSec": plan.time_limit}] for event in ("preToolUse", "postToolUse")}
         plan.rivals.append(f"{target.folder}/hooks/rtk-rewrite.json")
         plan.steps += ["trust the folder when Copilot asks, or it runs no hook from it"] if target.project else []
@@ -85,16 +85,14 @@ class Copilot(Client):
 
         return str(first_row(transcript)["data"]["context"]["cwd"])
 
-    def calls_in(self, row: Any, transcript: Transcript) -> Iterator[Call]:
+    def calls_in(self, row: Any, log: CallLog) -> Iterator[Call]:
         data = row["data"]
         if row["type"] == "tool.execution_start":
             command = data["arguments"]["command"] if data["toolName"] == self.tool else None
-            yield from transcript.begin(data["toolCallId"], data["toolName"], command, transcript.project, row)
+            yield from log.begin(data["toolCallId"], data["toolName"], command, log.project, row)
         elif row["type"] == "tool.execution_complete":
-            output, _, status = _parts(transcript.text((data.get("result") or {}).get("content")))
-            yield from transcript.end(
-                data["toolCallId"], (data.get("shellExecution") or {}).get("exitCode", status), output
-            )
+            output, _, status = _parts(log.text((data.get("result") or {}).get("content")))
+            yield from log.end(data["toolCallId"], (data.get("shellExecution") or {}).get("exitCode", status), output)
 
 
 CLIENT = Copilot()

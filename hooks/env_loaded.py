@@ -6,7 +6,7 @@ import os
 
 from rtk.core.config import Config
 from rtk.core.discovery import Discovery
-from rtk.hooks.client import Client, prefixed, with_notes
+from rtk.hooks.client import SHIM_LINES, Client, prefixed, with_notes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,7 +38,8 @@ class EnvLoaded(Client):
     def new_plan(self, target: Target, settings: str = "", project_variable: str = "") -> Plan:
         from rtk.hooks.install.targets import shipped
 
-        plan = target.new_plan(settings, project_variable, "rtk-rewrite.sh")
+        plan = target.new_plan(settings, project_variable)
+        plan.command(SHIM_LINES["default"])
         plan.add("hooks/rtk-env.sh", shipped("rtk-env.sh").replace(b"CLIENT", self.name.encode()))
         return plan.add("hooks/rtk-zsh/.zshenv", shipped("rtk-zshenv.sh"))
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 
-from rtk.core.files import FileProblem, expire, read_text, write_atomically
+from rtk.core.files import expire, read_text, write_atomically
 from rtk.core.shell.words import quote
-from rtk.hooks.client import Client, hook_reply, prefixed, text_field
+from rtk.hooks.client import SHIM_LINES, Client, hook_reply, prefixed, text_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 
     from rtk.hooks.client import Json
     from rtk.hooks.finished import Finished
-    from rtk.hooks.history.transcripts import Call, Transcript
+    from rtk.hooks.history.calls import Call, CallLog
     from rtk.hooks.install.targets import Plan, Target
     from rtk.hooks.permissions.verdict import Judge
     from rtk.hooks.request import Caller, Outcome, Request, Route
@@ -108,40 +107,35 @@ class Gemini(Client):
         from rtk.hooks.install.targets import shipped
         from rtk.hooks.permissions.gemini_rules import OWN_POLICY
 
-        line = {"default": "rtk-rewrite.sh default", "suggest": "rtk-suggest.sh"}.get(route, "rtk-rewrite.sh paired")
-        plan = target.new_plan("settings.json", "${GEMINI_PROJECT_DIR}", line.split()[0])  # braces leave it to bash
+        plan = target.new_plan("settings.json", "${GEMINI_PROJECT_DIR}")  # braces leave it to bash
         plan.comments, plan.time_limit = True, plan.time_limit * 1000
         plan.suffix = " 2>/dev/null || true"  # a missing hook that prints anything blocks the command
         if route == "rewrite" and not target.project:  # 0.72 reads no policy from a project
             plan.add(f"policies/{OWN_POLICY}", shipped("gemini-policy.toml"))
-        return plan.hook(line, self.event, *self.after_events)
+        return plan.hook(SHIM_LINES[route], self.event, *self.after_events)
 
     def project_of(self, transcript: Path) -> str:
-        with contextlib.suppress(FileProblem):
-            return read_text(str(transcript).rpartition("/chats/")[0] + "/.project_root").strip()
-        return ""
+        return read_text(str(transcript).rpartition("/chats/")[0] + "/.project_root").strip()
 
-    def calls_in(self, row: Any, transcript: Transcript) -> Iterator[Call]:
+    def calls_in(self, row: Any, log: CallLog) -> Iterator[Call]:
         """A message is written again as it progresses: first with the command as typed, last with the result."""
         for entry in row["toolCalls"]:
-            key, done = transcript.text(entry["id"]), entry.get("status") in ("success", "error", "cancelled")
+            key, done = log.text(entry["id"]), entry.get("status") in ("success", "error", "cancelled")
             shell = entry["name"] == self.tool and not entry["args"].get("is_background")
-            if key in transcript.finished or not (shell or done):
+            if key in log.finished or not (shell or done):
                 continue
-            command = transcript.text(entry["args"]["command"]) if shell else None
-            cwd = os.path.normpath(os.path.join(transcript.project, transcript.text(entry["args"].get("dir_path"))))
-            yield from transcript.begin(key, entry["name"], command, cwd, row)
+            command = log.text(entry["args"]["command"]) if shell else None
+            cwd = os.path.normpath(os.path.join(log.project, log.text(entry["args"].get("dir_path"))))
+            yield from log.begin(key, entry["name"], command, cwd, row)
             if done:
-                transcript.finished.add(key)
-            if done and command and (call := transcript.waiting.get(key)):
+                log.finished.add(key)
+            if done and command and (call := log.waiting.get(key)):
                 call.executed = command if cwd == call.cwd else f"cd {quote(cwd)} && {command}"
                 ran = entry["status"] == "success"
                 _, output, _, status = _framed(
-                    transcript.text(ran and entry["result"][0]["functionResponse"]["response"]["output"])
+                    log.text(ran and entry["result"][0]["functionResponse"]["response"]["output"])
                 )
-                yield from transcript.end(
-                    key, status if ran else None, transcript.text(entry.get("resultDisplay")) or output
-                )
+                yield from log.end(key, status if ran else None, log.text(entry.get("resultDisplay")) or output)
 
 
 CLIENT = Gemini()

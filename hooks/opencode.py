@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from rtk.hooks.client import Json
     from rtk.hooks.finished import Finished
-    from rtk.hooks.history.transcripts import Call, Transcript
+    from rtk.hooks.history.calls import Call, CallLog
     from rtk.hooks.install.targets import Plan, Target
     from rtk.hooks.request import Caller, Request, Route
 
@@ -74,14 +74,14 @@ class OpenCode(Plugin):
     def plan(self, target: Target, route: Route) -> Plan:
         return self.plugin_plan(target, "plugins/rtk-hook.js", _PLUGIN)
 
-    def calls_in(self, row: Any, transcript: Transcript) -> Iterator[Call]:
+    def calls_in(self, row: Any, log: CallLog) -> Iterator[Call]:
         part, state = row["part"], row["part"]["state"]
         command = state["input"]["command"] if part["tool"] == self.tool else None
-        cwd = os.path.join(row["cwd"], transcript.text(state["input"].get("workdir")))
-        yield from transcript.begin(part["callID"], part["tool"], command, cwd, row)
+        cwd = os.path.join(row["cwd"], log.text(state["input"].get("workdir")))
+        yield from log.begin(part["callID"], part["tool"], command, cwd, row)
         if state["status"] in ("completed", "error"):
             status = (state.get("metadata") or {}).get("exit") if state["status"] == "completed" else None
-            yield from transcript.end(part["callID"], status, transcript.text(state.get("output")))
+            yield from log.end(part["callID"], status, log.text(state.get("output")))
 
 
 CLIENT = OpenCode()

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from rtk.hooks.client import Json
     from rtk.hooks.finished import Finished
-    from rtk.hooks.history.transcripts import Call, Transcript
+    from rtk.hooks.history.calls import Call, CallLog
     from rtk.hooks.install.targets import Plan, Target
     from rtk.hooks.request import Request, Route
 
@@ -79,15 +79,15 @@ class Pi(Plugin):
 
         return str(first_row(transcript)["cwd"])
 
-    def calls_in(self, row: Any, transcript: Transcript) -> Iterator[Call]:
+    def calls_in(self, row: Any, log: CallLog) -> Iterator[Call]:
         message = row["message"]
         if message["role"] == "toolResult":
-            output, _, status = _parts(transcript.text(message["content"]), bool(message.get("isError")))
-            yield from transcript.end(message["toolCallId"], status, output)
+            output, _, status = _parts(log.text(message["content"]), bool(message.get("isError")))
+            yield from log.end(message["toolCallId"], status, output)
         for part in message["content"]:
             if part.get("type") == "toolCall":
                 command = part["arguments"]["command"] if part["name"] == self.tool else None
-                yield from transcript.begin(part["id"], part["name"], command, transcript.project, row)
+                yield from log.begin(part["id"], part["name"], command, log.project, row)
 
 
 CLIENT = Pi()

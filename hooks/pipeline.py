@@ -5,14 +5,12 @@ It starts nothing, and knows no client's JSON.
 
 from __future__ import annotations
 
-from importlib import import_module
-
 from rtk.core.clients import profile
 from rtk.core.files import FileProblem, described
 from rtk.hooks.draft import Draft
 from rtk.hooks.permissions.check import PermissionCheck
 from rtk.hooks.request import Outcome
-from rtk.hooks.stages import folder, gdb, rules, skills, typed, wrap
+from rtk.hooks.stages import checkpoint, folder, gdb, hidden, rules, skills, typed, wrap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,9 +55,9 @@ def decide(
     asked_again = draft.outcome.needs_environment and request.caller.resident
     if request.paired and draft.outcome.decision != "deny" and not asked_again:
         if style == "default":
-            _try_stage(draft, "gdb", lambda draft: import_module("rtk.hooks.stages.gdb").prepare(draft))
-            _try_stage(draft, "wrap", lambda draft: import_module("rtk.hooks.stages.hidden").apply(draft))
-        _try_stage(draft, "checkpoint", lambda draft: import_module("rtk.hooks.stages.checkpoint").before(draft))
+            _try_stage(draft, "gdb", gdb.prepare)
+            _try_stage(draft, "wrap", hidden.apply)
+        _try_stage(draft, "checkpoint", checkpoint.before)
     return draft.outcome
 
 

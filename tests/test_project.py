@@ -11,6 +11,7 @@ import click
 import pytest
 
 from rtk.bin.manage.cli import cli
+from rtk.core.clients import CLIENTS
 from rtk.core.config import KEYS
 from rtk.core.shell.rtk_forms import MANAGEMENT
 from rtk.filters.table import TOOLS
@@ -29,7 +30,7 @@ ONLY_IN = {
     "click": "bin/manage/",
     "rich": "bin/manage/",
 }
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
@@ -50,6 +51,15 @@ def test_the_layers_import_only_downward(layer):
             assert not name.startswith("rtk.") or name.startswith(allowed), f"{place} imports {name}"
             assert place.startswith(ONLY_IN.get(name.partition(".")[0], "")), f"{place} imports {name}"
             assert layer != "filters" or not name.startswith("rtk.core.process"), f"{place} could start a process"
+
+
+def test_no_code_branches_on_a_clients_name():
+    """Outside the table and the files that are named for the client."""
+    words = {word: client.name for client in CLIENTS.values() for word in (client.name, client.marker)}
+    for path in (path for layer in MAY_IMPORT for path in (ROOT / layer).rglob("*.py") if path.name != "clients.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Constant) and node.value in words:
+                assert path.stem.partition("_")[0] == words[node.value], f"{path}:{node.lineno}"
 
 
 def test_the_table_and_the_console_scripts_agree():

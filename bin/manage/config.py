@@ -143,6 +143,3 @@ def edit(path: str, change: Callable[[Any], object]) -> None:
         text = tomlkit.dumps(document)
         crlf = exists and b"\r\n" in read_bytes(path)
         write_atomically(path, (text.replace("\n", "\r\n") if crlf else text).encode())
-
-
-_edit = edit

@@ -20,7 +20,7 @@ from rtk.core.files import FileProblem, read_bytes, read_text
 from rtk.core.paths import own_executable, project_root, which, working_dir
 from rtk.core.process import capture
 from rtk.hooks import jsonc
-from rtk.hooks.client import client_named
+from rtk.hooks.client import SHIM_LINES, client_named
 from rtk.hooks.install import plan, settings
 from rtk.hooks.install.targets import Plan, Target
 from rtk.hooks.resident import control
@@ -108,8 +108,8 @@ def _check_version(client: Profile) -> Iterator[Finding]:
 def _route_of(commands: list[str]) -> tuple[Route, str]:
     """With the flag of `rtk init` that installs it."""
     joined = " ".join(commands)
-    if "guard" in joined or "suggest" in joined:
-        return ("guard", " --functions") if "guard" in joined else ("suggest", " --suggest")
+    if found := re.search(r"(?:rtk-|--)(guard|suggest)", joined):
+        return ("guard", " --functions") if found[1] == "guard" else ("suggest", " --suggest")
     return ("rewrite", " --rewrite") if re.search(r"rtk-rewrite[\w-]*\.sh(?!'? default)", joined) else ("default", "")
 
 
@@ -120,8 +120,8 @@ def _check(target: Target) -> Iterator[Finding]:
     except FileProblem as problem:
         yield Level.FAULT, f"{problem}; mend it, then run `{init}`"
         return
-    route, flag = _route_of(commands)
-    planned, remedy = target.plan(route), f"run `{init}{flag}`"
+    route, flag = _route_of(commands if target.profile.rewrites else [])
+    planned, remedy = plan.plan_for(target, route), f"run `{init}{flag}`"
     title = f"{target.profile.title} ({planned.settings or target.folder})"
     yield from _check_settings(planned, title, bool(commands), remedy)
     if not commands:
@@ -141,7 +141,7 @@ def _check(target: Target) -> Iterator[Finding]:
     yield from faults
     if not any(level is Level.FAULT for level, _ in faults):
         line = next((line for line in commands if "rtk-functions" not in line), "") if planned.settings else ""
-        line = line or planned.command("rtk-rewrite.sh default")
+        line = line or planned.command(SHIM_LINES["default"])
         works = _round_trip(planned, line, route)
         yield (Level.OK, f"{line}: a round trip works") if works else (Level.FAULT, f"{line} gave no answer; {remedy}")
 

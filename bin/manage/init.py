@@ -65,7 +65,7 @@ def command(agents: tuple[str, ...], **flags: Any) -> None:
     for group in (("project", "everywhere"), tuple(_ROUTE_FLAGS)):
         if len(given := [f"--{name}".replace("everywhere", "global") for name in group if flags[name]]) > 1:
             raise click.UsageError(f"{given[0]} and {given[1]} exclude each other")
-    route = next((route for name, route in _ROUTE_FLAGS.items() if flags[name]), "default")
+    route: Route = next((route for name, route in _ROUTE_FLAGS.items() if flags[name]), "default")
     clients = _clients([*(name for name in CLIENTS if flags[name]), *map(str.lower, agents)], route, flags)
     root = project_root(os.getcwd()) if flags["project"] or flags["show"] else ""
     if flags["show"]:
@@ -114,7 +114,7 @@ def _carry_out(target: Target, route: Route | None, dry_run: bool, keep_settings
     def changes() -> list[plan.Change | plan.Move]:
         return plan.installing(target, route) if route else plan.uninstalling(target)
 
-    title, planned = target.profile.title, target.plan(route or "default")
+    title, planned = target.profile.title, plan.plan_for(target, route or "default")
     if dry_run or not changes():
         shown = [each.diff() for each in changes() if isinstance(each, plan.Move) or not each.path.endswith(".bak")]
         click.echo("\n".join(shown) or f"{title}: {'up to date' if route else 'not installed'}")
@@ -154,4 +154,4 @@ def _show(targets: list[Target]) -> None:
             found = ", ".join(plan.registered(target)) or "not installed"
         except FileProblem as problem:
             found = f"line {problem.line}: {problem.message}"
-        click.echo(f"{target.profile.title} ({target.plan('default').settings or target.folder}): {found}")
+        click.echo(f"{target.profile.title} ({plan.plan_for(target, 'default').settings or target.folder}): {found}")

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 from rtk.core.files import FileProblem, read_bytes, write_atomically
 from rtk.hooks import jsonc
+from rtk.hooks.client import client_named
 from rtk.hooks.install import settings
 from rtk.hooks.install.targets import Plan, Target
-from rtk.hooks.request import ROUTES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -114,8 +114,16 @@ def _encoded(text: str, like: bytes | None) -> bytes:
     return (_BOM + text if like and like.startswith(_BOM.encode()) else text).encode()
 
 
+def plan_for(target: Target, route: Route) -> Plan:
+    return client_named(target.client).plan(target, route)
+
+
+def _all_plans(target: Target) -> list[Plan]:
+    return [plan_for(target, route) for route in client_named(target.client).routes]
+
+
 def _all_files(target: Target) -> dict[str, bytes]:
-    return {path: content for route in ROUTES for path, content in target.plan(route).files.items()}
+    return {path: content for plan in _all_plans(target) for path, content in plan.files.items()}
 
 
 def _is_ours(path: str, current: bytes) -> bool:
@@ -142,7 +150,7 @@ def _set_aside(path: str, why: str) -> Move:
 
 def installing(target: Target, route: Route) -> list[Change | Move]:
     """The shims come before the settings that name them."""
-    plan, changes = target.plan(route), list[Change | Move]()
+    plan, changes = plan_for(target, route), list[Change | Move]()
     for path, content in plan.files.items():
         foreign = os.path.lexists(path) and not _is_ours(path, content)
         changes += [_set_aside(path, "was not written by this rtk")] if foreign else []
@@ -185,7 +193,7 @@ def _removed(files: dict[str, bytes]) -> list[Change | Move]:
 
 
 def uninstalling(target: Target) -> list[Change | Move]:
-    plan, changes = target.plan("default"), list[Change | Move]()
+    plan, changes = plan_for(target, "default"), list[Change | Move]()
     if plan.settings and settings.own_hooks(text := settings_text(plan, _read(plan.settings))):
         plain = settings.without_rtk(text)
         changes += _restored(plan.settings, plain, _was_original(plan, plain), plain.strip() == "{}")
@@ -215,7 +223,7 @@ def _was_original(plan: Plan, plain: str) -> bool:
         return False
     try:
         text = settings_text(plan, original)
-        again = (settings.without_rtk(settings.with_rtk(text, plan.target.plan(route).groups)) for route in ROUTES)
+        again = (settings.without_rtk(settings.with_rtk(text, each.groups)) for each in _all_plans(plan.target))
         return not settings.own_hooks(text) and plain in again
     except FileProblem:
         return False
@@ -223,7 +231,7 @@ def _was_original(plan: Plan, plain: str) -> bool:
 
 def registered(target: Target) -> list[str]:
     """The commands of rtk's hooks in the target's settings; or the files of rtk's that the client loads by itself."""
-    plan = target.plan("default")
+    plan = plan_for(target, "default")
     if not plan.settings:
         return [path for path in plan.files if not path.endswith((".sh", ".zshenv")) and os.path.exists(path)]
     hooks = settings.own_hooks(settings_text(plan, _read(plan.settings)))

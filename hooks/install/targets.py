@@ -9,14 +9,11 @@ from pathlib import Path
 from rtk.core.clients import CLIENTS, DEFAULT, Profile
 from rtk.core.paths import home, inside
 from rtk.core.shell.words import quote
-from rtk.hooks.client import client_named
 from rtk.hooks.install.settings import Group
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-    from rtk.hooks.request import Route
 
 KINDS = CLIENTS
 TIME_LIMIT = 30  # seconds, after which the client goes on without the hook
@@ -54,14 +51,8 @@ class Target:
         path = f"{self.folder}/{name}"
         return "~/" + quote(os.path.relpath(path, home())) if inside(path, home()) else quote(path)
 
-    def plan(self, route: Route) -> Plan:
-        return client_named(self.client).plan(self, route)
-
-    def new_plan(self, settings: str, project_variable: str, *shims: str) -> Plan:
-        plan = Plan(self, f"{self.folder}/{settings}" if settings else "", project_variable)
-        for name in shims:
-            plan.add(f"hooks/{name}", shim(name, self.client))
-        return plan
+    def new_plan(self, settings: str, project_variable: str) -> Plan:
+        return Plan(self, f"{self.folder}/{settings}" if settings else "", project_variable)
 
 
 @dataclass
@@ -85,8 +76,9 @@ class Plan:
         return self
 
     def command(self, line: str) -> str:
-        """`line` is a shim's name and its arguments."""
+        """`line` is a shim's name and its arguments. The shim becomes part of the plan."""
         name, *arguments = line.split()
+        self.add(f"hooks/{name}", shim(name, self.target.client))
         return " ".join([self.target.spelled(f"hooks/{name}", self.project_variable), *arguments]) + self.suffix
 
     def hook(self, line: str, *events: str, matcher: bool = True) -> Plan:

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import contextlib
 import os
-from importlib import import_module
+import re
 
 from rtk.core.discovery import remembered
 from rtk.core.files import expire, read_bytes, write_atomically
 from rtk.core.paths import data_dir, own_executable, private_dir
 from rtk.core.shell.words import quote
-from rtk.hooks.prelude import guards
+from rtk.hooks.prelude import checkpoint, crashes, guards, pipes, zsh
 from rtk.safety.rules import RuleSet
 
 TYPE_CHECKING = False
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _FOLDER = "shell/v1"
 _LIFETIME = 30 * 86400
-_PARTS = ("zsh", "crashes", "pipes")  # modules with `text(config)`; each may define a function `_rtk_exit_NAME`
+_PARTS = (zsh, crashes, pipes, checkpoint)  # each may define a function `_rtk_exit_NAME`, which the trap calls
 
 # A login shell may have reset PATH, and the model is told to run `rtk recall` and `rtk undo`.
 _FINDS_RTK = """case $_rtk_script in *"rtk "*)
@@ -53,11 +53,8 @@ def text(config: Config, discovery: Discovery, at_exit: str = "", wraps: bool = 
     files = discovery.rules()
 
     def build() -> str:
-        parts = []
-        for name in _PARTS:
-            with contextlib.suppress(Exception):
-                parts.append(import_module(f"rtk.hooks.prelude.{name}").text(config))
-        exits = [f'_rtk_exit_{name} "$1"' for name in _PARTS if any(f"_rtk_exit_{name}" in part for part in parts)]
+        parts = [module.text(config) for module in _PARTS]
+        exits = [f'{name} "$1"' for name in re.findall(r"function (_rtk_exit_\w+)", "".join(parts))]
         return "\n".join(
             [
                 f"_rtk_path={quote(own_executable())} _rtk_cwd=$PWD _rtk_home=${{HOME-}} _rtk_search=$PATH",

@@ -11,7 +11,7 @@ import pytest
 
 from rtk.hooks import jsonc
 from rtk.hooks.client import client_named
-from rtk.hooks.install import settings
+from rtk.hooks.install import plan, settings
 from rtk.hooks.install.targets import Target, shim
 from tests.support import ROOT, TOOLS_HOME, ok, program, sh
 
@@ -96,7 +96,7 @@ def test_any_layout_keeps_its_values_and_comments():
     ]
     for _ in range(300):
         text = "".join(token + chance.choice(["", " ", "\n", "\r\n\t", " // c\n", "/* c */"]) for token in tokens)
-        installed = settings.with_rtk(text, Target("gemini").plan("rewrite").groups)
+        installed = settings.with_rtk(text, plan.plan_for(Target("gemini"), "rewrite").groups)
         assert len(settings.own_hooks(installed)) == 2
         removed = settings.without_rtk(installed)
         assert jsonc.load(removed) == jsonc.load(text)
