@@ -1,4 +1,4 @@
-"""pre-commit, mise, just, task, turbo, tox and nox. All that they print is told by its shape."""
+"""pre-commit, mise, just, task, turbo, tox and nox. The tools that they run are told by their shape."""
 
 from __future__ import annotations
 
@@ -23,4 +23,12 @@ def select(call: Call) -> Filter | None:
         return None
     if call.rest[:1] and call.rest[0] in _OTHER_WORK.get(call.tool, ()):
         return None
+    if call.tool == "mise":
+        from rtk.filters.tasks.mise import Mise
+
+        return Filter(lambda run: [Mise(run, certain=True)], by_shape=True)
+    if call.tool == "task":
+        from rtk.filters.tasks.taskfile import Taskfile
+
+        return Filter(lambda run: [Taskfile(run, certain=True)], by_shape=True)
     return Filter(by_shape=True)

@@ -21,8 +21,8 @@ class Mise(Prefixed):
     prefix = Pattern(rf"{_NAME}(?: |$)")
     naming = Pattern(rf"{_NAME} (?:\$ |ERROR task failed$|{_TIME})")
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
+    def __init__(self, run: Run, certain: bool = False) -> None:
+        super().__init__(run, certain)
         self._passed: list[str] = []
 
     def read_own(self, lines: Lines) -> Iterable[str] | None:

@@ -8,11 +8,16 @@ from rtk.filters.contract import Condenser, Lines, Pattern, Run
 from rtk.filters.shapes.text import trimmed
 from rtk.filters.tasks.task import Task
 
+_LIKELY_NAME = Pattern(r"(?!(?:trace|debug|info|notice|warn|warning|error|fatal)$)[a-z@/][\w@:./-]*$")
 _MOST_TASKS = 500
 
 
 class Prefixed(Condenser):
-    """A prefix counts only where the runner has named that task itself, since logs have `[INFO]` and the like."""
+    """A prefix counts only where the runner has named that task itself, since logs have `[INFO]` and the like.
+
+    `certain` says that the command is this runner. Its own lines may then be missing, as they go to stderr, and
+    whatever looks like a task's name counts.
+    """
 
     prefix: Pattern
     """Gives the task's name."""
@@ -20,8 +25,9 @@ class Prefixed(Condenser):
     """A line of the runner's own about a task. It gives the name."""
     heading = "[{}]"
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, certain: bool = False) -> None:
         super().__init__(run)
+        self._certain = certain
         self.names: set[str] = set()
         self._searched = 0
         self._tasks: dict[str, Task] = {}
@@ -49,7 +55,7 @@ class Prefixed(Condenser):
         return self._tasks[name]
 
     def is_task(self, name: str) -> bool:
-        return name in self.names
+        return name in self.names or (self._certain and bool(_LIKELY_NAME.match(name)))
 
     def _learn_names(self, lines: Lines) -> None:
         """Looks ahead, because `tail` leaves only the line that ends a task."""

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import pytest
 
@@ -100,6 +101,13 @@ def test_the_tail_of_a_task_is_still_handed_to_its_tool():
         capture = load(name)
         shown = after(capture.argv, b"".join(capture.output.splitlines(keepends=True)[-25:]), partial=True)
         assert "FAIL test_count" in shown and "8 == 4" in shown and "PASSED" not in shown
+
+
+def test_tasks_are_found_without_the_runners_own_lines():
+    capture = load("tasks/mise-green")
+    stdout = re.sub(rb".*(?:\] \$ |Finished in ).*\n", b"", capture.output)
+    shown = after(capture.argv, stdout)
+    assert "[lint] All checks passed!\n" in shown and "pytest: 51 passed" in shown and "PASSED" not in shown
 
 
 def test_a_log_level_is_no_task():
