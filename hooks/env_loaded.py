@@ -23,8 +23,10 @@ class EnvLoaded(Client):
     wraps = False  # no hook can replace its output, so the functions condense
 
     def prepare_shell(self, draft: Draft) -> bool:
+        from rtk.hooks.prelude.guards import would_notice
+
         self._write_prelude(draft.config, draft.discovery, draft.env)
-        return True
+        return not would_notice(draft.text)
 
     def after_install(self) -> None:
         config = Config("")

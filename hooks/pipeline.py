@@ -40,7 +40,7 @@ def decide(
         _correct(draft, permissions, may_edit)
         if may_edit and style != "default":
             _try_stage(draft, "gdb", gdb.apply)
-    functions = style == "default" and prepare_shell(draft)
+    functions = style == "default" and bool(_try_stage(draft, "rules", prepare_shell))
     rules.apply(draft, functions=functions, default=style == "default")
     _try_stage(draft, "wrap", lambda draft: typed.apply(draft, functions))
     if not may_edit:
@@ -69,12 +69,13 @@ def _correct(draft: Draft, permissions: PermissionCheck, may_edit: bool) -> None
         draft.abandon_corrections()
 
 
-def _try_stage(draft: Draft, name: str, stage: Callable[[Draft], None]) -> None:
+def _try_stage(draft: Draft, name: str, stage: Callable[[Draft], object]) -> object:
     """A fault in one of these must not take the safety rules with it."""
     try:
-        stage(draft)
+        return stage(draft)
     except Exception as error:
         draft.explain(name, f"failed: {error!r}")
+        return None
 
 
 def _name_skipped_files(draft: Draft) -> None:

@@ -154,7 +154,8 @@ def _receive_more(connection: socket.socket, deadline: float) -> bytes:
 def main() -> None:
     os.closerange(LOCK_DESCRIPTOR + 1, min(os.sysconf("SC_OPEN_MAX"), 65536))  # hold none of the client's pipes
     os.chdir("/")
-    Resident(sys.argv[1]).run()
+    del sys.argv[0]  # so that `own_executable` finds the script that started this
+    Resident(sys.argv[0]).run()
     os._exit(0)
 
 
