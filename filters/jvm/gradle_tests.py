@@ -17,7 +17,7 @@ _TOTALS = Pattern(r"(\d{1,9}) tests? completed((?:, \d{1,9} (?:failed|skipped))+
 
 class GradleTests(Runner):
     name = "gradle test"
-    opens = r"\S.* > .* [A-Z_]{6,14}$|\d+ tests? completed, "
+    opens = r"\S.* [A-Z_]{6,14}$|\d+ tests? completed, "
     header = _EVENT
     totals = _TOTALS
 

@@ -77,7 +77,7 @@ def failure(name: str, body: Sequence[str], test_class: str) -> Failure:
 
 
 class Trace(Condenser):
-    opens = r"(?:\[ERROR\] )?\s+at [\w$./@-]+.*\("
+    opens = r"(?:\[ERROR\] )?\s+at [\w$./@-]++.*\("
 
     def take(self, lines: Lines) -> Iterable[str] | None:
         trace = lines.take_while(_TRACE)

@@ -13,9 +13,9 @@ from rtk.filters.table import Call
 
 _OPTIONS = Pattern(r"Run options: .*--seed[ =](\d+)")
 _NOISE = Pattern(r"# Running:$|[.FES]++$|Finished in [\d.]+s, [\d.]+ runs/s, [\d.]+ assertions/s\.$")
-_RESULT = Pattern(r"(\S.*#.*) = [\d.]+ s = ([.FES])$")
+_RESULT = Pattern(r"(\S[^#]*+#.*) = [\d.]+ s = ([.FES])$")
 _HEADING = Pattern(r"(?: {0,2}\d+\) )?(Failure|Error|Skipped):$")
-_NAME = Pattern(r"(\S.*#.*?)(?: \[(.+:\d+)\])?:$")
+_NAME = Pattern(r"(\S[^#]*+#.*?)(?: \[(.{1,500}:\d+)\])?:$")
 _RERUN = Pattern(r"(?:bin/)?rails test (\S+:\d+)$")
 _TOTALS = Pattern(r"(\d{1,9}) runs, \d+ assertions, (\d{1,9}) failures, (\d{1,9}) errors, (\d{1,9}) skips$")
 _END = Pattern("|".join([_HEADING.source, _RERUN.source, _TOTALS.source, _RESULT.source, "Finished in "]))

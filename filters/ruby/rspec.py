@@ -23,7 +23,7 @@ _TOTALS = Pattern(r"(\d{1,9}) examples?, (\d{1,9}) failures?(?:, (\d{1,9}) pendi
 _RERUN = Pattern(r"rspec '?(\S+?)'? # (.*)")
 _GROUP = Pattern(r"[\w#./](?!.*:$|n error occurred )")
 _EXAMPLE = Pattern(r"(?:  )++[\w#.:/](?!.*(?:=>|[,{\[]$))")  # not the inside of a value that a test printed
-_FAILED = Pattern(r" +(.*) \(FAILED - (\d+)\)$")
+_FAILED = Pattern(r" ++(.*) \(FAILED - (\d+)\)$")
 
 
 def select(call: Call) -> Filter | None:
