@@ -49,7 +49,9 @@ def main() -> None:
             facts = (row["command"], row.get("cwd"), row.get("status"), row["output"])
             kind = waste.add(session, *facts)
             sources[kind].add(file.stem)
-            notes.add(recorded(*facts, session), kind)
+            call = recorded(*facts)
+            call.request.session = session
+            notes.add(call, kind)
             if args.show and args.show in kind:
                 print(f"--- {kind}, in {row.get('cwd')}\n$ {row['command'][:300]}\n{row['output'][:300]}")
         notes.end_source()

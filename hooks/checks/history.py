@@ -150,9 +150,10 @@ def _load(key: str, env: Mapping[str, str]) -> Summary | None:
 
 def _store(key: str, summary: Summary, env: Mapping[str, str]) -> None:
     data = json.dumps({"failing": summary.failing, "ran": summary.ran}).encode()
-    for make_folder in (lambda: private_dir(_FOLDER, env), lambda: f"{spool.writable(env)}/test-runs"):
+    for in_spool in (False, True):
         with contextlib.suppress(OSError):
-            os.makedirs(folder := make_folder(), exist_ok=True)
+            folder = f"{spool.writable(env)}/test-runs" if in_spool else private_dir(_FOLDER, env)
+            os.makedirs(folder, exist_ok=True)
             write_atomically(f"{folder}/{key}", data, 0o600, durable=False)
             expire(folder, _LIFETIME)
             return

@@ -38,14 +38,16 @@ def _append(path: str, data: bytes) -> bool:
     return True
 
 
-def _pass_on(data: bytes) -> None:
+def _pass_on(data: bytes) -> bool:
+    """False if the reader has gone."""
     while data:
         try:
             data = data[os.write(1, data) :]
         except BlockingIOError:  # another writer to this pipe has made it non-blocking
             select.select([], [1], [])
         except BrokenPipeError:
-            return
+            return False
+    return True
 
 
 def relay(path: str) -> None:
@@ -56,9 +58,11 @@ def relay(path: str) -> None:
             break
         if not (data := os.read(0, _CHUNK)):
             return
-        _pass_on(data)
+        has_reader = _pass_on(data)
         copy.add(data)
-    waiting = []  # what the tool has written already is kept, but nothing is waited for
+        if not has_reader:
+            break
+    waiting: list[bytes] = []  # what the tool has written already is kept, but nothing is waited for
     while len(waiting) < 2 and select.select([0], [], [], 0)[0]:
         waiting.append(os.read(0, _CHUNK))
     os.close(0)

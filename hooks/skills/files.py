@@ -25,7 +25,7 @@ _KINDS = {
     int: "a whole number",
     float: "a number",
 }
-_PATTERNS = ("output", "unless_output")
+_PATTERNS = ("output", "signs", "unless_output")
 _KEYWORDS = ("action", "look_up")
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _built: dict[str, tuple[list[Entry], list[Skill]]] = {}
@@ -84,8 +84,8 @@ def _entry(table: object) -> Entry:
         raise ValueError("a skill needs a name, and a command or an output")
     if fields["output"]:
         _check_remedy(fields)
-    elif fields["look_up"] or fields["typed"] or fields["unless_output"]:
-        raise ValueError("`look_up`, `typed` and `unless_output` need `output`")
+    elif fields["look_up"] or fields["typed"] or fields["signs"] or fields["unless_output"]:
+        raise ValueError("`look_up`, `typed`, `signs` and `unless_output` need `output`")
     if fields["action"] not in ("rewrite", "hint"):
         raise ValueError("action must be rewrite or hint")
     if not 0 <= fields["confidence"] <= 1:

@@ -13,6 +13,7 @@ DEFAULTS: dict[str, Any] = {
     "name": "",
     "command": [],
     "output": [],
+    "signs": [],
     "unless_output": [],
     "typed": "",
     "look_up": "",
@@ -46,6 +47,7 @@ class Skill:
         self.learned = learned
         self.name: str = fields["name"]
         self.output: list[str] = fields["output"]
+        self.signs: list[str] = fields["signs"]
         self.unless_output: list[str] = fields["unless_output"]
         self.typed: str = fields["typed"]
         self.look_up: str = fields["look_up"]

@@ -96,7 +96,9 @@ def _for_files(draft: Draft, step: Step, words: list[Word], base: str) -> Repair
         if word.literal is None or not is_downward(path) or os.path.lexists(f"{cwd}/{path}"):
             return {}
         new = respelled(path, base, cwd)
-        if bases_with(path, cwd, top if new.startswith("..") else min(top, base, key=len)) != [base]:
+        # Without a repository, a path that stays below this folder may start from any parent.
+        limit = top if new.startswith("..") or repository_root(cwd) else min(top, base, key=len)
+        if bases_with(path, cwd, limit) != [base]:
             return {}
         repairs[word] = new + word.best[len(path) :]
     if step.name == "git" and (not inside(base, top) or _may_be_tracked(list(repairs), cwd, top)):

@@ -50,8 +50,12 @@ def symptoms(call: Finished) -> Iterator[tuple[Skill, int, Symptom]]:
     if not steps:
         return
     written = files.load_trusted(Discovery(call.request.cwd, call.env, call.config).skills())
-    switches, text = database.load(call.env), _searched(call.output)
-    for skill in written.after:
+    ends = _ends(call.output)
+    skills = [skill for skill in written.after if not skill.signs or any(sign in ends for sign in skill.signs)]
+    if not skills:
+        return
+    switches, text = database.load(call.env), _plain(ends)
+    for skill in skills:
         suspects = [step for step in steps if _is_suspect(skill, step)]
         if not (suspects and switches.is_on(skill)):
             continue
@@ -65,9 +69,13 @@ def symptoms(call: Finished) -> Iterator[tuple[Skill, int, Symptom]]:
                     yield skill, text.count("\n", 0, match.start()), Symptom(call, step, captured)
 
 
-def _searched(output: str) -> str:
-    if len(output) > 2 * _EACH_END:
-        output = output[:_EACH_END].rpartition("\n")[0] + "\n" + output[-_EACH_END:].partition("\n")[2]
+def _ends(output: str) -> str:
+    if len(output) <= 2 * _EACH_END:
+        return output
+    return output[:_EACH_END].rpartition("\n")[0] + "\n" + output[-_EACH_END:].partition("\n")[2]
+
+
+def _plain(output: str) -> str:
     lines = re.sub(r"\x1b\[[\d;]*m|\x1b\(B|\r", "", output).split("\n")
     return "\n".join(line[:_LONGEST_LINE] for line in lines)
 

@@ -62,6 +62,11 @@ def test_left_alone(web, typed):
     assert "already in" not in reply.note and reply.command.count("web") == typed.count("web")
 
 
+def test_a_package_named_like_its_repository_is_not_the_root(web, project, monkeypatch):
+    monkeypatch.chdir(project)
+    assert not hook("wc project/README.md").note
+
+
 def test_a_path_that_git_still_knows(web):
     lay("web/src/a.ts")
     ok("git add . && git commit -qm Inner && rm -r web")

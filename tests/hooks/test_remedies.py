@@ -42,9 +42,13 @@ def repository(project):
         ("cd web && cd api", "`../api`"),
         ("cd web && rm web/src/a.ts", "`src/a.ts`"),
         ("cd web && sed -i s/a/b/ web/src/a.ts", "`src/a.ts`"),
+        ("cd web && cat web/src/*.ts", "`src/*.ts`"),
+        ("git -C api add a.ts", None),
         ("ls a.ts", "`web/src/a.ts`"),
         ("head -3 src/a.ts | wc -l", "`web/src/a.ts`"),
         ("grep x lib/b.py; echo done", "`api/b.py`"),
+        ("sh b.py", "`api/b.py`"),
+        ("awk 1 b.py", "`api/b.py`"),
         ("python3 b.py", "`api/b.py`"),
         ("""python3 -c 'open("guide.md")'""", "`docs/guide.md`"),
         ("cat index.md", None),  # twice nearby
@@ -70,6 +74,7 @@ def test_zsh_words_it_differently(repository):
         ("python3 -c 'import shopkit'", True),
         ("python3 -m shopkit 2>&1 | tail -1", True),
         ("cd src && python3 -c 'import shopkit'", True),
+        ("python3 -c 'import editable'", True),
         ("python3 -c 'import nowhere'", False),
         ("python3 -c 'import json.shopkit'", False),
         ("""python3 -c 'print("ModuleNotFoundError: No module named \\047shopkit\\047")'""", False),
@@ -77,7 +82,8 @@ def test_zsh_words_it_differently(repository):
 )
 def test_a_module_of_the_virtualenv(project, command, expected):
     virtualenv("env311", "shopkit/__init__.py")
-    lay("src/main.py")
+    lay("src/main.py", "lib/editable.py")
+    lay("env311/lib/python3.11/site-packages/_shop.pth", text=f"{project}/lib\n")
     note = told(ran(command))
     assert "env311/bin/python" in note if expected else note == ""
 
@@ -92,6 +98,9 @@ def test_an_externally_managed_python(home, project):
 
     assert "python3 -m venv .venv" in note()
     assert "uv venv" in note("uv")
+    assert "venv" in told(
+        finished("pip install x 2>&1 | tail -1", 0, "hint: See PEP 668 for the detailed specification.")
+    )
     virtualenv(".venv")
     assert "`uv pip install --python .venv/bin/python ...`" in note()
     lay(".venv/bin/pip")

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import glob
 import os
 
 from rtk.core.paths import inside
 from rtk.hooks.folders.danger import is_destructive
 from rtk.hooks.folders.index import SearchArea
-from rtk.hooks.folders.paths import bases_with, repeated_base
+from rtk.hooks.folders.paths import bases_with, repeated_base, respelled
 from rtk.hooks.skills.lookups import Symptom
 
 _MOST_DEPTH = 10
@@ -16,13 +17,15 @@ _MOST_DEPTH = 10
 def look_up(symptom: Symptom) -> str:
     cwd = symptom.cwd
     missing = os.path.normpath(os.path.join(cwd, symptom.captured["path"]))
-    if not cwd or os.path.lexists(missing):
+    if not cwd or os.path.lexists(missing) or symptom.step.argv[1:2] == ["-C"]:
         return ""
     area, path = SearchArea(cwd, symptom.call.request.project, symptom.env), os.path.relpath(missing, cwd)
     exists = os.path.isdir if symptom.step.name == "cd" else os.path.lexists
     if not inside(missing, area.top):
         return ""
     base = repeated_base(path, cwd)
+    if base and "*" in path and "**" not in path and glob.glob(path, root_dir=base):
+        return respelled(path, base, cwd)
     if base and exists(f"{base}/{path}"):
         found = [f"{base}/{path}"]
     elif is_destructive(symptom.step.argv[:2]):  # a namesake is not what it was meant to remove

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import glob
 import os
 
+from rtk.core.files import FileProblem, read_text
 from rtk.core.paths import which
 from rtk.hooks.skills.lookups import Symptom, virtualenvs
 
@@ -22,6 +24,11 @@ def look_up(symptom: Symptom) -> str:
 
 
 def _has_module(virtualenv: str, module: str) -> bool:
-    name = glob.escape(module.replace(".", "/"))
-    forms = [name, f"{name}.py", f"{name}.*so", f"__editable__.{name}-*.pth", f"_{name}.pth", f"{name}.pth"]
-    return any(glob.glob(f"{glob.escape(virtualenv)}/lib/*/site-packages/{form}") for form in forms)
+    """An editable install is a .pth file that names a folder, or a finder named after the project."""
+    packages, name = f"{glob.escape(virtualenv)}/lib/*/site-packages", glob.escape(module.replace(".", "/"))
+    folders = [packages]
+    for path in glob.glob(f"{packages}/*.pth"):
+        with contextlib.suppress(OSError, FileProblem):
+            folders += [glob.escape(line) for line in read_text(path).splitlines() if line.startswith("/")]
+    forms = [name, f"{name}.py", f"{name}.*so", f"__editable___{name}_*_finder.py"]
+    return any(glob.glob(f"{folder}/{form}") for folder in folders for form in forms)
