@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from rtk.filters.contract import Lines, Pattern, Run
 from rtk.filters.jvm import stack
-from rtk.filters.shapes.testrun import Failure, Runner, counts
+from rtk.filters.shapes.testrun import Failure, Runner
 from rtk.filters.shapes.text import BLANK, trimmed
 
 _LEVEL = r"(?:\[(?:INFO|WARNING|ERROR)\] )?"  # version 2.12, the default until Maven 3.9, prints none
@@ -56,8 +56,8 @@ class Surefire(Runner):
             run, failures, errors, skipped, flaky = (int(number or 0) for number in totals.groups())
             passed = run - failures - errors - skipped - flaky
             found = {"failed": failures, "errors": errors, "passed": passed, "skipped": skipped, "flaky": flaky}
-            crashed = self._started and f"{counts(found) if run else 'Tests run: 0'}; no result for {self._started}"
-            self.ended(found, crashed, green=not crashed)
+            crashed = self._started and f"; no result for {self._started}"
+            self.ended(found, totals[0][totals[0].index("Tests run") :] + crashed, green=not crashed)
             self._class = self._started = ""
             self._explained = {}
         elif old := lines.match(_OLD_LISTED):

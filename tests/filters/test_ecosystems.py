@@ -72,7 +72,11 @@ def test_behind_any_command_each_failure_is_found_once(name, failures):
 @pytest.mark.parametrize(
     "name, count, facts",
     [
-        ("jvm/mvn-failing", 45, ["CartTest.sums", "expected: <6> but was: <5>", '["2", "3"]', "bad price", "2 failed"]),
+        (
+            "jvm/mvn-failing",
+            45,
+            ["CartTest.sums", "expected: <6> but was: <5>", '["2", "3"]', "bad price", "Failures: 2"],
+        ),
         ("ruby/rspec-failing", 14, ["spec/cart_spec.rb:8", "knows jam", "spec/cart_spec.rb[1:1:3]", "7 failures"]),
         ("dotnet/test-failing", 14, ["CartTests.cs:9", "adding 2 jars", "6 failed"]),
         ("dotnet/build-errors", 8, ["CS0246", "MemberNotNullWhen", "2 Error(s)"]),
