@@ -37,6 +37,7 @@ class Draft:
         self.claimed: dict[Step, list[tuple[int, int, str]]] = {}  # with the edits of each
         self.guarded: set[Step] = set()  # a safety rule needs their edits
         self.watched: set[Step] = set()  # a safety rule may turn out to need their wrapper
+        self.only_saved: set[Step] = set()  # guarded for a built-in save alone, which a checkpoint may stand in for
 
     @property
     def protected(self) -> bool:

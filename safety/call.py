@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
-from rtk.core.shell.launchers import SHELLS, basename
+from rtk.core.shell.launchers import LAUNCHERS, SHELLS
+from rtk.core.shell.programs import basename
 from rtk.safety import open_calls
 
-_HELPERS = frozenset({"xargs", "find", "bfs", "env", "timeout", "time", "nice", "nohup", "stdbuf", "flock", "rtk"})
+_HELPERS = {"find", "bfs", "rtk"} | {name for name, row in LAUNCHERS.items() if row.kind in ("prefix", "xargs")}
 _ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
 
 

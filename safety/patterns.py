@@ -11,8 +11,6 @@ _WHOLE_WORD_OPTIONS = ("find", "go", "terraform")
 _ABBREVIATING = ("git", "rm", "chmod", "cp", "mv")
 _GLOBAL_ANYWHERE = ("kubectl", "oc", "helm", "gh", "aws", "npm", "make")  # also after the subcommand
 
-git_subcommand = subcommand_at
-
 
 class Words:
     """A command split into options and operands, each by its index. `unknown` words are yet to be expanded."""

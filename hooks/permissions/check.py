@@ -70,6 +70,7 @@ class PermissionCheck:
             self._refuse()
             return
         self._withdraw_harmful_edits()
+        self._leave_to_checkpoint()
         must_ask = outcome.decision == "ask"
         final = draft.script.edited(draft.edits) if draft.edits else draft.text
         if not (must_ask or self._differs(final)):
@@ -101,6 +102,26 @@ class PermissionCheck:
                 continue
             draft.withdraw(step)
             draft.explain("permission", f"{step.name}: left as typed, since {reason}")
+
+    def _leave_to_checkpoint(self) -> None:
+        """A save that would cost the user a prompt is dropped where the call's checkpoint holds the same files."""
+        draft = self._draft
+        steps = [step for step in draft.claimed if step in draft.only_saved]
+        if not (steps and draft.edits and draft.request.paired):
+            return
+        if self._judge.carry(self._judge.verdict(*self._current), draft.script.edited(draft.edits), False) is not None:
+            return
+        from rtk.safety.at_risk import paths_at_risk
+        from rtk.safety.checkpoint.projects import holds  # it imports SQLite
+
+        try:
+            risks = [paths_at_risk(step, draft.cwd) for step in steps]
+            held = all(paths is not None and holds(draft.cwd, paths, draft.config, draft.env) for paths in risks)
+        except (OSError, ValueError):
+            return
+        for step in steps if held else ():
+            draft.withdraw(step)
+            draft.explain("permission", f"{step.name}: left as typed, since the checkpoint holds its files")
 
     def _differs(self, command: str) -> bool:
         request = self._draft.request

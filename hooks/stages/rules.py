@@ -16,14 +16,14 @@ from rtk.core.shell.words import quote
 from rtk.hooks.request import travels
 from rtk.hooks.stages import wrap
 from rtk.hooks.user_shell import displaced_names
-from rtk.safety.rules import RUN_TIME, RuleSet
+from rtk.safety.rules import RUN_TIME, SAVING, RuleSet
 from rtk.safety.survey import Findings, guard_eval, is_settled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
     from rtk.hooks.draft import Draft
-    from rtk.safety.rules import Match
+    from rtk.safety.rules import Match, Rule
 
 TOKEN_WASTE = "RTK_BLOCK_TOKEN_WASTE"
 
@@ -53,6 +53,8 @@ def apply(draft: Draft, functions: bool = False, default: bool = False) -> None:
             continue
         findings = Findings(rules, step, draft.env)
         findings.matches = [match for match in findings.matches if _counts_in_hook(draft, step, match)]
+        if default and not config.flag("safety.stash_entries"):
+            findings.matches = [match for match in findings.matches if not _is_about_stash_entries(match.rule)]
         outcome.warnings += findings.notices
         outcome.notes += findings.notices + findings.unreachable_warnings(draft.request.client)
         _decide(draft, findings)
@@ -98,6 +100,10 @@ def _counts_in_hook(draft: Draft, step: Step, match: Match) -> bool:
     return match.rule.env_var != TOKEN_WASTE or step.variables.get(TOKEN_WASTE, draft.env.get(TOKEN_WASTE)) == "1"
 
 
+def _is_about_stash_entries(rule: Rule) -> bool:
+    return rule.changes_stash or rule.when == "stash_has_rtk_backup"
+
+
 def _decide(draft: Draft, findings: Findings) -> None:
     outcome = draft.outcome
     for match in findings.with_action("block", "suggest_tool", "ask"):
@@ -121,6 +127,10 @@ def _route(draft: Draft, step: Step, findings: Findings, default: bool) -> None:
         draft.watched.add(step)
         return
     draft.guarded.add(step)
+    if default and all(
+        match.rule.action in SAVING and match.rule.found.scope == "built-in" for match in findings.matches
+    ):
+        draft.only_saved.add(step)
     draft.explain("rules", ", ".join(match.rule.name for match in findings.matches) + ": decided when it runs")
     text, runner = draft.text.strip(), _runner(draft, step, default)
     alone = len(draft.steps) == 1 and to_bytes(text) == draft.script.source[step.words[0].start : step.words[-1].end]

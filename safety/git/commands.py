@@ -9,13 +9,12 @@ import re
 
 from rtk.core.handover import say
 from rtk.core.process import capture
-from rtk.core.shell.launchers import basename
+from rtk.core.shell.programs import basename, subcommand_at
 from rtk.safety.copies import Copy
 from rtk.safety.git import backup_commit, objects, stashes
 from rtk.safety.git.repository import Repository
 from rtk.safety.git.snapshot import Snapshot, occupant
 from rtk.safety.journal import Journal
-from rtk.safety.patterns import git_subcommand
 from rtk.safety.remove import refuse_the_irreparable
 
 TYPE_CHECKING = False
@@ -31,7 +30,7 @@ _WOULD_REMOVE = b"Would remove "
 class GitCommand:
     def __init__(self, argv: list[str], stash_entries: bool = False) -> None:
         self.stash_entries = stash_entries
-        at = git_subcommand(argv) if basename(argv[0]) == "git" else 0
+        at = subcommand_at(argv) if basename(argv[0]) == "git" else 0
         self.argv, self.git = argv, argv[:at] or ["git"]
         self.verb = argv[at] if 0 < at < len(argv) else ""
         self.words = argv[at + 1 :] if self.verb else []

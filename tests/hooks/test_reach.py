@@ -6,7 +6,9 @@ import shutil
 
 import pytest
 
+from rtk.hooks.client import client_named
 from rtk.hooks.draft import Draft
+from rtk.hooks.pipeline import decide
 from rtk.hooks.request import Caller, Request
 from rtk.hooks.stages import rules
 from tests.safety.helpers import tree, write_rule
@@ -65,6 +67,41 @@ def test_a_block_holds_where_rtk_cannot_stand(home):
 def test_the_text_changes_only_where_no_function_reaches(home, marked):
     (home / ".bashrc").write_text("alias cp='cp -i'\nalias mv='/bin/mv -i'\nunlink() { command unlink \"$@\"; }\n")
     assert staged(marked.replace("@", ""), functions=True) == marked.replace("@", "rtk run --function -- ")
+
+
+@pytest.mark.needs("git")
+def test_under_a_function_the_stash_is_left_as_it_is(monkeypatch):
+    ok("git init -q; echo 1 > a; git add a; git commit -qm first")
+    discard = "echo 2 > a; git stash -q; rtk run --function -- git stash drop -q 2> /dev/null; cat a; git checkout -q a"
+    reset = "echo 3 > a; rtk run --function -- git reset -q --hard 2> /dev/null; git stash list"
+    assert (ok(discard), ok(reset)) == ("1\n", "")
+    monkeypatch.setenv("RTK_STASH_ENTRIES", "1")
+    assert (ok(discard), "RTK: reset backup" in ok(reset)) == ("2\n", True)
+
+
+@pytest.mark.needs("git")
+def test_a_save_costs_a_prompt_only_where_the_checkpoint_would_miss_something(project, home):
+    """Gemini CLI has no shell functions, and a rule that allows `rm` does not allow `rtk run -- rm`."""
+    ok("git init -q; mkdir -p d node_modules/x ~/.gemini; touch a.o b ../out node_modules/x/f; ln -s ../out link")
+    allowed = [f"run_shell_command({name})" for name in ("rm", "mv", "cp", "git")]
+    (home / ".gemini/settings.json").write_text(json.dumps({"tools": {"allowed": allowed}}))
+    client = client_named("gemini")
+
+    def changes(command):
+        request = client.request({"tool_input": {}}, command, Caller(dict(os.environ), str(project), 0))
+        request.paired = True
+        return decide(request, client.judge, "default").command is not None
+
+    held = ["rm b", "rm -f *.o d/*", "rm link", "cp ../out .", "mv b d", "git reset --hard", "git stash pop"]
+    missed = [
+        "rm -rf node_modules",
+        "rm ../out",
+        "rm b; rm $f",
+        "cp b link",
+        "git clean -xdf",
+        "git -C .. reset --hard",
+    ]
+    assert [command for command in held + missed if changes(command)] == missed
 
 
 @pytest.mark.parametrize(
