@@ -31,6 +31,7 @@ def pipe_filter(args: list[str]) -> Filter | None:
         return Filter(by_shape=True)
     name = words.value("-f --filter")
     argv = _TYPICAL.get(name, name if name in TOOLS else name.replace("-", " ", 1)).split()
-    if not (argv and (call := resolve(argv))):
+    call = resolve(argv) if argv else None
+    if call is None or call.tool == "read":
         raise UsageError(f"no filter is called {name!r}; name a tool, as in pytest or git-log, or leave -f out")
     return filter_for(call) or Filter(by_shape=True)

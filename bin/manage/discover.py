@@ -3,71 +3,166 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict
+import time
+from collections import defaultdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import click
 
 from rtk.bin.manage.output import table
 from rtk.bin.manage.progress import read_transcripts
-from rtk.bin.manage.reach import Replay
+from rtk.bin.manage.replay import recorded
+from rtk.core import tokens
 from rtk.core.paths import inside, project_root, working_dir
+from rtk.core.shell.flow import follow
+from rtk.core.shell.syntax import parse
+from rtk.filters.whole.programs import Kind
+from rtk.filters.whole.view import View
 from rtk.hooks.history import transcripts
+from rtk.hooks.history.waste import Waste
+from rtk.hooks.stages.condense import replayed
 
-_MOST_ROWS = 15
+_THIS_PROJECT = "\0"
+
+
+@dataclass
+class Sum:
+    calls: int = 0
+    tokens: int = 0
+    saved: int = 0
+
+    def add(self, size: int, saved: int) -> None:
+        self.calls += 1
+        self.tokens += size
+        self.saved += saved
+
+
+class Savings:
+    """Each call counts once, under the tool that printed most of it.
+
+    `exact` is a file's text, what the agent selected or computed, and what the settings exclude.
+    """
+
+    def __init__(self) -> None:
+        self.reached: dict[str, Sum] = defaultdict(Sum)
+        self.unfiltered: dict[str, Sum] = defaultdict(Sum)
+        self.exact, self.already, self.total = Sum(), Sum(), Sum()
+        self.waste = Waste()
+        self._seen: set[int] = set()
+
+    @property
+    def tokens_reached(self) -> int:
+        return sum(part.tokens for part in self.reached.values()) + self.already.tokens
+
+    def by_saving(self) -> list[tuple[str, Sum]]:
+        return sorted(self.reached.items(), key=lambda item: -item[1].saved)
+
+    def by_cost(self) -> list[tuple[str, Sum]]:
+        return sorted(self.unfiltered.items(), key=lambda item: -item[1].tokens)
+
+    def add(self, call: transcripts.Call, session: str) -> None:
+        identity = hash((call.id, call.command))  # a resumed session repeats the calls of the one before
+        if not call.command:
+            self.waste.edited(session)
+        if call.status is None or identity in self._seen:
+            return
+        self._seen.add(identity)
+        self.waste.add(session, call.command, call.cwd, call.status, call.output)
+        finished = recorded(call.command, call.cwd, call.status, call.output, client=call.client)
+        size, saved, account = tokens.of_result(call.output, finished.limit), 0, self.already
+        if not (call.condensed or _was_wrapped(call)):
+            seen = replayed(finished)
+            saved = size - tokens.of_result(seen.text, finished.limit) if seen.text != call.output else 0
+            account = self._account(seen, saved)
+        account.add(size, saved)
+        self.total.add(size, saved)
+
+    def _account(self, seen: View, saved: int) -> Sum:
+        label = "".join(filter(str.isprintable, seen.label)) or "(shell only)"
+        if saved or seen.has_filter:
+            return self.reached[label]
+        return self.unfiltered[label] if seen.kind is Kind.TOOL else self.exact
+
+
+def _was_wrapped(call: transcripts.Call) -> bool:
+    steps = follow(parse(call.executed), None, {}) if "rtk" in call.executed else []
+    return any(step.name == "rtk" and step.argv[1:2] not in (["run"], ["raw"], ["gdb"]) for step in steps)
 
 
 @click.command("discover")
-@click.option("--project", is_flag=True, help="Only calls made in the current project.")
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
-def command(project: bool, form: str) -> None:
-    """Replay your transcripts: what rtk reaches, what it would save, and what has no filter. Nothing is run.
+@click.option(
+    "-p",
+    "--project",
+    is_flag=False,
+    flag_value=_THIS_PROJECT,
+    metavar="[TEXT]",
+    help="Only calls made in the current project, or in folders whose path holds TEXT.",
+)
+@click.option("-a", "--all", "everywhere", is_flag=True, help="Calls of every project, which is the default.")
+@click.option("-s", "--since", type=click.IntRange(0), metavar="DAYS", help="Only sessions used in the last DAYS.")
+@click.option("-l", "--limit", type=click.IntRange(0), default=15, metavar="N", help="Rows in each table.")
+@click.option("-f", "--format", "form", type=click.Choice(["text", "json"]), default="text")
+def command(project: str | None, everywhere: bool, since: int | None, limit: int, form: str) -> None:
+    """Replay your transcripts: what rtk would save, and what has no filter. Nothing is run.
 
     \b
     Example:
-      rtk discover --project
+      rtk discover --project --since 30
     """
     root = project_root(working_dir())
-    replay = Replay()
+    savings = Savings()
+
+    def is_wanted(folder: str) -> bool:
+        return everywhere or not project or (inside(folder, root) if project == _THIS_PROJECT else project in folder)
 
     def read(path: Path, report: transcripts.Report) -> None:
-        for call in transcripts.Transcript(path).calls(report):
-            if not project or inside(call.cwd, root):
-                replay.add(call)
+        if since is None or time.time() - path.stat().st_mtime <= since * 86400:
+            for call in transcripts.Transcript(path).calls(report):
+                if not call.command or is_wanted(call.cwd):
+                    savings.add(call, str(path))
 
     read_transcripts(read, transcripts.find())
     if form == "json":
-        _print_json(replay)
-    elif replay.total.calls:
-        _print_text(replay)
+        _print_json(savings)
+    elif savings.total.calls:
+        _print_text(savings, limit)
     else:
-        click.echo("no shell calls found in the transcripts of Claude Code or Gemini CLI")
+        click.echo("no shell calls found in your clients' transcripts")
 
 
-def _print_json(replay: Replay) -> None:
+def _print_json(savings: Savings) -> None:
     report = {
-        "calls": replay.total.calls,
-        "tokens": replay.total.tokens,
-        "tokens_reached": replay.tokens_reached,
-        "tokens_saved": replay.total.saved,
-        "tokens_already_condensed": replay.already.tokens,
-        "tokens_held_back": replay.held_back.tokens,
-        "reached": {label: asdict(part) for label, part in replay.by_saving()},
-        "unfiltered": {label: asdict(part) for label, part in replay.by_cost()},
+        "calls": savings.total.calls,
+        "tokens": savings.total.tokens,
+        "tokens_reached": savings.tokens_reached,
+        "tokens_saved": savings.total.saved,
+        "tokens_already_condensed": savings.already.tokens,
+        "tokens_held_back": savings.exact.tokens,
+        "turns_saved_estimate": round(savings.waste.turns_saved, 1),
+        "wasted_turns": dict(savings.waste.counts.most_common()),
+        "reached": {label: asdict(part) for label, part in savings.by_saving()},
+        "unfiltered": {label: asdict(part) for label, part in savings.by_cost()},
     }
     click.echo(json.dumps(report, indent=1))
 
 
-def _print_text(replay: Replay) -> None:
-    total = replay.total
-    share_reached, share_saved = (part / max(total.tokens, 1) for part in (replay.tokens_reached, total.saved))
+def _print_text(savings: Savings, limit: int) -> None:
+    total = savings.total
+    share_reached, share_saved = (part / max(total.tokens, 1) for part in (savings.tokens_reached, total.saved))
     click.echo(f"{total.calls:,} shell calls printed {total.tokens:,} tokens; rtk reaches {share_reached:.0%} of them")
     click.echo(f"the filters would save {total.saved:,} tokens ({share_saved:.0%} of all)")
-    click.echo(f"already condensed: {replay.already.tokens:,} tokens")
-    click.echo(f"piped, redirected or excluded: {replay.held_back.tokens:,} tokens")
-    if reached := replay.by_saving()[:_MOST_ROWS]:
-        click.echo()
-        table(("reached", "calls", "tokens", "saved"), [(name, s.calls, s.tokens, s.saved) for name, s in reached])
-    if unfiltered := replay.by_cost()[:_MOST_ROWS]:
-        click.echo()
-        table(("no filter", "calls", "tokens"), [(name, s.calls, s.tokens) for name, s in unfiltered])
+    click.echo(f"already condensed: {savings.already.tokens:,} tokens")
+    click.echo(f"files' text, and what was selected, computed or excluded: {savings.exact.tokens:,} tokens")
+    click.echo(f"apart from that, an estimated {savings.waste.turns_saved:,.0f} model turns would be saved")
+    tables: dict[tuple[str, ...], list[tuple[str | int, ...]]] = {
+        ("reached", "calls", "tokens", "saved"): [
+            (name, s.calls, s.tokens, s.saved) for name, s in savings.by_saving()
+        ],
+        ("no filter", "calls", "tokens"): [(name, s.calls, s.tokens) for name, s in savings.by_cost()],
+        ("wasted turns", "calls"): [*savings.waste.counts.most_common()],
+    }
+    for heading, rows in tables.items():
+        if rows[:limit]:
+            click.echo()
+            table(heading, rows[:limit])

@@ -13,6 +13,7 @@ _COMMENTS = {
     "js jsx mjs cjs ts tsx mts cts rs go c h cc cpp cxx hh hpp java cs kt kts scala swift php dart": r"//(?![/!]|go:)",
     "sql lua hs": "--",
 }
+_WORTH_A_POINTER = 60  # characters of comments
 _MOST_HELD = 200_000  # lines
 
 
@@ -46,6 +47,8 @@ class Abridged(Condenser):
             opening = {at for at, line in enumerate(lines) if definitions.opens(line)}
             kept = sorted(sorted(kept, key=lambda at: at not in opening)[: max(self._most - 1, 0)])
             shown = [f"{at + 1}:{lines[at]}" for at in kept]
+        elif sum(map(len, lines)) - sum(map(len, shown)) < _WORTH_A_POINTER:
+            return shown
         staying = set(kept)
         missing = [f"{at + 1}:{line}" for at, line in enumerate(lines) if at not in staying]
         key = self.run.keep(missing) if missing else None

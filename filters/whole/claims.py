@@ -80,7 +80,9 @@ def _owner_of_unknown(sources: list[Source], current: int, following: int, takes
     for source in (sources[current], *skipped, *sources[following : following + 1]):
         if source.by_shape:
             return source
-    return Source(Kind.FACTS) if skipped or takes_any_line else sources[current]
+    if skipped or takes_any_line:
+        return Source(Kind.FACTS, label=(skipped or [sources[current]])[0].label)
+    return sources[current]
 
 
 def _extend(parts: list[Part], source: Source, text: str) -> None:

@@ -146,3 +146,36 @@ def test_outline(project):
 
 def test_an_empty_outline_says_so(files):
     assert ok("rtk read --outline 'big file'") == "no definitions recognised in 4000 lines\n"
+
+
+SOURCE = "".join(
+    f"# about {name} and what it is for\ndef {name}():\n" + "    print('a line of its body')\n" * 6 + "\n"
+    for name in "abc"
+)
+
+
+@pytest.mark.parametrize(
+    ("options", "same_as"),
+    [
+        ("--tail-lines 3", "tail -n 3 a.py"),
+        ("--tail-lines 3 -n", "cat -n a.py | tail -n 3"),
+        ("--head-lines=3", "head -n 3 a.py"),
+        ("-l none", "cat a.py"),
+        ("-m 99", "cat a.py"),
+        ("--level aggressive", "grep -n def a.py"),
+    ],
+)
+def test_upstreams_options(project, options, same_as):
+    (project / "a.py").write_text(SOURCE)
+    assert sh(f"rtk read a.py {options}").stdout == sh(same_as).stdout
+
+
+def test_an_abridged_file_says_what_is_missing(project):
+    (project / "a.py").write_text(SOURCE)
+    *lines, pointer = sh("rtk read a.py -m 5").stdout.splitlines()
+    assert (
+        lines == ["1:# about a and what it is for", "2:def a():", "11:def b():", "20:def c():"]
+        and "23 lines left out" in pointer
+    )
+    *lines, pointer = sh("rtk read a.py -l minimal").stdout.splitlines()
+    assert lines == [line for line in SOURCE.splitlines() if line and line[0] != "#"] and "6 lines left out" in pointer

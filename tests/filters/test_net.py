@@ -132,3 +132,21 @@ def test_rtk_json_and_log_read_a_file_or_stdin(project, source):
 def test_rtk_json_explains_itself(project, words, status, message):
     done = sh(f"rtk json {words}")
     assert (done.returncode, message in done.stdout) == (status, True)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("--keys-only", '{users:[{id:num,name?:str|null} x3],"a b":{c:{d:bool}}}'),
+        ("--keys-only -d 1", '{users:[… x3],"a b":{…}}'),
+        ("--depth 3", '{"users":[{"id":1.10,"name":"é"},{"id":2,"name":null},{"id":3}],"a b":{"c":{"d":true}}}'),
+        ("-d 1", '{"users":[…3],"a b":{…1}}'),
+    ],
+)
+def test_rtk_json_gives_less_when_asked(project, options, expected):
+    document = '{"users": [{"id": 1.10, "name": "é"}, {"id": 2, "name": null}, {"id": 3}], "a b": {"c": {"d": true}}}'
+    assert sh(f"rtk json {options}", stdin=f"\ufeff{document}\r\n").stdout == f"{expected}\n"
+
+
+def test_what_is_not_json_has_no_keys(project):
+    assert sh("rtk json --keys-only", stdin='{"a": 1,\n').stdout == '{"a": 1,\n'
