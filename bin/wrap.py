@@ -6,6 +6,7 @@ import os
 import sys
 
 from rtk.bin.nearest import for_arguments, for_command
+from rtk.core.clients import profile, running
 from rtk.core.exclusions import is_excluded, is_off, wants_raw
 from rtk.core.handover import become, end, prepare, say
 from rtk.core.paths import working_dir
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from rtk.filters.contract import Filter
     from rtk.safety.rule_file import Action
 
-_IN_GEMINI_POLICY = ("git", "ls", "read", "cat", "head", "grep", "find")
 _HOOK_ONLY: tuple[Action, ...] = ("suggest_tool", "ask")
 
 
@@ -33,7 +33,7 @@ def wrap(argv: list[str], bare: bool = False, as_function: bool = False) -> NoRe
     """bare: the output goes to a file or a pipe, and the agent typed this.
     as_function: a shell function called it, so no hook has applied the user's exclusions.
     """
-    if os.environ.get("GEMINI_CLI") and argv[0] in _IN_GEMINI_POLICY:
+    if argv[0] in profile(running()).own_policy:
         _refuse_if_unjudged()
     argv = _spelled_out(argv)
     if argv[0] in TOOLS and TOOLS[argv[0]].own:

@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-_MOST_FOR_THE_TRASH = 50  # it is slow, and more would bury what the user keeps there
+MOST_FOR_THE_TRASH = 50  # it is slow, and more would bury what the user keeps there
 _NARROWING = frozenset(
     "-name -iname -path -ipath -wholename -regex -iregex -lname -empty -size -newer -newermt -mtime -mmin".split()
 )
@@ -121,7 +121,7 @@ def _delete_all(names: list[str]) -> tuple[set[str], Journal]:
     journal, failed = Journal(f"find -delete {' '.join(names[:20])}"), set()
     # In a sandbox, the saves are in the project.
     paths = {name: path for name, path in paths.items() if not any(inside(path, s) or inside(s, path) for s in own)}
-    if len(paths) > _MOST_FOR_THE_TRASH:
+    if len(paths) > MOST_FOR_THE_TRASH:
         left = set(trash.put_all_away(list(paths.values()), journal))
         paths = {name: path for name, path in paths.items() if path in left}
     for name, path in paths.items():

@@ -112,7 +112,8 @@ def delete_for_find(names: list[str], taken_over: list[str], guard: Guard) -> No
         status, journal = find_delete.delete(names, taken_over)
     except (CannotSave, OSError) as error:
         _refuse(error, "RTK_SAFE_COMMANDS")
-    _report(journal, "moved to the trash", "rm-to-trash", guard)
+    what = "saved first" if len(names) > find_delete.MOST_FOR_THE_TRASH else "moved to the trash"
+    _report(journal, what, "rm-to-trash", guard)
     end(status)
 
 
