@@ -8,9 +8,10 @@ import os
 import sys
 from functools import cache
 
+from rtk.core.clients import running
 from rtk.core.gdb.elf import examine
 from rtk.core.handover import become, end, prepare, say
-from rtk.core.paths import own_executable, which, working_dir
+from rtk.core.paths import is_installed, own_executable, which, working_dir
 from rtk.core.shell.programs import basename
 
 TYPE_CHECKING = False
@@ -57,6 +58,7 @@ def _parse(args: list[str]) -> argparse.Namespace:
     add("--core", metavar="FILE", help="report on a core dump, and run nothing")
     add("--auto", action="store_true", help="trace only a program that cannot notice it")
     add("--json", action="store_true", help="each report as one line of JSON")
+    add("--condensed", action="store_true", help=argparse.SUPPRESS)
     # For the agent's shell, after a call: the operands are folders.
     add("--dumps-since", type=float, help=argparse.SUPPRESS)
     add("--keep", action="store_true", help=argparse.SUPPRESS)
@@ -100,7 +102,10 @@ def main(args: list[str]) -> NoReturn:
     if can_trace and basename(argv[0]) == "cargo":
         _run_cargo(argv, options)
     if executable and executable.sanitized and not options.timeout:
-        _run_sanitized(argv)
+        _condense_sanitizers(argv)
+    starts_others = path is not None and (executable is None or is_installed(path, working_dir()))
+    if can_trace and starts_others and running() and not (options.condensed or os.isatty(2)):
+        _condense_sanitizers([own_executable(), "gdb", "--condensed", *options.own, "--", *argv])
     if can_trace and path and options.breaks and executable and executable.traceable:
         _run_with_breakpoints(path, argv, options)
     if options.breaks:
@@ -122,7 +127,7 @@ def _run_cargo(argv: list[str], options: argparse.Namespace) -> None:
         wrap.wrap(cargo.with_runner(argv, [own_executable(), "gdb", *options.own, "--"]))
 
 
-def _run_sanitized(argv: list[str]) -> NoReturn:
+def _condense_sanitizers(argv: list[str]) -> NoReturn:
     from rtk.bin import wrap
     from rtk.filters.contract import Filter
     from rtk.filters.native.sanitizer import Sanitizer

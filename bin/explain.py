@@ -103,6 +103,10 @@ class Reporter:
             crashed = [each for each in stacks if each["system_id"] == dump.pid or len(stacks) == 1]
             report["python"] = crashed[0]["frames"] if crashed else []
         self.tell("crash", {**report, "command": dump.command}, dump.program)
+        if dump.is_cut:
+            self.note(
+                "the dump was too large to keep whole; for callers and values, put `rtk gdb --` before the command"
+            )
 
     def _unexplained(self, command: str, number: int, cause: str) -> None:
         self.note(f"`{command[:80]}` crashed with {signal.Signals(number).name}; no place is known, as {cause}")

@@ -189,7 +189,7 @@ def run_on_input(chosen: Filter) -> int:
 def _finish(pump: Pump, name: str) -> int:
     status = pump.drain()
     bare, shown = (sample.tokens(status) for sample in (pump.bare, pump.shown))
-    ledger.add("run", name, pump.run.cwd, bare=bare, shown=shown, key=pump.entry.key)
+    ledger.add("run", name, pump.run.cwd, bare=bare, shown=shown, key=pump.entry.key, fallback=pump.run.fell_back)
     if pump.write_error and pump.write_error.errno != errno.EPIPE:
         say(f"write error: {pump.write_error.strerror}")
         return status or 1

@@ -23,7 +23,7 @@ def _opened(core: str, program: str | None) -> Iterator[Session]:
         if header:  # a library may have been opened by a relative path
             folders = dict.fromkeys(os.path.dirname(path) for path in header.files if path.isprintable())
             session.console_command(f"set solib-search-path {':'.join(folders)}")
-        if program := program or (header and header.program):
+        if program := program or (header.program if header else None):
             session.ask(f"-file-exec-and-symbols {c_string(program)}")
         session.ask(f"-target-select core {os.path.abspath(core)}")
         if session.error:

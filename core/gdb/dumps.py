@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
     from rtk.core.gdb.core_file import CoreFile
 
-MOST_FOLDERS = 1000
+NEAR, FAR = 300, 3000
+"""How many folders are searched around every call, and after one that has failed."""
 _NO_PROGRAM_RUNS_IN = frozenset("node_modules venv site-packages __pycache__ CMakeFiles incremental".split())
 _CLOCK_STEP = 0.02  # a file's time can lag behind the clock by this much
 
@@ -40,7 +41,7 @@ def naming(settings: str = "/proc/sys/kernel") -> Naming | None:
     return Naming(folder, re.sub("%.", "*", re.sub("%[pPiIstugc]", "[0-9]*", name)))
 
 
-@lru_cache(maxsize=20 * MOST_FOLDERS)
+@lru_cache(maxsize=5 * FAR)
 def _listing(folder: str, changed: int, name: str) -> tuple[list[str], list[str]]:
     """The folders in it, and the other entries that match. The resident lists a folder again only once it changes."""
     folders, files = [], []
@@ -54,16 +55,16 @@ def _listing(folder: str, changed: int, name: str) -> tuple[list[str], list[str]
     return folders, files
 
 
-def walk(roots: Iterable[str], name: str, deep: bool = True) -> Iterator[tuple[str, list[str]]]:
-    """Folders, the nearest first, each with its files that are named like a dump."""
+def walk(roots: Iterable[str], name: str, reach: int) -> Iterator[tuple[str, list[str]]]:
+    """Folders, the nearest first, each with its files that are named like a dump. Reach 0 is the roots alone."""
     waiting = deque(dict.fromkeys(roots))
     seen = set(waiting)
-    for _ in range(MOST_FOLDERS):
+    for _ in range(reach or len(seen)):
         if not waiting:
             return
         folder = waiting.popleft()
         try:
-            if not deep and "*" not in name:  # no need to list what may be a huge folder
+            if not reach and "*" not in name:  # no need to list what may be a huge folder
                 yield (
                     folder,
                     [path for path in [f"{folder}/{name}"] if os.path.lexists(path) and not os.path.isdir(path)],
@@ -73,14 +74,14 @@ def walk(roots: Iterable[str], name: str, deep: bool = True) -> Iterator[tuple[s
         except OSError:
             continue
         yield folder, files
-        if deep and len(seen) < MOST_FOLDERS:
+        if len(seen) < reach:
             waiting.extend(each for each in below if each not in seen)
             seen.update(below)
 
 
-def written_since(start: float, roots: Iterable[str], names: Naming, deep: bool = True) -> list[CoreFile]:
-    """Oldest first. A dump from a session that is still going belongs to someone else's command."""
-    folders = walk([names.folder], names.name, False) if names.folder else walk(roots, names.name, deep)
+def written_since(start: float, roots: Iterable[str], names: Naming, reach: int = FAR, pid: int = 0) -> list[CoreFile]:
+    """Oldest first. A dump from a session that is still going, and is not that of `pid`, is someone else's."""
+    folders = walk([names.folder], names.name, 0) if names.folder else walk(roots, names.name, reach)
     paths = {os.path.realpath(path) for _, files in folders for path in files if not os.path.islink(path)}
     if not paths:
         return []
@@ -89,13 +90,14 @@ def written_since(start: float, roots: Iterable[str], names: Naming, deep: bool 
     found = [
         dump
         for dump in map(core_file.read, paths)
-        if dump and dump.time >= start - _CLOCK_STEP and dump.owner == os.geteuid() and not _is_foreign(dump.session)
+        if dump and dump.time >= start - _CLOCK_STEP and dump.owner == os.geteuid()
     ]
-    return sorted(found, key=lambda dump: dump.time)
+    return sorted((dump for dump in found if not _is_foreign(dump.session, pid)), key=lambda dump: dump.time)
 
 
-def _is_foreign(session: int) -> bool:
+def _is_foreign(session: int, pid: int) -> bool:
+    """Seen from outside, the small numbers of a sandbox's processes would be taken for the system's own."""
     try:
-        return session not in (0, os.getsid(0)) and os.getsid(session) == session
+        return session > 9 and os.getsid(session) == session != os.getsid(pid)
     except OSError:
         return False

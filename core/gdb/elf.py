@@ -10,10 +10,13 @@ _MOST_TABLE = 1 << 20
 _SANITIZERS = (b"__asan_init", b"__tsan_init", b"__msan_init", b"__lsan_init", b"__hwasan_init", b"liblsan.so")
 
 _PLAIN_LIBRARIES = (b"libc.", b"libm.", b"libstdc++.", b"libc++", b"libgcc_s.", b"ld-linux", b"ld-musl")
-_NOT_PLAIN = tuple(
-    b"pthread_create thrd_create _ZNSt6thread GOMP_ __kmpc aio_ clone fork vfork daemon exec fexec posix_spawn system "
-    b"popen wordexp dlopen dlmopen syscall prctl getppid alarm ualarm setitimer timer epoll_ sigtimedwait sigwait "
-    b"semop semtimedop setsid setpg tcsetpgrp chdir fchdir _ZNSt10filesystem12current_path".split()
+_MOVES_ON = tuple(
+    b"exec fexec posix_spawn system popen wordexp dlopen dlmopen syscall daemon chdir fchdir "
+    b"_ZNSt10filesystem12current_path".split()
+)
+_NOTICES_A_TRACER = tuple(
+    b"pthread_create thrd_create _ZNSt6thread GOMP_ __kmpc aio_ clone fork vfork prctl getppid alarm ualarm setitimer "
+    b"timer epoll_ sigtimedwait sigwait semop semtimedop setsockopt setsid setpg tcsetpgrp".split()
 )
 
 
@@ -21,20 +24,24 @@ class Executable:
     """`imports` has the names of its libraries and of their functions; `symbols` its own names too."""
 
     def __init__(self, sections: set[bytes], imports: bytes, symbols: bytes, privileged: bool) -> None:
-        self._imports = imports
+        self._imports = imports.split(b"\0")
         self.has_debug_info = bool(sections & {b".debug_info", b".zdebug_info"})
         self.sanitized = any(mark in names for names in (imports, symbols) for mark in _SANITIZERS)
-        is_tracer = b"\0ptrace\0" in imports
+        is_tracer = b"ptrace" in self._imports
         # A sanitizer and Go's runtime report a crash better than gdb, and tracing takes privileges away.
         self.traceable = not (self.sanitized or privileged or is_tracer or b".go.buildinfo" in sections)
 
     @property
-    def is_plain(self) -> bool:
-        """For certain one thread in one folder, with no child, no timer and no wait that a tracer can disturb."""
-        names = self._imports.split(b"\0")
-        libraries = [name for name in names if b".so" in name]
+    def stays(self) -> bool:
+        """For certain it runs no other program, and keeps its folder."""
+        libraries = [name for name in self._imports if b".so" in name]
         known = bool(libraries) and all(name.startswith(_PLAIN_LIBRARIES) for name in libraries)
-        return self.traceable and known and not any(name.startswith(_NOT_PLAIN) for name in names)
+        return known and not any(name.startswith(_MOVES_ON) for name in self._imports)
+
+    @property
+    def is_plain(self) -> bool:
+        """For certain one thread, with no child, no timer and no wait that a tracer can disturb."""
+        return self.traceable and self.stays and not any(name.startswith(_NOTICES_A_TRACER) for name in self._imports)
 
 
 def examine(path: str) -> Executable | None:

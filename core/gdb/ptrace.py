@@ -51,6 +51,10 @@ def tie_to_parent() -> None:
     _libc.prctl(0x59616D61, ctypes.c_ulong(os.getppid()), 0, 0, 0)  # PR_SET_PTRACER
 
 
+def adopt_orphans() -> None:
+    _libc.prctl(36, ctypes.c_ulong(1), 0, 0, 0)  # PR_SET_CHILD_SUBREAPER
+
+
 def signal_info(thread: int) -> bytes:
     info = ctypes.create_string_buffer(128)
     call(Request.GET_SIGINFO, thread, ctypes.addressof(info))

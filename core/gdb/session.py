@@ -34,6 +34,7 @@ def c_string(text: str) -> str:
 class Session:
     def __init__(self) -> None:
         settings = [word for setting in _SETTINGS for word in ("-iex", f"set {setting}")]
+        settings += ["-iex", "maintenance set internal-error corefile no"]
         env = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
         self._gdb = process.start(
             ["gdb", "-nx", "-q", "--interpreter=mi3", *settings],

@@ -52,7 +52,8 @@ def _mappings(thread: int) -> list[_Mapping]:
 
 def _spans(mappings: Sequence[_Mapping], stack_pointers: Sequence[int]) -> list[tuple[int, int]]:
     """The top of each stack, then the other mappings from the smallest up, as far as the limit."""
-    stacks, others = [], []
+    stacks: list[tuple[int, int]] = []
+    others: list[tuple[int, int]] = []
     for each in (each for each in mappings if each.only_in_memory):
         # After an overflow the pointer is below its stack.
         inside = [at for at in stack_pointers if each.start - _MOST_OF_A_STACK < at < each.end]

@@ -64,6 +64,7 @@ class Watch:
             given = [_inheritable_copy(description.fileno()), _inheritable_copy(started)]
         os.close(started)
         self._relay = Relay()
+        ptrace.adopt_orphans()
         try:
             self._session = Session()
         except OSError:
@@ -77,7 +78,8 @@ class Watch:
             with self._relay:
                 status = self._drive(given)
         except GdbGone:
-            status = -signal.SIGKILL
+            self._session.close()
+            status = self._status_of_orphan()
         finally:
             self._session.close()
         os.set_blocking(listen, False)
@@ -85,6 +87,13 @@ class Watch:
             if os.read(listen, 2) == b"+":
                 return 1 if status is None else status
         return -self._relay.caught[0] if self._relay.caught else None
+
+    def _status_of_orphan(self) -> int:
+        """gdb 13 dies of an internal error if a program exits while it starts a thread. The program is then ours."""
+        with contextlib.suppress(ChildProcessError):
+            if self._pid:
+                return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+        return -signal.SIGKILL
 
     def _drive(self, given: list[int]) -> int | None:
         session, options = self._session, self._options

@@ -51,7 +51,7 @@ function _rtk_await {
   return "${_rtk_ended:-1}"
 }
 """
-# No shell tells of a crash before a pipe. This one's own message is kept out of the pipe.
+# No shell tells of a crash before a pipe. The message of this function's shell is kept out of the pipe.
 _PIPED = r"""
 function _rtk_piped {
   local _rtk_ended=0
@@ -76,7 +76,7 @@ def roots(steps: Sequence[Step], cwd: str, env: Mapping[str, str]) -> list[str]:
 
 def may_move(found: Sequence[Step], steps: Sequence[Step], env: Mapping[str, str]) -> bool:
     """Whether a process may crash in another folder than its command's."""
-    return not all((program := suspects.executable(step, steps, env)) and program.is_plain for step in found)
+    return not all((program := suspects.executable(step, steps, env)) and program.stays for step in found)
 
 
 class Setup:
@@ -111,7 +111,7 @@ class Setup:
             return
         folders = roots(self._found, draft.request.cwd, draft.env)
         deep = not names.folder and may_move(self._found, draft.steps, draft.env)
-        listed = list(dumps.walk([names.folder] if names.folder else folders, names.name, deep))
+        listed = list(dumps.walk([names.folder] if names.folder else folders, names.name, dumps.NEAR if deep else 0))
         wanted_by_user = bool(soft) or any(step.argv[:1] == ["ulimit"] and "-c" in step.argv for step in draft.steps)
         if not wanted_by_user:
             if self._leaves_dumps() or (names.is_fixed and self._would_replace(names.name, listed)):
@@ -150,8 +150,8 @@ class Setup:
         words = (word.best for step in self._draft.steps for word in _words_and_targets(step))
         if any(basename(word) == name and not os.path.isdir(os.path.join(self._draft.cwd, word)) for word in words):
             return True
-        root = repository_root(self._draft.cwd) if len(listed) >= dumps.MOST_FOLDERS else None
-        return root is not None and _holds(f"{root}/.git/index", f"/{name}\0".encode()) is not False
+        root = repository_root(self._draft.cwd) if len(listed) >= dumps.NEAR else None
+        return root is not None and _holds(_index_of(root), f"/{name}\0".encode()) is not False
 
     def can_dump(self, step: Step) -> bool:
         if not (self.dumps_on and self._names):
@@ -174,8 +174,9 @@ class Setup:
             self._define("timeout", f'case "$* " in\n{cases}\nesac', _TIMED)
 
     def trace(self, step: Step, options: str) -> None:
-        if self._has_gdb and self._is_alone(step):
-            self._define(step.argv[0], f'"$_rtk_path" gdb {options}-- {step.argv[0]} "$@"')
+        if self._has_gdb and self._may_wrap and self._is_alone(step):
+            command = f'"$_rtk_path" gdb {options}-- {step.argv[0]} "$@"'
+            self._define(step.argv[0], f"{{ {command} 2>&7 7>&-; }} 7>&2 2>/dev/null")  # or the shell would quote this
 
     def watch_pipe(self, step: Step) -> None:
         runs_script = is_python(step.name) and step.argv[1:2] != ["-m"]
@@ -214,6 +215,13 @@ def _core_limits(pid: int) -> tuple[int, int]:
         return resource.prlimit(pid, resource.RLIMIT_CORE)
     except (OSError, AttributeError):
         return resource.getrlimit(resource.RLIMIT_CORE)
+
+
+def _index_of(root: str) -> str:
+    try:  # in a worktree, .git is a file that names the folder
+        return os.path.join(root, os.fsdecode(read_bytes(f"{root}/.git")).removeprefix("gitdir:").strip(), "index")
+    except (OSError, FileProblem):
+        return f"{root}/.git/index"
 
 
 def _holds(path: str, text: bytes) -> bool | None:

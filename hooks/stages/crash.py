@@ -44,7 +44,9 @@ def _move_dumps(call: Finished, found: Sequence[Step], since: float) -> bool:
     from rtk.hooks.crashes import setup
 
     names, folders = dumps.naming(), setup.roots(found, call.request.cwd, call.env)
-    left = dumps.written_since(since, folders, names, setup.may_move(found, call.steps, call.env)) if names else []
+    suspicious = call.status or signs.in_output(call.output)
+    reach = (dumps.FAR if suspicious else dumps.NEAR) if setup.may_move(found, call.steps, call.env) else 0
+    left = dumps.written_since(since, folders, names, reach, call.request.caller.pid) if names else []
     kept = [store.keep_dump(dump.path, call.env) for dump in left]
     if left:
         program, name = os.path.basename(left[-1].program), signs.SIGNALS.get(left[-1].signal, "a signal")
@@ -62,7 +64,7 @@ def _crashed(call: Finished, found: Sequence[Step]) -> bool:
     step = next((each for each in reversed(found) if each.name in line), found[-1])
     if not call.recorded and (program := suspects.own_program(step, call.env)):
         store.note_crash(program, call.env)
-    if _has_gdb(call):
+    if _has_gdb(call) and "`rtk gdb -- " not in call.shown:  # as cargo's filter says itself
         command = suspects.gdb_command(step, call.script, call.request.cwd)
         call.notes.append(f"a process crashed with {name}; {command} shows where")
     return True

@@ -145,6 +145,8 @@ def test_scripts_sanitized_programs_and_a_machine_without_gdb(project):
     assert (sh("rtk gdb -- ./script").returncode, ok("cat count")) == (3, "ran\n")
     said = sh("gcc -g -fsanitize=address crashes.c -o checked; rtk gdb -- ./checked null").stdout
     assert "AddressSanitizer" in said and not [noise for noise in ("rtk gdb:", "#0 0x", "ABORTING") if noise in said]
+    said = sh("CLAUDECODE=1 rtk gdb -- sh -c './checked null; ./box'").stdout
+    assert "AddressSanitizer" in said and "box.c:2 weigh" in said and "#0 0x" not in said
     assert ok("PATH=/nowhere $(command -v rtk) gdb -- ./app fork") == ok("./app fork")
 
 
