@@ -111,7 +111,7 @@ class PermissionCheck:
             return
         if self._judge.carry(self._judge.verdict(*self._current), draft.script.edited(draft.edits), False) is not None:
             return
-        from rtk.safety.at_risk import paths_at_risk
+        from rtk.hooks.permissions.at_risk import paths_at_risk
         from rtk.safety.checkpoint.projects import holds  # it imports SQLite
 
         try:
