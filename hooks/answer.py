@@ -91,7 +91,8 @@ def _before(client: Client, route: Route, payload: Json, request: Request, tasks
         # Where the client gives no id, the hook after the call derives one from the text that ran.
         later = client.request(payload, outcome.command, request.caller) if outcome.command else request
         facts = {"cwd": outcome.cwd or request.cwd, "id": request.call_id, "notes": notes, **outcome.handoff}
-        handoff.leave(request, later.call_id, **facts)
+        for call_id in {request.call_id, later.call_id}:
+            handoff.leave(request, call_id, **facts)
     return client.reply(payload, request, outcome)
 
 

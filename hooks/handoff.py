@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import zlib
 
-from rtk.core.files import expire, read_bytes
+from rtk.core.files import expire, read_bytes, read_text
 from rtk.core.paths import data_dir, private_dir
 from rtk.hooks.marks import digest
 
@@ -34,5 +35,17 @@ def collect(request: Request) -> dict[str, Any]:
         facts: dict[str, Any] = json.loads(read_bytes(path))
         os.unlink(path)
     except (OSError, ValueError):
-        return {}
+        return {"notes": _released_notes(request)}
     return facts
+
+
+def _released_notes(request: Request) -> list[str]:
+    """The first release left only notes, in `notes/v1`."""
+    key = (request.session + request.command).encode("utf-8", "replace")
+    path = f"{data_dir(request.env)}/notes/v1/{zlib.crc32(key):08x}"
+    try:
+        text = read_text(path)
+        os.unlink(path)
+    except OSError:
+        return []
+    return text.removeprefix("rtk: ").split("\nrtk: ")

@@ -81,11 +81,14 @@ def test_an_upgrade_keeps_everything(project, home, tmp_path, monkeypatch):
     assert sh("rtk replay </dev/null").returncode  # it is the release that runs
     recalled = ok("ls ~/.local/share/rtk/recall/v1 | grep out").strip().removesuffix(".out")
     saves = sorted((home / ".local/share/rtk/undo/v1").glob("*.jsonl"), key=os.path.getmtime)
+    before = {"session_id": "s", "tool_input": {"command": "tidy"}}
+    ok("rtk hook gemini", stdin=json.dumps(before))
     with resident(monkeypatch):
         agent("true")  # the release's resident is running during the upgrade
         install(ROOT, venv)
 
         ok("rtk replay </dev/null")
+        assert "called polish" in ok("rtk hook gemini", stdin=json.dumps(before | {"hook_event_name": "AfterTool"}))
         assert "git status" in ok("rtk gain") and "On branch main" in ok(f"rtk recall --full {recalled}")
         ok(f"rtk undo {saves[1].stem}; rtk undo {saves[0].stem}")
         assert ((home / "outside.txt").read_text(), (project / "a.txt").read_text()) == ("kept\n", "hi\nmore\n")
