@@ -44,8 +44,7 @@ def _add(words: list[str]) -> Filter | None:
 
     if Options(words).has("-p --patch -i --interactive -e --edit"):
         return None
-    # In `git add . && git commit`, what the commit's hooks print cannot be told from what `add` prints.
-    return Filter(lambda run: [Advice(run), LineEndings(run)], by_shape=True)
+    return Filter(lambda run: [Advice(run), LineEndings(run)])
 
 
 def _grep(words: list[str]) -> Filter | None:
