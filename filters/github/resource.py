@@ -30,7 +30,6 @@ _PROSE = ("body", "description")
 _APPS = ("app", "performed_via_github_app")
 _OF_REPOSITORY = ("id", "full_name", "private", "fork", "default_branch")
 _OF_PROFILE = ("html_url", "web_url")
-_OF_THREAD = ("diff_hunk", "commit_id", "original_commit_id", "side", "start_side")  # a reply has its thread's
 _HUNK_LINES = 4  # as many as GitHub shows above a comment
 _SHORTEST_ECHO = 60
 
@@ -87,8 +86,7 @@ class Reducer:
                 del fields[key]
         hunk = fields["diff_hunk"]
         if "in_reply_to_id" in fields and (hunk in self._hunks or self._was_sent(fields.get("body"))):
-            for key in _OF_THREAD:
-                fields.pop(key, None)
+            del fields["diff_hunk"]  # its commit stays, since agents go on to look at that
             return
         self._hunks.add(hunk)
         lines = hunk.split("\n")
