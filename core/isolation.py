@@ -30,6 +30,8 @@ def _with_flags(path: str) -> bytes | None:
 
 def _stands_alone() -> bool:
     """An installation made with `pip install --target` is found through PYTHONPATH."""
+    if sys.flags.ignore_environment or not (os.environ.get("PYTHONPATH") or os.environ.get("PYTHONHOME")):
+        return True
     from rtk.core import process
 
     return process.capture([sys.executable, FLAGS, "-c", "import rtk, psutil"], timeout=20, cwd="/").status == 0

@@ -48,12 +48,12 @@ class Sanitizer(Condenser):
         self._open = False
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        said = self._header(lines)
-        if said is None and self._open:
-            said = self._part(lines)
-        if said is not None and self._open:
+        shown = self._header(lines)
+        if shown is None and self._open:
+            shown = self._part(lines)
+        if shown is not None and self._open:
             lines.take_while(_ADVICE)
-        return said
+        return shown
 
     def _header(self, lines: Lines) -> list[str] | None:
         start = lines.at

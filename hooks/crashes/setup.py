@@ -15,6 +15,7 @@ from rtk.core.paths import home, project_root, repository_root, which
 from rtk.core.shell.programs import basename, is_python, without_global_options
 from rtk.core.shell.words import is_plain, join, quote
 from rtk.hooks.crashes import suspects
+from rtk.safety.project import git_dir
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,20 +32,23 @@ _HEAD_START = 0.5
 
 # At the limit the watcher stops timeout's process group, so the program gets no extra time. timeout's own timer, set a
 # little later, then ends it in the usual way. Until the limit the watcher only waits, in a builtin.
+# zsh resumes a child that stops, so there a second timeout with no limit stands in between.
 _TIMED = r"""
 function _rtk_timed {
   local _rtk_limit=$1; shift
+  [ -z "${ZSH_VERSION-}" ] || set -- --foreground 0 timeout "$@"
   { ( [ -z "${ZSH_VERSION-}" ] || { zmodload -F zsh/system p:sysparams; BASHPID=${sysparams[pid]}; }
-      echo "$BASHPID"; unset -f timeout; exec timeout "$@" >&6 2>&7 6>&- 7>&- ) && echo 0 || echo $?
+      echo "${BASHPID-}"; unset -f timeout; exec timeout "$@" >&6 2>&7 6>&- 7>&- ) && echo 0 || echo $?
   } | _rtk_await
 } 6>&1 7>&2 2>/dev/null
 function _rtk_await {
   local _rtk_pid _rtk_ended=
   read -r _rtk_pid
   if ! read -r -t "$_rtk_limit" _rtk_ended; then
-    if kill -STOP -- "-$_rtk_pid"; then
+    [ -z "${ZSH_VERSION-}" ] || read -r _rtk_pid <"/proc/$_rtk_pid/task/$_rtk_pid/children" || :
+    if [ -n "$_rtk_pid" ] && kill -STOP -- "-$_rtk_pid"; then
       ( umask 077; "$_rtk_path" gdb --pid "$_rtk_pid" --timeout "$_rtk_limit" </dev/null >>"$_rtk_reports" ) || :
-      kill -CONT "$_rtk_pid"
+      kill -CONT "$_rtk_pid" || :
     fi
     read -r _rtk_ended || :
   fi
@@ -151,7 +155,7 @@ class Setup:
         if any(basename(word) == name and not os.path.isdir(os.path.join(self._draft.cwd, word)) for word in words):
             return True
         root = repository_root(self._draft.cwd) if len(listed) >= dumps.NEAR else None
-        return root is not None and _holds(_index_of(root), f"/{name}\0".encode()) is not False
+        return root is not None and _holds(f"{git_dir(root)}/index", f"/{name}\0".encode()) is not False
 
     def can_dump(self, step: Step) -> bool:
         if not (self.dumps_on and self._names):
@@ -215,13 +219,6 @@ def _core_limits(pid: int) -> tuple[int, int]:
         return resource.prlimit(pid, resource.RLIMIT_CORE)
     except (OSError, AttributeError):
         return resource.getrlimit(resource.RLIMIT_CORE)
-
-
-def _index_of(root: str) -> str:
-    try:  # in a worktree, .git is a file that names the folder
-        return os.path.join(root, os.fsdecode(read_bytes(f"{root}/.git")).removeprefix("gitdir:").strip(), "index")
-    except (OSError, FileProblem):
-        return f"{root}/.git/index"
 
 
 def _holds(path: str, text: bytes) -> bool | None:

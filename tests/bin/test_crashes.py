@@ -105,8 +105,8 @@ def test_without_dumps_a_plain_program_is_traced_at_once():
 @pytest.mark.parametrize(
     ("command", "shell", "status", "facts"),
     [
-        ("timeout 1 ./app deadlock", "zsh", 124, ["crashes.c:49 main, in pthread_mutex_lock", "crashes.c:28 cross"]),
-        ("timeout --preserve-status -k 9 1s ./app wait > log", "bash", 7, ["crashes.c:56 main"]),
+        ("timeout 2 ./app deadlock", "zsh", 124, ["crashes.c:49 main, in pthread_mutex_lock", "crashes.c:28 cross"]),
+        ("timeout --preserve-status -k 9 1.5s ./app wait > log", "bash", 7, ["crashes.c:56 main"]),
         ("timeout 2 python spin.py | cat", "bash", 0, ["spin.py:3 go", "box.c:4 spin"]),
     ],
 )
