@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-from rtk.filters.contract import Lines, Pattern, Run
+from rtk.filters.contract import Lines, Pattern, Run, pointer
 from rtk.filters.go.testlog import failure, logged
 from rtk.filters.shapes.results import MOST_RECORDED
 from rtk.filters.shapes.testrun import Runner, counts
 from rtk.filters.shapes.text import indent
 
 _MARKER = Pattern(r"=== (?:RUN  |PAUSE|CONT |NAME ) (\S*)$")
-_QUIET = Pattern(r"=== (?:RUN  |PAUSE|CONT |NAME ) \S*$| *--- PASS: \S+ \([\d.]+s\)$")
+_PASS = Pattern(r" *+--- PASS: [^ ]++ \([0-9.]++s\)$")
+_QUIET = Pattern(rf"=== (?:RUN  |PAUSE|CONT |NAME ) [^ ]*+$|{_PASS.source}")
 _STARTED_TESTS = Pattern(r"\n=== RUN   ([^/\n]+)(?=\n)")
 _PASSED_TESTS = Pattern(r"\n--- PASS: (\S+)")
 _ALL_PASSED = Pattern(r"--- PASS: (\S+)")
@@ -31,6 +32,9 @@ _KNOWN = "|".join(
 )
 _OUTPUT_END = Pattern(_KNOWN + r"|panic: |fatal error: |goroutine \d+ .*\]:$|={18}$")
 _OWN_LINE = Pattern(_KNOWN)
+_QUIET_OR_LOG = Pattern(r"=== (?:RUN  |PAUSE|CONT |NAME ) |    \S+\.go:\d+: | *--- PASS: | {8}(?! *--- )")
+_TOP_LEVEL = Pattern(r"=== RUN   [^/]*$")
+_MOST_CHATTY = 300
 _MOST_RUNNING = 5000
 _LONGEST_NAME = 1000
 
@@ -52,12 +56,13 @@ class GoTest(Runner):
         self._running: dict[str, None] = {}
         self._logs: dict[str, list[str]] = {}  # of tests that have no verdict yet
         self._failed: list[tuple[str, list[str]]] = []
+        self._chatty = self._read_singly_until = 0
         self._in_package = self._package_failed = False
 
     def read(self, lines: Lines) -> Iterable[str] | None:
         line = lines.peek() or ""
         if _QUIET.match(line):
-            self._progress(lines.take_while(_QUIET))
+            self._progress(self._chatty_passes(lines) or lines.take_while(_QUIET))
             self._output(lines)
         elif _VERDICT.match(line):
             self._outcomes(lines.next(), lines)
@@ -68,6 +73,24 @@ class GoTest(Runner):
         else:
             return self._package_end(lines)
         return ()
+
+    def _chatty_passes(self, lines: Lines) -> list[str]:
+        """Once the logs of passing tests have had their share, the rest are stored in bulk, for speed."""
+        start = lines.at
+        if self._chatty < _MOST_CHATTY or lines.dropped + start < self._read_singly_until:
+            return []
+        if self._current or self._logs:
+            return lines.take_while(_PASS)
+        stretch = lines.take_while(_QUIET_OR_LOG)
+        self._read_singly_until, lines.at = lines.dropped + lines.at, start
+        while stretch and not _TOP_LEVEL.match(stretch.pop()):  # the last test may yet fail
+            pass
+        text = "\n".join(["", *stretch])
+        if text.count("\n=== RUN ") != text.count("--- PASS: ") or not (key := stretch and self.run.keep(stretch)):
+            return []
+        self.printed(pointer("the logs of more tests that passed", key))
+        lines.at += len(stretch)
+        return stretch
 
     def _after_print(self, printed: str, report: str, lines: Lines) -> None:
         if self._current:
@@ -89,13 +112,18 @@ class GoTest(Runner):
         names = _ALL_PASSED.findall(text) if wanted else _ALL_PASSED.findall(quiet[-1])
         self.passed(names, count)
         for name in filter(self._logs.__contains__, names) if self._logs else ():
+            self._chatty += 1
             self._print(f"PASS {name}", self._logs.pop(name))
         if len(self._running) > _MOST_RUNNING:
             self._running.clear()
-        passed = set(_PASSED_TESTS.findall(text))
-        for name in passed.intersection(self._running):
-            del self._running[name]
-        self._running.update({name: None for name in _STARTED_TESTS.findall(text) if name not in passed})
+        if len(self._running) == 1 and f"\n--- PASS: {next(iter(self._running))} " in text:
+            self._running.clear()
+            count -= 1
+        if self._running or text.count("\n=== RUN ") != count + bool(_TOP_LEVEL.match(quiet[-1])):
+            passed = set(_PASSED_TESTS.findall(text))
+            for name in passed.intersection(self._running):
+                del self._running[name]
+            self._running.update({name: None for name in _STARTED_TESTS.findall(text) if name not in passed})
         marker = _MARKER.match(quiet[-1])
         self._current = marker[1] if marker else ""
         if self._current:
@@ -209,6 +237,10 @@ class GoTest(Runner):
     def flush(self) -> Iterable[str]:
         self._report_held()
         return super().flush()
+
+    def awaits(self, partial: str) -> bool:
+        """go writes its own lines whole, so half of one only means that a read ended there."""
+        return self._in_package and partial.lstrip(" ")[:4] in ("=== ", "--- ")
 
     def progress(self) -> Iterable[str]:
         finished = _package_counts(self._packages, looks_green=True)

@@ -67,7 +67,7 @@ class BunTest(JsRunner):
         body += [remark[1]] if (remark := lines.match(_REMARK)) else []
         if not self._repeating:
             self.explain(failed[1], self._file, self._why(body))
-        elif all(each.name != failed[1] for each in self.result.failures):
+        elif failed[1] not in self.failed_names:
             self.failed(Failure(failed[1], detail=body))
         return ()
 

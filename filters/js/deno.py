@@ -87,7 +87,7 @@ class DenoTest(JsRunner):
     def _failure(self, name: str, file: str, line: str | None, lines: Lines) -> None:
         body = [each for each in lines.take_until(_AFTER_BODY) if not _LECTURE.match(each)]
         if not any(body):  # the closing list
-            if all(each.name != name for each in self.result.failures):
+            if name not in self.failed_names:
                 self.announced(Failure(name, f"{file}:{line}" if line else ""))
             return
         for at in range(len(body) - 2, 0, -1):  # the code and its caret, in the layout of the other runners

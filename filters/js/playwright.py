@@ -93,11 +93,10 @@ class Playwright(JsRunner):
             return None
         self.explained(*self._crossed)  # a cross also marks a test that was meant to fail
         self._crossed.clear()
-        known = {each.name for each in self.result.failures}
         for outcome, name, place in listed:
             if outcome != "failed":
                 self.noted([f"{outcome}: {name} {place}"])
-            elif name not in known:
+            elif name not in self.failed_names:
                 self.failed(Failure(name, place))
         self.ended(found, green="interrupted" not in found)
         return ()

@@ -78,7 +78,7 @@ class Tsc(DiagnosticCondenser):
 
     def flush(self) -> Iterable[str]:
         errors = sum(not each.minor for each in self.found)
-        worth_counting = errors > _WORTH_COUNTING and not self.run.partial
+        worth_counting = errors > _WORTH_COUNTING and not (self.run.partial or self.run.repeated)
         return [*super().flush(), *([f"{errors} TypeScript errors above"] if worth_counting else [])]
 
 

@@ -52,7 +52,7 @@ class Progress:
         self.failing_files: dict[str, None] = {}  # where the run is not verbose
         self._runner = runner
         self._marks: Counter[str] = Counter()
-        self._file = ""
+        self._file = self._collected = ""
         self._parallel = False
         self._awaited = ""  # a test whose prints came between its name and its outcome
         self._running: dict[str, None] = {}
@@ -90,7 +90,8 @@ class Progress:
         if self.in_header and (found := lines.match(_ROOT)):
             return [] if found[1] == self._runner.run.cwd else [found.string]
         if self.in_header and (found := lines.match(_HEADER)):
-            self.in_header = "collected " not in found[0]
+            self._collected = "".join(found[0].partition("collected ")[1:])
+            self.in_header = not self._collected
             return []
         return [] if lines.match(_SUBTEST) else None
 
@@ -118,10 +119,14 @@ class Progress:
         nodes = self._failing.get(heading)
         return nodes.popleft() if nodes and (len(nodes) == 1 or not self._parallel) else ""
 
+    @property
+    def failures(self) -> int:
+        return self._marks["F"] + self._marks["E"]
+
     def facts(self) -> list[str]:
-        failures = self._marks["F"] + self._marks["E"]
         return [
-            *([f"its progress marked {failures} as failing"] if failures else []),
+            *filter(None, [self._collected]),
+            *([f"its progress marked {self.failures} as failing"] if self.failures else []),
             *([f"no result for {joined(self._running)}"] if self._running else []),
         ]
 

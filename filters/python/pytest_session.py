@@ -217,7 +217,7 @@ class Session(Runner):
 
     def finish(self) -> Iterable[str]:
         summed_up = self._section == _SHORT_SUMMARY
-        if self.running and self._progress.failing_files:
+        if self.running and self._progress.failing_files and self._progress.failures > len(self.result.failures):
             self._name_failing_files(only_if_none=summed_up)
         if self.running and self._progress.complete and not self.run.partial and (summed_up or not self.run.status):
             self.ended(self._progress.tally())  # -qq prints no totals

@@ -133,14 +133,15 @@ class Libtest(Runner):
 
     def _end(self) -> None:
         totals = {name: sum(each.get(name, 0) for each in self._binaries) for name in (*_COUNTED, "without a result")}
-        text = self._by_binary() if self.run.partial else counts(totals)
+        apart = self.run.partial or self.run.repeated
+        text = self._by_binary() if apart else counts(totals)
         if any(totals.values()) and sum(totals.values()) == totals["ignored"] + totals["filtered out"]:
-            text = text if self.run.partial else f"no tests ran: {text}"
+            text = text if apart else f"no tests ran: {text}"
         self.ended(totals, text + (f"; rerun with {', '.join(self._targets)}" if self._targets else ""))
         self._binaries, self._targets = [], {}
 
     def _by_binary(self) -> str:
-        """Where some may be missing, their sum would pass for the total."""
+        """Where some may be missing or belong to another run, their sum would pass for the total."""
         ran = [counts(each) for each in self._binaries if sum(each.values()) > each.get("filtered out", 0)]
         idle = len(self._binaries) - len(ran)
         return " | ".join(ran + [f"{idle} with no test to run"] * bool(idle and not ran))

@@ -46,18 +46,17 @@ class Nextest(Runner):
             attempt, outcome, name = failed.groups()
             found = failure(name, _without_harness(name, lines.take_until(_OUTPUT_END)), self.run)
             if remarks := [*([f"try {attempt}"] if attempt else []), *([outcome] if outcome != "FAIL" else [])]:
-                found.name += f" ({', '.join(remarks)})"
+                found.place = f"{found.place} ({', '.join(remarks)})".lstrip()
             self.failed(found)
         elif summary := lines.match(_SUMMARY):
             self.ended(tally(summary[1].rpartition(": ")[2]), summary[1])
-            self.result.stopped = "/" in summary[1].partition(" ")[0]
+            self.result.stopped = len(set(summary[1].partition(" ")[0].split("/"))) > 1  # `3/9 tests run`
         elif not any(map(lines.match, (_RULE, _RUN_ID, _HARNESS, _ITERATION))):
             return None
         return ()
 
     def read_after_totals(self, lines: Lines) -> Iterable[str] | None:
-        known = {each.name.partition(" (")[0] for each in self.result.failures}
-        start = lines.at
+        start, known = lines.at, self.failed_names
         while (failed := _FAILED.match(lines.peek() or "")) and failed[3] in known:
             lines.next()
         if known:

@@ -74,6 +74,7 @@ class Runner(Concluding):
 
     def _reset(self) -> None:
         self.skips: dict[tuple[str, str], list[str]] = {}
+        self.failed_names: set[str] = set()
         self._result: Result | None = None
         self._report = FailureReport(self.run)
         self._announced: dict[str, dict[str, Failure]] = {}
@@ -180,6 +181,7 @@ class Runner(Concluding):
         self._held[failure] = None
         if len(self.result.failures) < MOST_RECORDED:
             self.result.failures.append(failure)
+            self.failed_names.add(failure.name)
 
     def holds(self, failure: Failure) -> bool:
         """Whether it is not shown yet, so that a later line may still add to it."""
@@ -234,7 +236,8 @@ class Runner(Concluding):
         lines, half = self._lines, self.run.limit // 2
         if self._over:
             return 0
-        return min(half, size(lines.buffer[lines.at : lines.at + half])) if self.run.ended else half
+        near_the_end = self.run.ended and len(lines.buffer) - lines.at < 200
+        return min(half, size(lines.buffer[lines.at :])) if near_the_end else half
 
     def _flush_prints(self) -> list[str]:
         prints, self._prints = self._prints, {}
@@ -264,6 +267,8 @@ class Runner(Concluding):
         facts += self.progress()
         if self._result and (not 0 <= status <= 128 or (status and facts and not self._result.failures)):
             facts.append(ending(status))
+        if self._result and self.run.partial and not (facts or self._result.failures):
+            facts.append("no result in these lines")
         return [*lines, f"{self.name}: {'; '.join(facts)}"] if facts else lines
 
     def finish(self) -> Iterable[str]:

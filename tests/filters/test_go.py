@@ -65,7 +65,8 @@ def test_logs_of_passed_tests_do_not_crowd_out_the_failures():
     store = []
     said = filtered(TEST, "".join(map(PASSING.format, range(3000))) + "ok  \ttill/a\t1s\n" + FAILING, 1, store=store)
     assert "FAIL TestLast a_test.go:9\n got 1\n" in said
-    assert "PASS Test2999 a_test.go:1: note 2999" in store
+    assert said.endswith("1 failed, 3000 passed; 1 package failed, 1 ok\n")
+    assert all(f"note {n}\n" in said + "\n".join([*store, ""]) for n in range(0, 3000, 111))
 
 
 def test_a_log_keeps_its_test_s_name_over_a_pause():
