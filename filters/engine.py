@@ -40,16 +40,9 @@ class Engine:
         self._cut_lines = 0
         self._cut_key = ""
         self._active: Condenser | None = None
+        self._busy: set[Condenser] = set()
         self._own = list(chosen.condensers(run))
         self._use(self._own)
-
-    @property
-    def said(self) -> list[str]:
-        return self.shown
-
-    @said.setter
-    def said(self, lines: list[str]) -> None:
-        self.shown = lines
 
     def _use(self, condensers: Iterable[Condenser]) -> None:
         self._condensers = [(Pattern(each.opens), each) for each in condensers]
@@ -67,7 +60,7 @@ class Engine:
                 self._keep_unknown(end)
 
     def _notice_shapes(self) -> bool:
-        """Search the lines that are new for the signs of further recognisers. True if there are any."""
+        """Search the lines that are new for the signs of recognisers. True if that changes which are at work."""
         lines = self._lines
         if not self._by_shape or self._noticed == lines.dropped + len(lines.buffer):
             return False
@@ -76,8 +69,9 @@ class Engine:
 
             self._shapes = Shapes(self._run)
         start, self._noticed = max(0, self._noticed - lines.dropped), lines.dropped + len(lines.buffer)
-        if found := self._shapes.notice(lines.buffer[start:]):
-            self._use(self._own + self._shapes.condensers)
+        busy, self._busy = self._busy, set()
+        if found := self._shapes.notice(lines.buffer[start:], busy):
+            self._use(self._own + self._shapes.at_work)
         return found
 
     def _offer(self) -> bool:
@@ -92,6 +86,7 @@ class Engine:
                     if lines.at > start:
                         if condenser is not self._active:
                             self._switch(condenser)
+                        self._busy.add(condenser)
                         self._show(result)
                         return True
                 lines.at = start
@@ -174,5 +169,5 @@ class Engine:
         self.flush()
         self.shown += self._overflow
         self._declare_cut()
-        for _, condenser in self._condensers:
+        for condenser in self._own + (self._shapes.loaded if self._shapes else []):
             self.shown += condenser.finish()

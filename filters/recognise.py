@@ -16,16 +16,14 @@ ECOSYSTEMS = ("tasks", "python", "js", "rust", "go", "jvm", "dotnet", "ruby", "p
 _ALL_SEARCHED = 512 << 10
 """Characters. Of longer output only the ends of what arrives at once are searched, where headers and totals are."""
 _LEAST_END = 2048
+_IDLE_AFTER = 512 << 10
 
 
 @cache
 def known() -> list[Recogniser]:
     found: list[Recogniser] = []
     for name in ECOSYSTEMS:
-        try:
-            found += getattr(import_module(f"rtk.filters.{name}.recognise"), "RECOGNISERS", ())
-        except ModuleNotFoundError:
-            continue
+        found += import_module(f"rtk.filters.{name}.recognise").RECOGNISERS
     return found
 
 
@@ -36,23 +34,34 @@ def has_signs(text: str) -> bool:
 
 
 class Shapes:
-    """The recognisers of one run, as far as its output has called for them."""
+    """The recognisers of one run. One is at work from when its sign appears until it has long taken nothing."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._searched = 0
+        self._arrived = self._searched = 0
         self._loaded: dict[Recogniser, Condenser] = {}
+        self._at_work: dict[Recogniser, int] = {}  # each with how much had arrived when it was last needed
 
-    def notice(self, lines: list[str]) -> bool:
-        """Load those whose signs are in these lines. True if there are new ones."""
+    def notice(self, lines: list[str], busy: set[Condenser]) -> bool:
+        """`busy` have taken lines since the last call. True if those at work are no longer the same."""
+        before = set(self._at_work)
+        needed = {each: self._arrived if self._loaded[each] in busy else last for each, last in self._at_work.items()}
+        self._at_work = {each: last for each, last in needed.items() if self._arrived - last < _IDLE_AFTER}
         text = "\n".join(["", *lines, ""])
+        started, self._arrived = self._arrived, self._arrived + len(text)
         end = max(_LEAST_END, len(text) // 32, (_ALL_SEARCHED - self._searched) // 2)
         text = text[:end] + text[-end:] if len(text) > 2 * end else text
         self._searched += len(text)
-        called = [each for each in known() if each not in self._loaded and any(map(text.__contains__, each.signs))]
-        self._loaded |= {each: each.load(self._run) for each in called}
-        return bool(called)
+        for each in known():
+            if each not in self._at_work and any(map(text.__contains__, each.signs)):
+                self._at_work[each] = started
+                self._loaded[each] = self._loaded.get(each) or each.load(self._run)
+        return self._at_work.keys() != before
 
     @property
-    def condensers(self) -> list[Condenser]:
+    def at_work(self) -> list[Condenser]:
+        return [self._loaded[each] for each in known() if each in self._at_work]
+
+    @property
+    def loaded(self) -> list[Condenser]:
         return [self._loaded[each] for each in known() if each in self._loaded]

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 
 from rtk.filters.contract import Pattern
 
-_EXPANDED = r"\$\(.*\)|`.*`|\$\{[^}]*\}|\$[\w@*]\w*|\{[^}]*\}|\[[^\]]*\]|[*?]+|^~"
+_EXPANDED = r"\$\([^)]*+\)|`[^`]*+`|\$?\{[^}]*+\}|\$[\w@*]\w*+|\[[^\]]*+\]|[*?]|^~"
 _EXPANSION = Pattern(_EXPANDED)
+_LONGEST = 300
 _MOST_EXPANSIONS = 3  # in one word; more would make the match slow
 
 
 class Operands:
     def __init__(self, words: Sequence[str]) -> None:
-        typed = [word for word in words if _EXPANSION.search(word)]
+        typed = [word for word in words if len(word) < _LONGEST and _EXPANSION.search(word)]
         self.expand = bool(typed)
         self._names = set(words)
         self._folders = tuple(word.rstrip("/") + "/" for word in words)
@@ -22,10 +23,12 @@ class Operands:
         self._named, self._inside = Pattern(f"(?:{either})$"), Pattern(f"(?:{either})/")
 
     def names(self, path: str) -> bool:
-        return path in self._names or (self.expand and looks_like_path(path) and bool(self._named.match(path)))
+        return path in self._names or (
+            self.expand and looks_like_path(path) and bool(self._named.match(path[:_LONGEST]))
+        )
 
     def contain(self, path: str) -> bool:
-        return path.startswith(self._folders) or (self.expand and bool(self._inside.match(path)))
+        return path.startswith(self._folders) or (self.expand and bool(self._inside.match(path[:_LONGEST])))
 
 
 def looks_like_path(text: str) -> bool:
@@ -33,7 +36,7 @@ def looks_like_path(text: str) -> bool:
 
 
 def _as_pattern(word: str) -> str:
-    pieces = re.split(_EXPANDED, word.rstrip("/"))
+    pieces = re.split(f"(?:{_EXPANDED})+", word.rstrip("/").replace('"', ""))
     if len(pieces) > _MOST_EXPANSIONS + 1:
         pieces = [pieces[0], pieces[-1]]
-    return r"[^\s:]*".join(re.escape(piece.replace('"', "")) for piece in pieces)
+    return r"[^\s:]*".join(map(re.escape, pieces))

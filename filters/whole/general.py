@@ -7,7 +7,7 @@ import re
 from rtk.filters.contract import Pattern
 
 _OVERWRITTEN = Pattern(r"(?m)^[^\r\n]*\r[^\n]+")
-_PROGRESS = Pattern(r"\d ?%|^\s*$|^\s*[⠀-⣿|/\\-]\s|\d+ ?/ ?\d+")
+_PROGRESS = Pattern(r"\d ?%|^\s*$|^\s*[⠀-⣿|/\\-]\s|\d ?/ ?\d")
 _NUMBERS = Pattern(r"[\d.,\s]+")
 _PADDING = Pattern(r"(?m)^ +(?=\d+\t)")
 _LEAST_GAIN = 60  # characters; for less, output is better left as the tool wrote it

@@ -17,11 +17,13 @@ _CONVERSION = Pattern(r"%[-\d.]*[sdbq]")
 _ANY = "\0"
 _FEWEST_LETTERS = 3  # beside a variable; fewer would match the tools' own lines
 _MOST_PLACES = 2000
+_LONGEST = 2000
+_MOST_SEARCHED = 100 << 20  # characters, for all markers together
 
 
 def marker(source: Source) -> str:
     """The first line with text that the source prints, or "". A NUL stands for what only the shell knows."""
-    if source.kind is not Kind.ECHO or source.step is None:
+    if source.kind is not Kind.ECHO or source.step is None or sum(map(len, source.step.argv)) > _LONGEST:
         return ""
     words = [
         _EXPANSION.sub(_ANY, word.text).replace('"', "") if word.value is None else word.value
@@ -60,6 +62,8 @@ def anchors(sources: list[Source], output: str) -> list[tuple[int, int, int]]:
     for index, source in enumerate(sources):
         if line := marker(source):
             printers.setdefault(line, []).append(index)
+    if len(printers) * len(output) > _MOST_SEARCHED:
+        return []
     has_text = any(source.opaque for source in sources)
     found = []
     for line, indices in printers.items():

@@ -10,7 +10,8 @@ from rtk.filters.whole.source import BY_SHAPE, Part, Source, between, merged
 
 _MOST_SHARED = 1 << 20  # characters that are told apart line by line
 _MOST_RUNS = 50
-_TIME = Pattern(r"\d++[.:][\d.:]++|\d++m?s\b")
+_MOST_COMPLAINTS = 2000  # characters at each end
+_TIME = Pattern(r"(?<!\d)\d++(?:[.:][\d.:]++|m?s\b)")
 _FROM_THE_SHELL = Pattern(r"(?:\S*/)?(?:(?:ba|z|da)?sh|\(eval\)):|\S+: line \d+: |rtk: |Shell cwd was reset to ")
 
 
@@ -79,9 +80,11 @@ def _is_blank(source: Source) -> bool:
 def _inside_complaints(text: str, quiet: tuple[str, ...]) -> tuple[int, int]:
     """The span that is left without the first and last lines from the shell, or from commands such as `cd`."""
     start, end = 0, len(text)
-    while start < end and (text.startswith(quiet, start) or _FROM_THE_SHELL.match(text[start : start + 200])):
+    while start < min(end, _MOST_COMPLAINTS) and (
+        text.startswith(quiet, start) or _FROM_THE_SHELL.match(text[start : start + 200])
+    ):
         start = text.find("\n", start) + 1 or end
-    while start < end:
+    while max(start, len(text) - _MOST_COMPLAINTS) < end:
         last = text.rfind("\n", start, end - 1) + 1 or start
         if not (text.startswith(quiet, last) or _FROM_THE_SHELL.match(text[last : last + 200])):
             break

@@ -70,7 +70,11 @@ def _condensed(source: Source, text: str, status: int | None, whole: Run, strict
     run.repeated = source.repeated
     run.partial = (source.partial and not complete) or _CLIENTS_CUT in text
     if not _is_plain_flood(source, text):
-        text = decode(condense(source.filter, run, encode(text), source.status(status), strict))
+        # A terminal, as of `docker -t` or `ssh -t`, ends every line with CR LF.
+        by_terminal = source.prints_messages and "\r\n" in text[:1000] and text.count("\r\n") == text.count("\n")
+        bare = text.replace("\r\n", "\n") if by_terminal else text
+        short = decode(condense(source.filter, run, encode(bare), source.status(status), strict))
+        text = text if short == bare else short
     whole.spent = run.spent
     whole.fell_back |= run.fell_back
     if not source.prints_messages:

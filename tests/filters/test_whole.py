@@ -104,6 +104,11 @@ def test_what_was_asked_for_stays_whatever_it_looks_like(report, command):
     assert finished(command, report).shown == report
 
 
+def test_a_terminals_line_ends_hide_no_run_and_are_otherwise_kept(report):
+    assert finished(f"docker run -t app {RUN}", report.replace("\n", "\r\n"), 1).shown.count("\n") < 12
+    assert finished("./job", "one\r\ntwo\r\n").shown == "one\r\ntwo\r\n"
+
+
 def test_markers_part_a_file_from_a_run(report):
     call = seen(f"echo '== file'; cat run.txt; printf '\\n== %s\\n' run; {RUN}; echo \"status $?\"; head -9 run.txt")
     first, second = call.shown.split("== run\n")
