@@ -170,7 +170,7 @@ def test_a_typed_form_is_denied_with_the_command_inside(settings, command):
 
 
 def test_gemini_policy_covers_only_what_gemini_runs_unprompted(repository):
-    ok("rtk init --gemini")
+    ok("rtk init --gemini --rewrite")
     assert in_gemini("git log --oneline -3") == (None, "rtk git log --oneline -3")
     for command in ["cat link", "ls *.txt", "git status && git diff", "git log -c"]:
         assert in_gemini(command) == SILENCE
