@@ -75,9 +75,8 @@ def test_an_upgrade_keeps_everything(project, home, tmp_path, monkeypatch):
     ok(
         "git add .rtk; git commit -qm Rules; rtk init; rtk trust --yes; rtk learn; rtk config set hooks.exclude_commands 'git log'"
     )
-    ok(
-        "rtk run -c 'git reset --hard'; echo kept > ../outside.txt; rtk run -c 'rm ../outside.txt'; touch new; rtk git status"
-    )
+    ok("rtk run -c 'git reset --hard'")
+    ok("echo kept > ../outside.txt; rtk run -c 'rm ../outside.txt'; touch new; rtk git status")
     assert sh("rtk replay </dev/null").returncode  # it is the release that runs
     recalled = ok("ls ~/.local/share/rtk/recall/v1 | grep out").strip().removesuffix(".out")
     saves = sorted((home / ".local/share/rtk/undo/v1").glob("*.jsonl"), key=os.path.getmtime)

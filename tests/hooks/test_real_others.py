@@ -21,13 +21,13 @@ RUN_ALL = {
     "copilot": ["--allow-all-tools"],
     "pi": [],
 }
-ALLOWED, ASKED, DENIED = ["git status", "make test", "rm b.txt"], ["git tag", "rm c.txt"], ["git show", "rm d.txt"]
+ALLOWED, ASKED, DENIED = ["git status", "make test", "rm b.txt"], ["touch", "rm c.txt"], ["git show", "rm d.txt"]
 COMMANDS = [
-    *("git status", "git status | head -1", "make test", "make other", "git tag v1", "git show", "git diff"),
+    *("git status", "git status | head -1", "make test", "make other", "touch x", "git show", "git diff"),
     *("git status && git show", "cat a.txt", "ls src", "rm b.txt", "rm c.txt", "rm d.txt", "echo x > new.txt"),
     *("timeout 5 git status", "git clean -f", "git add a.txt"),
 ]
-REFUSAL = r"rejected|forbid|denied|[Pp]ermission|prevents you|not allowed"
+REFUSAL = r"[Rr]ejected|forbid|denied|[Pp]ermission|prevents you|not allowed"
 
 
 @pytest.fixture
@@ -87,7 +87,7 @@ def test_no_verdict_changes(client, home, monkeypatch):
         refused = {command for command, output in zip(COMMANDS, outputs, strict=True) if re.search(REFUSAL, output)}
         seen.append((refused, ok("git status --porcelain")))
     assert seen[0] == seen[1]
-    assert {"git show", "git tag v1", "rm d.txt"} <= seen[0][0] and "git status" not in seen[0][0]
+    assert {"git show", "touch x", "rm d.txt"} <= seen[0][0] and "git status" not in seen[0][0]
     assert "unstaged: M a.txt" in outputs[0]
 
 
