@@ -36,7 +36,6 @@ _VERBOSITY = frozenset(
 )
 _FAIL_FAST = frozenset("-x --exitfirst --maxfail --bail -failfast --failfast --fail-fast --stop-on-failure".split())
 _UNCOUNTED = ("go test",)  # it counts no passes
-_NOT_RUN = ("skip", "ignor", "deselect", "filter", "todo", "pending", "warn", "not run", "cached")
 _recorded: dict[str, Summary] = {}
 
 
@@ -77,15 +76,22 @@ def _is_same(one: Test, other: Test) -> bool:
 def _summary(step: Step, results: list[Result], errors: bool) -> Summary:
     failures = [each for result in results for each in result.failures]
     failing = list(dict.fromkeys(map(_test, failures)))
-    totals = [(name, n) for result in results for name, n in (result.totals or {}).items()]
-    failed = sum(n for name, n in totals if name in ("failed", "failures", "failing", "fail"))
+    is_whole = all(result.totals is not None and not result.stopped for result in results)
+    if is_whole and len(failing) > _count(results, "fail|error"):  # some test was read under two names
+        return Summary([], None)
     gave_up = failures and any(word.partition("=")[0] in _FAIL_FAST for word in step.argv)
-    if errors or gave_up or any(result.totals is None or result.stopped for result in results):
+    crashed = any(each.message.startswith("panic:") for each in failures)
+    is_whole = is_whole and not (errors or gave_up or crashed or _count(results, "not run|interrupted|cancelled"))
+    if not (is_whole and _count(results, "^fail") <= len(failures) <= _MOST_KEPT):
         return Summary(failing[:_MOST_KEPT], None)
-    if not failed <= len(failures) <= _MOST_KEPT or any(each.message.startswith("panic:") for each in failures):
-        return Summary(failing[:_MOST_KEPT], None)
-    is_counted = all(result.runner not in _UNCOUNTED for result in results)
-    return Summary(failing, sum(n for name, n in totals if is_counted and not name.startswith(_NOT_RUN)))
+    if _count(results, "^ran$"):
+        return Summary(failing, _count(results, "^ran$") - _count(results, "^(?:skip|excluded|pending|invalid)"))
+    return Summary(failing, _count(results, "^(?:pass|fail|error|flaky)"))
+
+
+def _count(results: list[Result], names: str) -> int:
+    """Runners have their own words for the outcomes."""
+    return sum(n for result in results for name, n in (result.totals or {}).items() if re.search(names, name))
 
 
 def changes(call: Finished, step: Step, results: list[Result], diagnostics: list[Diagnostic]) -> str:
@@ -125,7 +131,7 @@ def _described(before: Summary, now: Summary, results: list[Result]) -> str:
 
 
 def _group(tests: list[Test], title: str, named: bool) -> str:
-    names = joined(name for name, _ in tests)
+    names = joined(name or file for name, file in tests)
     return "" if not tests else f"{len(tests)} {title}" + (f" ({clipped(names, _MOST_NAMED)})" if named else "")
 
 

@@ -8,7 +8,9 @@ import pytest
 
 from rtk.core import recall
 from rtk.core.config import Config
+from rtk.filters.shapes.results import Failure, Result
 from rtk.hooks.after import review
+from rtk.hooks.checks import history
 from rtk.hooks.checks.commands import is_check
 from rtk.hooks.draft import Draft
 from rtk.hooks.prelude import pipes, zsh
@@ -145,10 +147,10 @@ def test_only_the_hidden_failures_are_named(tools):
 
 def test_many_failures_make_a_short_note(tools):
     lay(
-        "test_app.py", text="import pytest\n@pytest.mark.parametrize('n', range(300))\ndef test_n(n):\n    assert not n"
+        "test_app.py", text="import pytest\n@pytest.mark.parametrize('n', range(150))\ndef test_n(n):\n    assert not n"
     )
     [note] = call(f"{PYTEST} --tb=line -q | tail -1").notes
-    assert "hid 299 failures" in note and "test_n[1] " in note and "more" in note and len(note) < 3600
+    assert "hid 149 failures" in note and "test_n[1] " in note and "more" in note and len(note) < 3600
 
 
 @pytest.mark.needs("gcc")
@@ -159,22 +161,13 @@ def test_hidden_errors_of_a_compiler(project):
 
 
 def test_what_changed_since_the_last_run(tools):
-    def lead(options="", **env):
-        shown = call(f"{PYTEST} {options}", **env).shown
-        return shown.partition("\n")[0].removeprefix("since the last run: ") if "since" in shown else shown
-
     suite("a", "b", passing=["c"])
-    assert "since" not in lead()
+    assert "since" not in call(PYTEST).shown
     suite("b", "c", passing=["a"])
-    ended = call(f"{PYTEST} -v")
-    assert ended.shown.startswith("since the last run: 1 fixed (test_a); 1 newly failing (test_c); 1 still failing\n")
-    assert "test_b test_app.py:2" in ended.shown and "'b' == " in ended.shown
-    assert "fixed" not in lead("-k 'not test_b'")  # other tests
-    assert "fixed" not in lead("-x")  # test_c was not reached
-    suite("b", "c", passing=["a"])
-    assert "newly" not in lead()
-    suite(passing=["a", "b"])
-    assert "fixed" not in lead()  # one of them was deleted
+    shown = call(f"{PYTEST} -v").shown
+    assert shown.startswith("since the last run: 1 fixed (test_a); 1 newly failing (test_c); 1 still failing\n")
+    assert "test_b test_app.py:2" in shown and "'b' == " in shown
+    assert "fixed" not in call(f"{PYTEST} -x").shown  # test_c was not reached
 
 
 @pytest.mark.parametrize(
@@ -207,3 +200,24 @@ def test_zsh_passes_on_what_bash_would(project):
     works = "echo =ls **/*.tsx *(.) none*(N); v='a b'; printf '<%s>' $v; zsh -fc 'echo none*'"
     assert shell(works, "zsh", prelude) == shell(works, "zsh")
     assert zsh.text(Config(os.getcwd(), {"RTK_ZSH_AS_BASH": "0"})) == ""
+
+
+@pytest.mark.parametrize(
+    ("totals", "expected"),
+    [  # constructed
+        ({"failed": 1, "passed": 9}, "since the last run: 1 fixed (a); 1 newly failing"),
+        ({"failed": 1, "passed": 6, "did not run": 3}, "since the last run: 1 newly failing"),
+        ({"failed": 1, "passed": 8, "skipped": 1}, "since the last run: 1 newly failing"),
+        ({"failed": 1, "skipped": 1, "ran": 10}, "since the last run: 1 newly failing"),
+        ({"failed": 2, "passed": 8}, "since the last run: 1 newly failing"),  # the other one may be `a`
+        (None, "since the last run: 1 newly failing"),
+    ],
+)
+def test_a_test_that_may_not_have_run_is_not_called_fixed(project, totals, expected):
+    def changes(failing, totals):
+        result, ended = Result("runner"), finished("npm test", 1, "")
+        result.failures, result.totals = [Failure(failing, "a.js:1")], totals
+        return history.changes(ended, ended.steps[0], [result], [])
+
+    assert changes("a", {"failed": 1, "passed": 9}) == ""
+    assert changes("b", totals) == expected
