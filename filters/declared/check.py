@@ -31,16 +31,16 @@ def check(path: str) -> list[str]:
 
 def _failure(spec: Spec, example: Example) -> Located | None:
     tool, args = launched(example["argv"])
-    said = example["input"]
+    kept = example["input"]
     if not names(spec, tool, args):
         return example["line"], f"`commands` does not match the example's command, `{' '.join([tool, *args])}`"
     if not exempts(spec, args):
-        bare = said.removesuffix("\n").encode(errors="replace") + b"\n"
+        bare = kept.removesuffix("\n").encode(errors="replace") + b"\n"
         try:
-            said = decode(condense(declared(spec), Run(_EXAMPLE_FOLDER), bare, example["status"], strict=True))
+            kept = decode(condense(declared(spec), Run(_EXAMPLE_FOLDER), bare, example["status"], strict=True))
         except TooSlow as slow:
             return slow.line, f"this pattern is too slow on the example in line {example['line']}"
-    difference = list(unified_diff(_visible(example["output"]), _visible(said), lineterm="", n=1))[2:]
+    difference = list(unified_diff(_visible(example["output"]), _visible(kept), lineterm="", n=1))[2:]
     if not difference:
         return None
     shown = "".join(f"\n  {line}" for line in difference if not line.startswith("@@"))

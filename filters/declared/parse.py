@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 VERSION = "1"
 _KEYS = ("version", "commands", "valued", "unless", "noise", "keep", "shapes", "examples")
 _EXAMPLE_KEYS = ("command", "status", "input", "output")
-_NO_BREAK_SPACE = re.compile(rf"(?m)^(?:-|  -|(?:{'|'.join(_KEYS)}):)?\xa0")
+_FENCE = re.compile(r"(?m)^```\w*[ \t]*$")
+_SYNTAX = re.compile(r"(?m)^[ \xa0]*(?:-[ \xa0]+)?(?:\w+:[ \xa0]+)?")  # a line's indentation, dash and key
+_CURLY_QUOTES = re.compile(r"[‘“].*[’”]$")
 _UNFORESEEN = ("Zq7 ", "0:{~")  # short, so that no pattern is slow on them
 
 
@@ -64,11 +66,10 @@ class _Reader:
         self.problems: list[Located] = []
 
     def document(self, text: str) -> dict[str, yaml.Node]:
-        if odd := _NO_BREAK_SPACE.search(text):  # pasted from a web page; YAML takes it for a letter
-            self.problems.append((text.count("\n", 0, odd.end()) + 1, "a no-break space stands where a space must"))
-            return {}
+        # Text from a web page comes with its fence, and with no-break spaces, which YAML takes for letters.
+        text = _SYNTAX.sub(lambda found: found[0].replace("\xa0", " "), _FENCE.sub("", text))
         try:
-            root = yaml.compose(text, yaml.SafeLoader)
+            root, *others = [each for each in yaml.compose_all(text, yaml.SafeLoader) if _items(each)] or [None]
         except yaml.MarkedYAMLError as error:
             self.problems.append(_syntax_problem(error))
         except yaml.reader.ReaderError as error:
@@ -76,6 +77,7 @@ class _Reader:
         except RecursionError:
             self.problems.append((1, "not valid YAML: nested too deeply"))
         else:
+            self.problems += [(_line(each), "a second filter needs a file of its own") for each in others if each]
             if root is not None and self._has_our_version(root):
                 return self._fields(root, _KEYS)
         return {}
@@ -83,7 +85,7 @@ class _Reader:
     def _has_our_version(self, root: yaml.Node) -> bool:
         """Judged first, since the keys of a later version would only bring confusing complaints."""
         for key, value in root.value if isinstance(root, yaml.MappingNode) else ():
-            if key.value == "version" and value.value not in ("", VERSION, f"{VERSION}.0"):
+            if str(key.value).lower() == "version" and value.value not in ("", VERSION, f"{VERSION}.0"):
                 self.problems.append((_line(key), f"this rtk reads only `version: {VERSION}`; a newer one may help"))
         return not self.problems
 
@@ -94,6 +96,7 @@ class _Reader:
         fields: dict[str, yaml.Node] = {}
         for key, value in node.value:
             name = self._text(key, "a key")
+            name = name and name.lower()
             if name in fields:
                 self.problems.append((_line(key), f"`{name}` is given twice"))
             elif name is not None and self.known(_line(key), "key", name, keys):
@@ -117,7 +120,9 @@ class _Reader:
         found = []
         for node in _items(fields.get(key)):
             text = self._text(node, f"an entry of `{key}`")
-            if text and text.strip("\n"):
+            if text and not getattr(node, "style", None) and _CURLY_QUOTES.match(text):
+                self.problems.append((_line(node), f"{text} has curly quotes; YAML needs straight ones"))
+            elif text and text.strip("\n"):
                 found.append((_line(node), text.rstrip("\n")))
             elif text is not None:
                 self.problems.append((_line(node), f"an entry of `{key}` is empty; a leading # needs single quotes"))

@@ -27,9 +27,9 @@ class Goroutines(Condenser):
     opens = f"$|panic: |{_GOROUTINE.source}"
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        said: list[str] = []
+        shown: list[str] = []
         if panic := lines.match(_PANIC):
-            said.append(panic[1])
+            shown.append(panic[1])
             if lines.peek() == f"\t{panic[1]}":  # the testing package panics anew; Go before 1.25 says it twice
                 lines.next()
             lines.match(_NIL_SIGNAL)
@@ -51,9 +51,9 @@ class Goroutines(Condenser):
         for (state, *stack), numbers in alike.items():
             if not (panic and len(alike) == 1 and state == "running"):
                 who = f"goroutine {numbers[0]}" if len(numbers) == 1 else f"{len(numbers)} goroutines"
-                said.append(f"{who} [{state}]:")
-            said += stack
-        return said + self.run.cut(foreign, f"{len(foreign)} lines of goroutines outside the project")
+                shown.append(f"{who} [{state}]:")
+            shown += stack
+        return shown + self.run.cut(foreign, f"{len(foreign)} lines of goroutines outside the project")
 
 
 class Races(Condenser):
@@ -63,17 +63,17 @@ class Races(Condenser):
         lines.next()
         if lines.peek() != "WARNING: DATA RACE":
             return None
-        said = [lines.next()]
+        shown = [lines.next()]
         while True:
             if access := lines.match(_ACCESS):
-                said += [" ".join(access.groups()), *_shown(_frames(lines, self.run))]
+                shown += [" ".join(access.groups()), *_shown(_frames(lines, self.run))]
             elif creation := lines.match(_CREATION):
                 frames = _frames(lines, self.run)
                 if not (frames and all(frame.library for frame in frames)):
-                    said += [creation.string, *_shown(frames)]
+                    shown += [creation.string, *_shown(frames)]
             elif not lines.match(EMPTY):
                 lines.match(_RULE)
-                return said
+                return shown
 
 
 class _GoFrame(Frame):

@@ -12,7 +12,7 @@ _DIFF_HEAD = ["", "Diff:", "--- Expected", "+++ Actual"]
 
 
 def failure(name: str, log: list[str], run: Run) -> Failure:
-    """A single entry gives the failure its place, so that tests that fail alike are told once."""
+    """A single entry gives the failure its place, so that tests that fail alike are shown once."""
     entries = _entries(log, run)
     if len(entries) == 1:
         return Failure(name, *entries[0])
@@ -24,10 +24,10 @@ def logged(log: list[str], run: Run) -> list[str]:
 
 
 def _flat(entries: list[tuple[str, list[str]]]) -> list[str]:
-    said: list[str] = []
+    shown: list[str] = []
     for place, text in entries:
-        said += [f"{place}: {''.join(text[:1])}", *(f" {line}" for line in text[1:])] if place else text
-    return said
+        shown += [f"{place}: {''.join(text[:1])}", *(f" {line}" for line in text[1:])] if place else text
+    return shown
 
 
 def _entries(log: list[str], run: Run) -> list[tuple[str, list[str]]]:
@@ -55,11 +55,11 @@ def _without_table(place: str, text: list[str], run: Run) -> list[str]:
             return text
     if "Error" not in fields:
         return text
-    said = _with_short_diff(fields["Error"]) + fields.get("Messages", [])
+    shown = _with_short_diff(fields["Error"]) + fields.get("Messages", [])
     trace = [run.relative(frame.strip()) for frame in fields.get("Error Trace", [])]
     if others := [frame for frame in trace if not f"/{frame}".endswith(f"/{place}")]:
-        said.append(f"via {', '.join(others)}")
-    return said
+        shown.append(f"via {', '.join(others)}")
+    return shown
 
 
 def _with_short_diff(error: list[str]) -> list[str]:

@@ -24,29 +24,29 @@ _GAP = "  …"
 
 def with_short_diffs(lines: list[str], run: Run) -> list[str]:
     """A message whose diffs keep the changed lines, what encloses them and their neighbours."""
-    said: list[str] = []
+    shown: list[str] = []
     at = 0
     while at < len(lines):
         minus = _MINUS.match(lines[at])
-        if minus and (end := _end_of_restatement(lines, at, next(filter(None, reversed(said)), ""))):
+        if minus and (end := _end_of_restatement(lines, at, next(filter(None, reversed(shown)), ""))):
             at = end
             continue
         if not (minus and at + 1 < len(lines) and _PLUS.match(lines[at + 1])):
-            said.append(lines[at])
+            shown.append(lines[at])
             at += 1
             continue
         start = at = at + 2
         while at < len(lines) and _ROW.match(lines[at]):
             at += 1
         rows = _without_spacing(lines[start:at])
-        while said and not said[-1]:
-            said.pop()
-        if said and _is_told(rows, said[-1]):
+        while shown and not shown[-1]:
+            shown.pop()
+        if shown and _is_restated(rows, shown[-1]):
             continue
-        if said and len(rows) > 1 and RESTATED.match(said[-1]):
-            said.pop()  # vitest's one-line form of the same two values, with their ends cut off
-        said += [f"-{minus[1].lower()} +received", *_changes(rows, run)]
-    return said
+        if shown and len(rows) > 1 and RESTATED.match(shown[-1]):
+            shown.pop()  # vitest's one-line form of the same two values, with their ends cut off
+        shown += [f"-{minus[1].lower()} +received", *_changes(rows, run)]
+    return shown
 
 
 def _end_of_restatement(lines: list[str], start: int, message: str) -> int:
@@ -64,7 +64,7 @@ def _without_spacing(rows: list[str]) -> list[str]:
     return text.split("\n") if text else []
 
 
-def _is_told(rows: list[str], message: str) -> bool:
+def _is_restated(rows: list[str], message: str) -> bool:
     if [row[:1] for row in rows] != ["-", "+"]:
         return False
     expected, received = rows[0][2:], rows[1][2:]
@@ -82,20 +82,20 @@ def _changes(rows: list[str], run: Run) -> list[str]:
     if not any(row.startswith(("-", "+")) for row in rows):
         return rows
     wanted = _worth_reading(rows)
-    said: list[str] = []
+    kept: list[str] = []
     left_out = 0
     for shown, stretch in groupby(enumerate(rows), lambda numbered: numbered[0] in wanted):
         part = [row or " " for _, row in stretch]
         if shown or len(part) < _SHORTEST_GAP:
-            said += part
+            kept += part
         else:
-            said.append(_GAP)
+            kept.append(_GAP)
             left_out += sum(not row.startswith("@@") for row in part)
     if left_out >= _WORTH_A_POINTER and (key := run.keep(rows)):
-        said.append(pointer(f"{left_out} equal lines", key))
+        kept.append(pointer(f"{left_out} equal lines", key))
     else:
-        said = [row or " " for row in rows]
-    return [_GAP if row.startswith("@@") else row for row in said]
+        kept = [row or " " for row in rows]
+    return [_GAP if row.startswith("@@") else row for row in kept]
 
 
 def _worth_reading(rows: list[str]) -> set[int]:

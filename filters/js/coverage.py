@@ -24,13 +24,13 @@ class Coverage(Condenser):
             return None
         if not (lines.match(_RULE) or headed):  # `tail` or `head` leaves one of them
             return rows
-        said = [f"coverage % of {'stmts branch ' * (rows[0].count('|') > 3)}funcs lines; uncovered lines"]
+        shown = [f"coverage % of {'stmts branch ' * (rows[0].count('|') > 3)}funcs lines; uncovered lines"]
         for row in rows:
             name, *shares, uncovered = row.split("|")
             figures, name = [share.strip() for share in shares], name.rstrip()
             if name.startswith(" ") and "." in name and set(figures) <= {"100", "100.00"} and not uncovered.strip():
                 lead = name.removesuffix(name.strip()) + "100%:"
-                said.append(f"{said.pop() if said[-1].startswith(lead) else lead} {name.strip()}")
+                shown.append(f"{shown.pop() if shown[-1].startswith(lead) else lead} {name.strip()}")
             else:
-                said.append(f"{name} {' '.join(figures)}; {uncovered.strip()}".removesuffix("; "))
-        return said
+                shown.append(f"{name} {' '.join(figures)}; {uncovered.strip()}".removesuffix("; "))
+        return shown

@@ -151,21 +151,21 @@ def _without_dump(line: str, run: Run) -> str:
 
 def _essential(text: list[str], quoted: str) -> list[str]:
     """Without the spacing, and without a matcher's name that the quoted code shows already."""
-    said: list[str] = []
+    shown: list[str] = []
     in_string = False
     diffed = any(line.endswith(" +received") for line in text)
     for line in text:
         matcher = _MATCHER.match(line)
         implied = matcher and (matcher[1] in _EQUALITY or (f"{matcher[1]}(" in quoted and not diffed))
         if in_string or (line and not implied):
-            said.append(line)
+            shown.append(line)
         if in_string:
             in_string = not line.endswith('"')
         elif value := _VALUE.match(line):
             rest = line[value.end() :]
             in_string = rest.startswith('"') and rest.count('"') == 1
-    if len(said) > 2 and RESTATED.match(said[0]) and said[1].startswith("Expected: "):
-        del said[0]
-    if said[1:2] == ["Cause:"] and [line.strip() for line in said[2:3]] == said[:1]:
-        del said[1:3]  # jest 30 gives a time-out as its own cause
-    return said
+    if len(shown) > 2 and RESTATED.match(shown[0]) and shown[1].startswith("Expected: "):
+        del shown[0]
+    if shown[1:2] == ["Cause:"] and [line.strip() for line in shown[2:3]] == shown[:1]:
+        del shown[1:3]  # jest 30 gives a time-out as its own cause
+    return shown

@@ -62,7 +62,7 @@ def stack(sites: Sequence[Site]) -> list[str]:
 
 def with_short_stacks(lines: Iterable[str], run: Run) -> list[str]:
     """Free text with each stack in it folded. The brace that opens an error's properties stays."""
-    said: list[str] = []
+    shown: list[str] = []
     sites: list[Site] = []
     for line in lines:
         bare = line.removesuffix(" {")
@@ -71,13 +71,13 @@ def with_short_stacks(lines: Iterable[str], run: Run) -> list[str]:
             if bare == line:
                 continue
         if sites:
-            said += [f" {text}" for text in stack(sites)]
+            shown += [f" {text}" for text in stack(sites)]
             sites = []
         if found:
-            said[-1] += " {"
+            shown[-1] += " {"
         else:
-            said.append(line)
-    return said + [f" {text}" for text in stack(sites)]
+            shown.append(line)
+    return shown + [f" {text}" for text in stack(sites)]
 
 
 class NodeStack(Condenser):

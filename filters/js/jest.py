@@ -8,8 +8,7 @@ from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.js.coverage import Coverage
 from rtk.filters.js.explain import Explanation
 from rtk.filters.js.frames import NodeStack, site, with_short_stacks
-from rtk.filters.js.options import values
-from rtk.filters.js.report import JsRunner, failed_files, take_tree
+from rtk.filters.js.report import JsRunner, failed_files, reporters, take_tree
 from rtk.filters.shapes.results import MOST_RECORDED
 from rtk.filters.shapes.testrun import Failure, tally
 from rtk.filters.shapes.text import BLANK
@@ -40,7 +39,7 @@ _CLOSING = Pattern(r"Time: +[\d.]+ ?m?s|Ran all test suites")
 
 def select(call: Call) -> Filter | None:
     watching = any(call.has(flag) and call.value(flag) != "false" for flag in ("--watch", "--watchAll", "--watch-all"))
-    if watching or call.has(*_UNTOUCHED) or not {"default", "summary"}.issuperset(values(call, "--reporters")):
+    if watching or call.has(*_UNTOUCHED) or not {"default", "summary"}.issuperset(reporters(call)):
         return None
     return Filter(lambda run: [Jest(run, certain=True), Coverage(run), NodeStack(run)])
 

@@ -47,6 +47,8 @@ class Mocha(JsRunner):
                 found["failed" if other[2] == "failing" else "pending"] = int(other[1])
             self._unexplained = found.get("failed", 0)
             self.ended(found)
+        elif self.run.partial and _TITLE.match(lines.peek(1) or "") and (head := lines.match(_FAILURE)):
+            self._failure(head[1], lines)  # `tail` has cut off the totals, which come before the failures
         elif results := take_tree(lines, _RESULT):
             self.ticked(results)
             for mark, _, name in (line.strip().partition(" ") for line in results if not _TICK.match(line)):

@@ -37,19 +37,19 @@ class NextBuild(Concluding):
     _started = False
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        said = []
+        shown = []
         if banner := lines.match(_BANNER):
             self._started = True
-            said = [banner.string.lstrip(" ▲")]
+            shown = [banner.string.lstrip(" ▲")]
         elif not self._started:
             return None
         elif table := lines.match(_TABLE):
             rows = [table.string, *(row.lstrip("┌├└─ ") for row in lines.take_while(_ROW))]
-            said = [_GAP.sub(" ", row).rstrip() for row in rows]
+            shown = [_GAP.sub(" ", row).rstrip() for row in rows]
         elif legend := lines.take_while(_LEGEND):
-            said = [", ".join(_GAP.sub(" ", row.partition(")")[0].replace("(", "")) for row in legend)]
+            shown = [", ".join(_GAP.sub(" ", row.partition(")")[0].replace("(", "")) for row in legend)]
             self.conclude("built")
         elif not lines.take_while(_PROGRESS):
             return None
         lines.take_while(BLANK)
-        return said
+        return shown

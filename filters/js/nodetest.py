@@ -146,7 +146,7 @@ def _text(value: list[str]) -> str:
 
 def _without_properties(body: list[str]) -> list[str]:
     """Node prints an error's properties in braces after its last frame."""
-    said = [line.removesuffix(" {") if line.startswith("      at ") else line for line in body]
-    if "  }" in said and said != body:
-        del said[len(said) - 1 - said[::-1].index("  }")]
-    return said
+    shown = [line.removesuffix(" {") if line.startswith("      at ") else line for line in body]
+    if "  }" in shown and shown != body:
+        del shown[len(shown) - 1 - shown[::-1].index("  }")]
+    return shown

@@ -46,15 +46,15 @@ class NpmLog(Condenser):
     def take(self, lines: Lines) -> Iterable[str] | None:
         if deprecated := lines.take_while(_DEPRECATED):
             return self._deprecations([line.split(" ", 3)[3] for line in deprecated])
-        said: list[str] = []
+        shown: list[str] = []
         level, in_usage = "", False
         while not _DEPRECATED.match(lines.peek() or "") and (logged := lines.match(_LOGGED)):
             text = logged[2] or ""
             in_usage |= text == "Usage:"
             if not (_BOILERPLATE.match(text) or (in_usage and _USAGE.match(text))):
-                said.append(f" {text}" if logged[1] == level else logged.string)
+                shown.append(f" {text}" if logged[1] == level else logged.string)
                 level = logged[1]
-        return said
+        return shown
 
     def _deprecations(self, notices: list[str]) -> list[str]:
         if len(notices) <= _MOST_DEPRECATIONS:

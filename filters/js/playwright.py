@@ -7,8 +7,7 @@ from collections.abc import Iterable
 from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.js.explain import Explanation
 from rtk.filters.js.frames import NodeStack
-from rtk.filters.js.options import values
-from rtk.filters.js.report import JsRunner
+from rtk.filters.js.report import JsRunner, reporters
 from rtk.filters.shapes.testrun import Failure
 from rtk.filters.table import Call
 
@@ -32,7 +31,7 @@ _LISTED = Pattern("    " + _TITLE)
 def select(call: Call) -> Filter | None:
     if call.has("--list", "--ui", "--ui-host", "--ui-port", "--debug", "-h"):
         return None
-    if not {"list", "line", "dot", "html"}.issuperset(values(call, "--reporter")):
+    if not {"list", "line", "dot", "html"}.issuperset(reporters(call)):
         return None
     return Filter(lambda run: [Playwright(run, certain=True), NodeStack(run)])
 

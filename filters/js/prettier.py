@@ -60,9 +60,9 @@ class Prettier(Concluding):
 
     def flush(self) -> Iterable[str]:
         # Prettier 2 lists unchanged files like the others, so "formatted" is all that can be said.
-        said = _listed("needs formatting", self._untidy) + _listed("formatted", self._written)
+        shown = _listed("needs formatting", self._untidy) + _listed("formatted", self._written)
         self._untidy, self._written = [], []
-        return [*said, *super().flush()]
+        return [*shown, *super().flush()]
 
     def finish(self) -> Iterable[str]:
         if self._unchanged:

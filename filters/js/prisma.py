@@ -42,10 +42,10 @@ class Prisma(Condenser):
         self._greeted = False
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        line, said = lines.peek() or "", []
+        line, shown = lines.peek() or "", []
         self._greeted |= line.startswith(("Prisma schema loaded from ", "Loaded Prisma config from "))
         if line.startswith("✔ Generated Prisma Client"):
-            said = [_DURATION.sub("", lines.next()[2:])]
+            shown = [_DURATION.sub("", lines.next()[2:])]
         elif not self._greeted:
             return None
         elif line.startswith("┌") and _UPDATE.match(lines.peek(1) or ""):
@@ -53,4 +53,4 @@ class Prisma(Condenser):
         elif not lines.take_while(_NOISE):
             return None
         lines.take_while(BLANK)
-        return said
+        return shown

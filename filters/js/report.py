@@ -4,16 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from rtk.core.shell.options import Options
 from rtk.filters.contract import Lines, Pattern
 from rtk.filters.js.explain import Explanation
 from rtk.filters.shapes.fit import shortened
 from rtk.filters.shapes.testrun import Failure, Runner, counts
 from rtk.filters.shapes.text import indent, plural
+from rtk.filters.table import Call
 
 _JOINT = Pattern(r" [>›] ")
 _TITLE = Pattern(r" *(?:[✓✔√]|PASS|\(pass\)) +(.*?)(?: \(\d+ tests?.*| +[(\[]?[\d.]+ ?m?s[)\]]?)?$")
 _FRAME = Pattern(r"at |\(.* frames?")
 _DEEPEST = 12
+
+
+def reporters(call: Call) -> list[str]:
+    names = "--reporter --reporters"
+    return [name for value in Options(call.args, names).values(names) for name in value.split(",")]
 
 
 def failed_files(files: int, tests: dict[str, int], broken: bool) -> list[str]:

@@ -84,16 +84,16 @@ class Tsc(DiagnosticCondenser):
 
 def _reasons(chain: list[str]) -> list[str]:
     """tsc narrows a mismatch step by step. The steps make a path, and the last pair of types is the reason."""
-    said: list[str] = []
+    shown: list[str] = []
     path: list[str] = []
     for line, following in zip(chain, [*chain[1:], ""], strict=False):
         text, goes_deeper = _sentence(line.strip()), indent(following) > indent(line)
         if goes_deeper and (step := _STEP.match(text)):
             path.append(step[1] or step[2] or f"parameter {step[3]}")
         elif not (goes_deeper and _MISMATCH.match(text)):
-            said.append(f"in {' > '.join(path)}: {text}" if path else text)
+            shown.append(f"in {' > '.join(path)}: {text}" if path else text)
             path = []
-    return said
+    return shown
 
 
 def _sentence(message: str) -> str:

@@ -24,7 +24,7 @@ class ViteBuild(Concluding):
     _building = _searched = False
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        said = []
+        shown = []
         if lines.match(_START):
             self._building = True
         elif not (self._building or self._is_cut_off(lines)):
@@ -34,13 +34,13 @@ class ViteBuild(Concluding):
             self.conclude("built")
         elif not (lines.take_while(_PROGRESS) or lines.take_while(_ADVICE)):
             while file := lines.match(_FILE):
-                said.append(f"{file[1]} {file[2]}")
-            if not said:
+                shown.append(f"{file[1]} {file[2]}")
+            if not shown:
                 return None
         lines.take_while(BLANK)
-        if len(said) > 2 * _MOST_FILES:  # vite lists the largest scripts last
-            said[1:-_MOST_FILES] = self.run.cut(said[1:-_MOST_FILES], f"{len(said) - _MOST_FILES - 1} more files")
-        return said
+        if len(shown) > 2 * _MOST_FILES:  # vite lists the largest scripts last
+            shown[1:-_MOST_FILES] = self.run.cut(shown[1:-_MOST_FILES], f"{len(shown) - _MOST_FILES - 1} more files")
+        return shown
 
     def _is_cut_off(self, lines: Lines) -> bool:
         """After `tail` only the last line shows that this is vite. It is looked for once."""

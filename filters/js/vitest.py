@@ -8,8 +8,7 @@ from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.js.coverage import Coverage
 from rtk.filters.js.explain import ADVICE, Explanation
 from rtk.filters.js.frames import NodeStack, with_short_stacks
-from rtk.filters.js.options import values
-from rtk.filters.js.report import JsRunner, failed_files
+from rtk.filters.js.report import JsRunner, failed_files, reporters
 from rtk.filters.shapes.fit import shortened
 from rtk.filters.shapes.testrun import Failure, tally
 from rtk.filters.shapes.text import BLANK, plural, trimmed
@@ -56,7 +55,7 @@ def select(call: Call) -> Filter | None:
         return None
     if call.has("--watch") and call.value("--watch") != "false":
         return None
-    if not _REPORTERS.issuperset(values(call, "--reporter")):
+    if not _REPORTERS.issuperset(reporters(call)):
         return None
     return Filter(lambda run: [Vitest(run, certain=True), Coverage(run), NodeStack(run)])
 

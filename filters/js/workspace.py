@@ -5,30 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
-from rtk.filters.contract import Condenser, Filter, Lines, Pattern, Run
-from rtk.filters.engine import Engine
+from rtk.filters.contract import Condenser, Lines, Pattern, Run
+from rtk.filters.tasks.task import Task
 
 _START = Pattern(r"((\S+) \S+)\$ ")
 _PREFIXED = Pattern(r"(\S+ \S+): ?")
-_ENDINGS = {"Done": 0, "Failed": 1}
+_END = Pattern(r"((\S+) \S+): (?:Done|Failed)$")
 _MOST_RUNNING = 500
-
-
-class _Script:
-    __slots__ = ("engine", "lines", "run")
-
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        self.lines = Lines([])
-        self.engine = Engine(Filter(by_shape=True), run, self.lines)
-
-    def condensed(self, last: bool) -> list[str]:
-        self.engine.advance()
-        if last:
-            self.engine.finish()
-        else:
-            self.engine.flush()
-        return self.engine.drain()
 
 
 class Workspace(Condenser):
@@ -36,38 +19,40 @@ class Workspace(Condenser):
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._running: dict[str, _Script] = {}
+        self._running: dict[str, Task] = {}
+        self._looked_ahead = False
 
     def take(self, lines: Lines) -> Iterable[str] | None:
+        if self.run.partial and not self._looked_ahead:  # `tail` leaves only the line that ends a script
+            self._looked_ahead = True
+            for end in filter(None, map(_END.match, lines.buffer[lines.at :])):
+                self._start(end[1], end[2])
         line = lines.next()
-        prefixed = _PREFIXED.match(line)
-        if prefixed and (script := self._running.get(prefixed[1])):
-            text = line[prefixed.end() :]
-            if text not in _ENDINGS:
-                script.lines.buffer.append(text)
-                return ()
-            script.run.status = _ENDINGS[text]
-            return _under(line, self._running.pop(prefixed[1]).condensed(last=True))
-        start = _START.match(line)
-        if not start or start[1] in self._running or len(self._running) >= _MOST_RUNNING:
-            return None
-        self._running[start[1]] = _Script(Run(os.path.normpath(f"{self.run.cwd}/{start[2]}"), self.run.keep))
-        return [line]
+        if (prefixed := _PREFIXED.match(line)) and (script := self._running.get(prefixed[1])):
+            if _END.match(line):
+                return _under(line, self._running.pop(prefixed[1]).condensed(last=True))
+            script.add(line[prefixed.end() :])
+            return ()
+        if start := _START.match(line):
+            self._start(start[1], start[2])
+        return [line] if start else None
+
+    def _start(self, name: str, folder: str) -> None:
+        if name not in self._running and len(self._running) < _MOST_RUNNING:
+            package = Run(os.path.normpath(os.path.join(self.run.cwd, folder)), self.run.keep)
+            package.partial, package.limit = self.run.partial, self.run.limit // 2  # others may fail too
+            package.tests, package.diagnostics = self.run.tests, self.run.diagnostics
+            self._running[name] = Task(package)
 
     def flush(self) -> Iterable[str]:
         return self._drain(last=False)
 
     def finish(self) -> Iterable[str]:
-        for script in self._running.values():
-            script.run.status = self.run.status
         return self._drain(last=True)
 
     def _drain(self, last: bool) -> list[str]:
-        said: list[str] = []
-        for name, script in self._running.items():
-            if (last or script.lines.buffer) and (lines := script.condensed(last)):
-                said += _under(f"{name}:", lines)
-        return said
+        parts = ((name, script.condensed(last)) for name, script in self._running.items() if last or script.waiting)
+        return [line for name, lines in parts if lines for line in _under(f"{name}:", lines)]
 
 
 def _under(heading: str, lines: list[str]) -> list[str]:

@@ -35,7 +35,7 @@ class Configure(Condenser):
         return () if (lines.peek() or "").startswith(f"{line} - ") else None
 
     def flush(self) -> Iterable[str]:
-        said = [f"-- {result}: {', '.join(names)}" for result, names in self._checks.items()]
-        said += [f"-- {verb} {row}" for verb, paths in self._files.items() for row in by_folder(paths)]
+        shown = [f"-- {result}: {', '.join(names)}" for result, names in self._checks.items()]
+        shown += [f"-- {verb} {row}" for verb, paths in self._files.items() for row in by_folder(paths)]
         self._checks, self._files = {}, {}
-        return said
+        return shown

@@ -1,4 +1,4 @@
-"""gcc's and clang's diagnostics. One that arises in a library is told at the project's line that led to it."""
+"""gcc's and clang's diagnostics. One that arises in a library is shown at the project's line that led to it."""
 
 from __future__ import annotations
 
@@ -45,10 +45,10 @@ class Compiler(DiagnosticCondenser):
         if finding is None:
             return None
         lines.match(_EPILOGUE)
-        self._tell(finding)
+        self._add_finding(finding)
         return ()
 
-    def _tell(self, finding: Finding) -> None:
+    def _add_finding(self, finding: Finding) -> None:
         head, chain = finding.head, self._chain(finding)
         at = chain.pop(0) if head.system and chain else head
         text = f"{head.kind}: {head.text}"
@@ -64,7 +64,7 @@ class Compiler(DiagnosticCondenser):
             notes.append(f"| {at.source}")
         if at is head and finding.scope and finding.scope.text:
             notes.append(f"in {finding.scope.text}")
-        notes += [_told(step, at) for step in chain]
+        notes += [_note_line(step, at) for step in chain]
         if at is head and (head.system or "error" in head.kind):
             notes += _includers(head)
         notes += self._notes(finding, at)
@@ -90,9 +90,9 @@ class Compiler(DiagnosticCondenser):
             hidden += candidates
         what = plural(len(hidden), "library note" if others[_MOST_LIBRARY_NOTES:] else "library candidate")
         hiding = set(map(id, hidden))
-        said = [line for group in groups if id(group) not in hiding for line in _group_lines(group, at)]
+        shown = [line for group in groups if id(group) not in hiding for line in _group_lines(group, at)]
         cut = [line for group in hidden for line in _group_lines(group, at)]
-        return [*dict.fromkeys(said), *self.run.cut(cut, what)]
+        return [*dict.fromkeys(shown), *self.run.cut(cut, what)]
 
     def _is_new(self, at: Message, text: str, notes: list[str]) -> bool:
         """A header's warning comes again for every file that includes it."""
@@ -138,7 +138,7 @@ def _grouped_by_candidate(notes: list[Message]) -> list[list[Message]]:
 
 def _group_lines(group: list[Message], at: Message) -> list[str]:
     first, *reasons = group
-    line = "; ".join([_told(first, at), *(reason.text for reason in reasons)])
+    line = "; ".join([_note_line(first, at), *(reason.text for reason in reasons)])
     twice_defined = first.text.startswith(("previous definition", "originally defined"))
     return [line, *(_includers(first) if twice_defined else ())]
 
@@ -148,7 +148,7 @@ def _includers(message: Message) -> list[str]:
     return [f"included from {', '.join(places)}"] if places else []
 
 
-def _told(note: Message, at: Message) -> str:
+def _note_line(note: Message, at: Message) -> str:
     fix = f"; try {note.fix}" if note.fix.startswith("#") and note.fix not in note.text else ""
     return f"{_where(note, at)} {note.text}{fix}".lstrip()
 

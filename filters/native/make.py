@@ -18,7 +18,7 @@ class Make(Condenser):
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._entered: list[tuple[str, bool]] = []  # each folder, and whether that was told
+        self._entered: list[tuple[str, bool]] = []  # each folder, and whether that was shown
         self._idle = 0
         self._command: list[str] = []
         self._alike: list[str] = []
@@ -26,16 +26,16 @@ class Make(Condenser):
     def take(self, lines: Lines) -> Iterable[str] | None:
         if found := lines.match(_FOLDER):
             make, verb, folder = found.groups()
-            told = self._enter(lines, folder) if verb == "Entering" else self._leave(folder)
+            shown = self._enter(lines, folder) if verb == "Entering" else self._leave(folder)
             self.run.folder = self._entered[-1][0] if self._entered else ""
-            if not told:
+            if not shown:
                 return ()
             self._command = []
             return [*self.flush(), f"{make}: {verb} directory '{self.run.relative(folder)}'"]
         return self._compile(lines.next())
 
     def _enter(self, lines: Lines, folder: str) -> bool:
-        """Paths in messages are relative to the folder, so it is told unless nothing happens there."""
+        """Paths in messages are relative to the folder, so it is shown unless nothing happens there."""
         start = lines.at
         idle = lines.take_while(_IDLE)
         following = lines.match(_FOLDER)
@@ -43,9 +43,9 @@ class Make(Condenser):
             self._idle += bool(idle)
             return False
         lines.at = start
-        told = folder != (self._entered[-1][0] if self._entered else self.run.cwd)
-        self._entered = [*self._entered[-99:], (folder, told)]
-        return told
+        shown = folder != (self._entered[-1][0] if self._entered else self.run.cwd)
+        self._entered = [*self._entered[-99:], (folder, shown)]
+        return shown
 
     def _leave(self, folder: str) -> bool:
         for at in reversed(range(len(self._entered))):  # with -j, not always the last one entered

@@ -36,15 +36,15 @@ class PackageDetails(Condenser):
     opens = _FIELD.source
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        said: list[str] = []
+        shown: list[str] = []
         previous = ""
         while field := lines.match(_FIELD):
             name, value = field[1], field[2].strip()
-            if (previous, name) in (("Name", "Version"), ("Version", "Summary")) and said:
-                said[-1] += value and (f" {value}" if name == "Version" else f": {value}")
+            if (previous, name) in (("Name", "Version"), ("Version", "Summary")) and shown:
+                shown[-1] += value and (f" {value}" if name == "Version" else f": {value}")
             elif name == "Name":
-                said.append(value)
+                shown.append(value)
             elif value:
-                said.append(f"{name}: {self.run.relative(value) if name == 'Location' else value}")
+                shown.append(f"{name}: {self.run.relative(value) if name == 'Location' else value}")
             previous = name
-        return said
+        return shown

@@ -66,13 +66,13 @@ def _differences(claim: str, parts: list[str]) -> tuple[list[str], bool]:
 
 
 def _without_equal_parts(parts: list[str]) -> list[str]:
-    said: list[str] = []
+    shown: list[str] = []
     equal = False
     for line in parts:
         equal = bool(_EQUAL_PART.match(line)) or (equal and not _NEXT_PART.match(line))
         if not (equal or _HINT.match(line)):
-            said.append(line)
-    return said
+            shown.append(line)
+    return shown
 
 
 def _changes(diff: list[str]) -> list[str]:
@@ -87,15 +87,15 @@ def _changes(diff: list[str]) -> list[str]:
             shown.update((at - 1, at, at + 1), (opening for _, opening in containers))
         elif line.endswith(("{", "[", "(")):
             containers.append((depth, at))
-    said: list[str] = []
+    kept: list[str] = []
     equal: list[str] = []
     for at, line in enumerate(diff):
         if at in shown:
-            said += [*_fold(equal), line]
+            kept += [*_fold(equal), line]
             equal = []
         else:
             equal.append(line)
-    return said + _fold(equal)
+    return kept + _fold(equal)
 
 
 def _fold(equal: list[str]) -> list[str]:
@@ -117,12 +117,12 @@ def _steps(steps: list[str], source: str, claim: str, has_diff: bool) -> list[st
             methods[user[1]] = expression + user[1][len(value) :]
         elif value != expression:
             pairs.append([value, expression])
-    said: list[str] = []
+    shown: list[str] = []
     for value, expression in pairs:
         as_written = expression and expression.replace('"', "'") in source.replace('"', "'")
         if not (as_written and (has_diff or value in claim)):
             if expression and len(value) > _OBVIOUS and value in claim:
                 value = f"{value[:12]}...{value[-1]}"
             step = f"{value} = {methods.get(expression, expression)}" if expression else value
-            said.append(ADDRESS.sub("", step))
-    return list(dict.fromkeys(said))
+            shown.append(ADDRESS.sub("", step))
+    return list(dict.fromkeys(shown))

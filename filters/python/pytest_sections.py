@@ -49,7 +49,7 @@ def take_warnings(lines: Lines, run: Run) -> list[str] | None:
 def take_coverage(lines: Lines) -> list[str] | None:
     if not (columns := lines.match(_COVERAGE_COLUMNS)):
         return None
-    said = [" ".join(columns.string.split())]
+    shown = [" ".join(columns.string.split())]
     covered: list[str] = []
     total: list[str] = []
     while not total:
@@ -61,15 +61,15 @@ def take_coverage(lines: Lines) -> list[str] | None:
         elif row[2].partition(".")[0] == "100" and not row[3]:
             covered.append(row[1])
         else:
-            said.append(" ".join(row[0].split()))
-    return [*said, *(f"100% {folder}" for folder in by_folder(covered)), *total]
+            shown.append(" ".join(row[0].split()))
+    return [*shown, *(f"100% {folder}" for folder in by_folder(covered)), *total]
 
 
 def take_durations(lines: Lines) -> list[str] | None:
-    said: list[str] = []
+    shown: list[str] = []
     while found := lines.match(_DURATION):
-        said.append(f"{found[1]} {found[3]}" if found[2] == "call" else f"{found[1]} {found[2]} {found[3]}")
-    return said or None
+        shown.append(f"{found[1]} {found[3]}" if found[2] == "call" else f"{found[1]} {found[2]} {found[3]}")
+    return shown or None
 
 
 def take_reasons(lines: Lines, word: str) -> list[str]:

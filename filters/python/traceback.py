@@ -117,17 +117,17 @@ _OPENS = Pattern(Traceback.opens)
 
 def with_short_tracebacks(text: list[str], run: Run) -> list[str]:
     lines, condenser = Lines(text), Traceback(run)
-    said: list[str] = []
+    shown: list[str] = []
     while True:
-        said += lines.take_until(_OPENS)
+        shown += lines.take_until(_OPENS)
         if lines.peek() is None:
-            return said
+            return shown
         start = lines.at
         short = condenser.take(lines)
         if short is None:
             lines.at = start
             short = [lines.next()]
-        said += short
+        shown += short
 
 
 def read_failure(name: str, text: list[str], run: Run) -> Failure:

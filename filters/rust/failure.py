@@ -47,15 +47,15 @@ def _condensed(output: list[str], run: Run, doctest: bool) -> list[str]:
 
 def _in_new_layout(lines: list[str]) -> list[str]:
     start, thread, opening = -1, "", ""
-    said: list[str] = []
+    shown: list[str] = []
     for line in lines:
         text = line
         if found := _OLD_PANIC.match(line):
-            start, thread, opening, text = len(said), found[1], found[2], found[2]
-        said.append(line)
+            start, thread, opening, text = len(shown), found[1], found[2], found[2]
+        shown.append(line)
         if start >= 0 and (end := _OLD_PANIC_END.match(text)):
-            said[start] = opening
-            said[-1] = end[1]
-            said.insert(start, f"thread '{thread}' panicked at {end[2]}:")
+            shown[start] = opening
+            shown[-1] = end[1]
+            shown.insert(start, f"thread '{thread}' panicked at {end[2]}:")
             start = -1
-    return said
+    return shown

@@ -68,7 +68,7 @@ def _without_harness(name: str, output: list[str]) -> list[str]:
     """Each test runs in a libtest process of its own, whose report says nothing new."""
     indent = "    " if output and output[0].startswith("  ") else ""  # older versions do not indent
     listed = "    " + name.partition(" ")[2]
-    said: list[str] = []
+    shown: list[str] = []
     after_noise = False
     for raw in output:
         line = raw.removeprefix(indent)
@@ -76,5 +76,5 @@ def _without_harness(name: str, output: list[str]) -> list[str]:
             after_noise = True
         elif line or not after_noise:
             after_noise = False
-            said.append(line)
-    return said
+            shown.append(line)
+    return shown

@@ -47,15 +47,15 @@ def folded(frames: Sequence[Frame], keep: int | None = None) -> list[str]:
     """
     foreign = all(frame.library for frame in frames)
     kept = None if keep is None or not frames else keep % len(frames)
-    said: list[str] = []
+    shown: list[str] = []
     hidden = 0
     for at, frame in enumerate(frames):
         if frame.library and at != kept and not (foreign and (kept is None or abs(at - kept) < _MOST_FOREIGN)):
             hidden += 1
             continue
-        said += [*library_frames(hidden), frame.text]
+        shown += [*library_frames(hidden), frame.text]
         hidden = 0
-    return without_recursion(said + library_frames(hidden))
+    return without_recursion(shown + library_frames(hidden))
 
 
 def called_by_test(frames: Sequence[Frame]) -> list[str]:
@@ -68,7 +68,7 @@ def library_frames(count: int) -> list[str]:
 
 
 def without_recursion(lines: list[str]) -> list[str]:
-    said: list[str] = []
+    shown: list[str] = []
     at = 0
     while at < len(lines):
         for size in range(1, _LONGEST_CYCLE + 1):
@@ -76,10 +76,10 @@ def without_recursion(lines: list[str]) -> list[str]:
             while lines[at + times * size : at + (times + 1) * size] == cycle:
                 times += 1
             if times > 2:
-                said += [*cycle, f"({'this frame' if size == 1 else f'these {size} frames'} {times} times)"]
+                shown += [*cycle, f"({'this frame' if size == 1 else f'these {size} frames'} {times} times)"]
                 at += times * size
                 break
         else:
-            said.append(lines[at])
+            shown.append(lines[at])
             at += 1
-    return said
+    return shown

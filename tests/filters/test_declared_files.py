@@ -2,6 +2,7 @@
 
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -130,6 +131,9 @@ def test_a_failure_is_never_silenced(save):
         "\n\n---\n" + PLANNER.replace("noise:", "\n# why\nnoise:") + "\n\n",
         PLANNER.replace("version: 1\n", "").rstrip(),
         PLANNER.replace("version: 1", "version: '1'"),
+        f"```yaml\n{PLANNER}```\n",
+        PLANNER.replace("commands: ", "Commands:\xa0").replace("\n  - ", "\n\xa0\xa0-\xa0"),
+        f"---\n{PLANNER}---\n",
     ],
 )
 def test_files_as_people_save_them(save, data):
@@ -154,7 +158,9 @@ def test_files_as_people_save_them(save, data):
         ("commands: [x]\nnoise:\n  - 'open\n  - b\n", 3, "not valid YAML"),
         ("commands: [x]\nnoise:\n\t- a\n", 3, "indent with spaces"),
         ("commands: [x]\n\x01\n", 2, "not valid YAML"),
-        ("version: 1\ncommands:\xa0[x]\n", 2, "no-break space"),
+        ("commands: [x]\nnoise:\n  - ‘^a’\n", 3, "curly quotes"),
+        ("commands: [x]\n---\ncommands: [y]\n", 3, "a file of its own"),
+        ("```yaml\ncommands: [x]\nnoize: [a]\n```\n", 3, "did you mean"),
         ("commands: [x --fast]\n", 1, "without options"),
         ("commands: [x]\nshapes: [compilers]\n", 2, "did you mean `compiler`?"),
         ("commands: [x]\nexamples:\n  - input: a\n", 3, "needs `input` and `output`"),
@@ -180,6 +186,12 @@ def test_a_missing_file_is_a_problem(project):
 def test_a_slow_pattern_gives_the_bare_output(save, output):
     save(SLOW)
     assert said("planner", f"quiet\n{output}") == f"quiet\n{output}"
+
+
+def test_patterns_work_in_a_thread_of_the_resident(save):
+    save(PLANNER)
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(said, "planner plan", "Refreshing a\ndone\n").result() == "done\n"
 
 
 def test_a_slow_pattern_does_not_hang_a_real_command(save, project):

@@ -46,8 +46,8 @@ def test_runs_untouched(command):
         ("native/tsan-race-and-deadlock", ["data race", "global 'counter'", "potential deadlock", "bugs.c:13 both"]),
         ("native/ctest-failures", ["sum_overflow\n sum is 2", "slow (Timeout)", "4 tests failed out of 9"]),
         ("native/make-recursive", ["Entering directory 'lib'", "-std=c11", "config.c", "[1, 2, 3] != [1, 2, 4]"]),
-        ("declared/unittest-failures", ["checking the empty cart", "(price=3)", "No module named 'nowhere'"]),
-        ("declared/apt-install", ["cowsay 3.03+dfsg2-8", "2 newly installed"]),
+        ("python/unittest-failures", ["checking the empty cart", "(price=3)", "No module named 'nowhere'"]),
+        ("system/apt-install", ["cowsay 3.03+dfsg2-8", "2 newly installed"]),
     ],
 )
 def test_facts_stay(name, facts):
@@ -55,7 +55,7 @@ def test_facts_stay(name, facts):
     assert [fact for fact in facts if fact not in said] == []
 
 
-@pytest.mark.parametrize("name", ["native/gcc-errors", "native/lld-undefined", "declared/unittest-failures"])
+@pytest.mark.parametrize("name", ["native/gcc-errors", "native/lld-undefined", "python/unittest-failures"])
 def test_is_recognised_in_a_script_too(name):
     run = capture(name)
     assert filtered(BY_SHAPE, run.output, run.status) == run.condensed().decode()
@@ -100,5 +100,5 @@ def test_an_interrupted_unittest_names_what_had_failed():
 
 
 def test_unittest_does_not_pass_on_a_failing_status():
-    run = capture("declared/unittest-green")
+    run = capture("python/unittest-green")
     assert "signal 11" in filtered(run.argv, run.output, -11)

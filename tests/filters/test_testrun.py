@@ -12,7 +12,7 @@ from tests.filters.captures import FIXTURES, PROJECT, Capture, select
 BY_SHAPE = ["rtk", "test", "script"]
 RUNS = {  # capture: runner, failed, passed, and the name, place and message of one failure
     "python/pytest-xdist-verbose": ("pytest", None, None, "test_db_one", "tests/conftest.py:6", "no database"),
-    "declared/unittest-verbose-colour": ("unittest", 3, None, "Red.test_lists", "test_cart.py:30", "Lists differ"),
+    "python/unittest-verbose-colour": ("unittest", 3, None, "Red.test_lists", "test_cart.py:30", "Lists differ"),
     "js/npm-test-jest": ("jest", 3, 2, "distant events", "legacy/calendar.test.js:17", "Expected: 0"),
     "js/vitest5-agent-failures": ("vitest", 3, 7, "reads 1d", "test/duration.test.ts:13", "1440 to be 480"),
     "js/mocha-failures": ("mocha", 2, 2, "unowned events", "m.spec.cjs", "TypeError"),
