@@ -35,7 +35,7 @@ class Key:
                 value = [part.strip() for part in value.split(",") if part.strip()]
             if isinstance(value, list) and all(isinstance(part, str) for part in value):
                 for pattern in (part for part in value if part.startswith("^")):
-                    _check_pattern(pattern)
+                    _check_pattern(pattern, value)
                 return value
             raise ValueError("expected a list of strings")
         text = str(value).strip().lower()
@@ -52,13 +52,19 @@ class Key:
         raise ValueError(f"expected one of {', '.join(self.choices)}, not {value!r}")
 
 
-def _check_pattern(pattern: str) -> None:
+class _BadPattern(ValueError):
+    def __init__(self, message: str, entries: list[str]) -> None:
+        super().__init__(message)
+        self.entries = entries
+
+
+def _check_pattern(pattern: str, entries: list[str]) -> None:
     import re
 
     try:
         re.compile(pattern)
     except re.error as error:
-        raise ValueError(f"{pattern} is no regular expression: {error}") from None
+        raise _BadPattern(f"{pattern} is no regular expression: {error}", entries) from None
 
 
 KEYS = {
@@ -193,7 +199,9 @@ class Config:
             self.values[name] = KEYS[name].checked(value)
         except ValueError as error:
             self.problems.append(f"{origin}{line}: {name}: {error}")
-            return False
+            if not isinstance(error, _BadPattern):  # such an entry matches nothing, and the others still hold
+                return False
+            self.values[name] = error.entries
         self.origins[name] = origin
         return True
 

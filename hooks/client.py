@@ -36,8 +36,7 @@ SHIM_LINES = {"default": "rtk-rewrite.sh default", "rewrite": "rtk-rewrite.sh pa
 class NoJudge(Judge):
     """For a client whose permissions rtk does not mirror. The text never changes there, and nothing is granted."""
 
-    def __init__(self, can_ask: bool) -> None:
-        self.can_ask = can_ask
+    can_ask = False  # a prompt of rtk's could take the place of a refusal of the client's
 
     def verdict(self, text: str, script: Script, steps: list[Step]) -> Verdict:
         return Verdict.PROMPT
@@ -55,7 +54,6 @@ class Client:
     name = ""
     event = ""  # its hook event before a tool runs
     after_events: tuple[str, ...] = ()
-    can_ask = False  # a hook can make it ask the user
     notes_wait = False  # only the hook after the call reaches the model
     routes: tuple[Route, ...] = ("default",)
     row_marks: tuple[bytes, ...] = ()  # a transcript's row without one of these is not parsed
@@ -85,7 +83,7 @@ class Client:
         return request
 
     def judge(self, request: Request) -> Judge:
-        return NoJudge(self.can_ask)
+        return NoJudge()
 
     def prepare_shell(self, draft: Draft) -> bool:
         """Bring the shell's prelude up to date. True if its functions will apply the safety rules to this call."""

@@ -50,9 +50,9 @@ class Copilot(Client):
         return super().request(payload | {"session_id": payload.get("sessionId")}, command, caller)
 
     def reply(self, payload: Json, request: Request, outcome: Outcome) -> Json:
-        """Never `allow`, which would beat the user's deny rules. Only the model can be given a warning."""
-        if outcome.decision in ("ask", "deny"):
-            return {"permissionDecision": outcome.decision, "permissionDecisionReason": outcome.reason}
+        """Never `allow` or `ask`, which could beat the user's deny rules. Only the model can be given a warning."""
+        if outcome.decision == "deny":
+            return {"permissionDecision": "deny", "permissionDecisionReason": outcome.reason}
         notes = outcome.notes + outcome.warnings
         return {"additionalContext": prefixed(notes)} if notes else {}
 
