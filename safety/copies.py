@@ -112,7 +112,7 @@ class Copy:
                 delete(self.saved)
             raise CannotSave(f"{path} cannot be saved ({getattr(error, 'strerror', None) or error})") from None
 
-    def settle(self, to_trash: bool = False) -> bool:
+    def keep_if_changed(self, to_trash: bool = False) -> bool:
         """After the command: forget the copy if nothing was lost. True if something was."""
         if _signature(self.path, self._linked) == self._before and unchanged(self.saved, self.path):
             self.forget()
@@ -128,6 +128,8 @@ class Copy:
                     if os.path.lexists(self.path):
                         os.rename(self.path, self.saved)
         return True
+
+    settle = keep_if_changed
 
     def forget(self) -> None:
         self._journal.cancel(self._entry)

@@ -53,6 +53,7 @@ class OpenCall:
     def mark_followed(self) -> None:
         with contextlib.suppress(FileNotFoundError):
             os.rename(self._path, self._path + _FOLLOWED)
+            self._path += _FOLLOWED
 
     def close(self) -> None:
         for path in (self._path, self._path + _FOLLOWED):

@@ -29,6 +29,20 @@ def identity(folder: str) -> str:
     return f"{facts.st_ino:x}-{birth:x}"
 
 
+def birth(folder: str) -> int:
+    return int(identity(folder).partition("-")[2] or "0", 16)
+
+
+def renamed_to(root: str, known: str) -> str:
+    """Where the folder is now, if it has another name in the same parent."""
+    try:
+        with os.scandir(os.path.dirname(root)) as entries:
+            same_inode = [entry.path for entry in entries if known.startswith(f"{entry.inode():x}-")]
+    except OSError:
+        return ""
+    return next((path for path in same_inode if path != root and is_unique(known) and identity(path) == known), "")
+
+
 def is_unique(known: str) -> bool:
     """Without a birth, a new folder may get the inode of a deleted one."""
     return bool(known) and not known.endswith("-0")

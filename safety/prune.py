@@ -130,11 +130,11 @@ class Pruning:
             except sqlite3.OperationalError:  # busy, or being made just now
                 continue
             except sqlite3.DatabaseError:  # damaged
-                delete_checkpoints(name, self._env)
+                stores.delete_checkpoints(name, self._env)
                 continue
             if used < self._oldest:
                 database.close()
-                delete_checkpoints(name, self._env)
+                stores.delete_checkpoints(name, self._env)
             else:
                 found.append((used, database))
         return [database for _, database in sorted(found, key=lambda pair: -pair[0])]
@@ -159,6 +159,7 @@ class Pruning:
         for save in saves.values():
             save.size = self.size(save.record) if save.record else 0
         for database in databases:
+            database.forget(())  # what changed between calls
             history = {call.key: database.size_of(call) for call in database.calls()}
             own = max(0, disk_use([database.file]) - sum(history.values()))
             if copies + own > self._limit / 2 and database is not databases[0]:
@@ -176,11 +177,12 @@ class Pruning:
             if excess > 0:
                 doomed.add(key)
                 excess -= saves[key].size
-        self._delete(doomed, saves, databases if doomed else [])
+        self._delete(doomed, saves, databases)
 
     def _delete(self, keys: set[str], saves: dict[str, _Save], databases: list[Database]) -> None:
         for database in databases:
-            database.forget(keys)
+            if any(call.key in keys for call in database.calls()):
+                database.forget(keys)
         for key in keys:
             if (record := saves[key].record) is None or self.discard(record):
                 del saves[key]
@@ -225,12 +227,6 @@ class Pruning:
             _release_commits(entry)
         for path in [*self._folders(record), *record.files]:
             delete(path)
-
-
-def delete_checkpoints(name: str, env: Mapping[str, str]) -> None:
-    for suffix in (".db", ".db-wal", ".db-shm"):
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(f"{stores.checkpoints(env)}/{name}{suffix}")
 
 
 def _release_commits(entry: Entry) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import stat
 
@@ -27,6 +28,12 @@ def checkpoints(env: Mapping[str, str]) -> str:
 def checkpoint_names(env: Mapping[str, str]) -> list[str]:
     names = os.listdir(checkpoints(env)) if os.path.isdir(checkpoints(env)) else []
     return [name.removesuffix(".db") for name in names if name.endswith(".db")]
+
+
+def delete_checkpoints(name: str, env: Mapping[str, str]) -> None:
+    for suffix in (".db", ".db-wal", ".db-shm"):
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(f"{checkpoints(env)}/{name}{suffix}")
 
 
 def candidates(cwd: str) -> Iterator[str]:

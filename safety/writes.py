@@ -146,6 +146,8 @@ def _name(word: Word | None, cwd: str | None, env: Mapping[str, str], writes: Wr
         return
     parent, last = os.path.split(os.path.join(cwd or "", value).rstrip("/") or "/")
     path = os.path.normpath(os.path.join(os.path.realpath(parent), last))
+    mistrusted = (cwd and not os.path.isdir(cwd)) or (word.expands and ("[" in path or "**" in path))
+    writes.complete &= not mistrusted  # the `cd` may fail, and the glob may not mean the same to us
     writes.paths += [path, os.path.realpath(path)] if os.path.islink(path) else [path]
 
 
@@ -169,7 +171,8 @@ def _only_reads(argv: list[str], literal: bool) -> bool:
     if name == "uniq":
         return literal and len(Options(argv[1:], "-f -s -w").operands) < 2
     if name in _READERS_UNLESS:
-        return not any(word[:1] == "$" or re.fullmatch(_READERS_UNLESS[name], word, re.DOTALL) for word in argv[1:])
+        pattern = _READERS_UNLESS[name] + ("" if literal else r'|"?[$`].*')  # a variable may hold any option
+        return not any(re.fullmatch(pattern, word, re.DOTALL) for word in argv[1:])
     if name == "gh":
         return bool(re.fullmatch(_GH_READERS, " ".join(argv[1:]), re.DOTALL))
     if name != "git":

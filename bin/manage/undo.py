@@ -67,7 +67,7 @@ def command(
             tempfile.TemporaryDirectory() as scratch,
             Locked(history.root) if os.access(history.root, os.R_OK) else contextlib.nullcontext(),
         ):
-            session = _Session(history, key.lower() if key else "", scratch, only)
+            session = _Session(history, key.lower() if key else "", scratch, only, looking=listing or dry_run or purge)
             if purge:
                 session.purge()
             elif listing:
@@ -79,10 +79,11 @@ def command(
 
 
 class _Session:
-    def __init__(self, history: History, key: str, scratch: str, only: Sequence[str]) -> None:
+    def __init__(self, history: History, key: str, scratch: str, only: Sequence[str], looking: bool) -> None:
         self._history, self._key, self._scratch, self._only = history, key, scratch, only
         self._nearby = {database: root for database, root in history.databases.items() if history.is_here(root)}
-        bring_up_to_date(self._nearby, by_rtk=False)
+        stale = {each: root for each, root in self._nearby.items() if not looking or any(each.calls("last IS NULL"))}
+        bring_up_to_date(stale, by_rtk=False)
         self._calls = history.calls()
         self._undos = [call.record for call in self._calls if call.record.is_of_an_undo]
         if key:
@@ -107,7 +108,7 @@ class _Session:
         for database in history.databases if self._key else ():
             database.forget(call.key for call in self._calls)
         for name in () if self._key else stores.checkpoint_names(os.environ):
-            prune.delete_checkpoints(name, os.environ)
+            stores.delete_checkpoints(name, os.environ)
         left = [record.key for record in found if not pruning.discard(record)]
         freed = sum(size for record, size in sizes.items() if record.key not in left)
         freed += max(0, in_databases - prune.disk_use([stores.checkpoints(os.environ)]))
@@ -141,7 +142,13 @@ class _Session:
         if not (changes or call.pending or call.was_undone):
             return None
         state = "saved" if changes or call.pending else "undone"
-        return call.key, _age(call.time), state, _short(call.command), self._named(files, 5)
+        return (
+            call.key,
+            _age(call.time),
+            state,
+            _short(call.command),
+            self._named(sorted(files, key=lambda name: (name == "(git)", name)), 5),
+        )
 
     def _choose(self) -> Plan:
         for call in self._calls:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from itertools import islice
 
 from rtk.core.paths import inside
 from rtk.safety import open_calls, writes
@@ -111,8 +112,9 @@ def _end(call: Finished, opened: OpenCall) -> None:
             with recorder.Project.at(root, call.env, resident, name).scanned(call.config, deadline) as now:
                 recorder.end(now, opened.key, background)
                 if row := now.database.call(opened.key):
-                    stretch = Stretch(now.database, root, row, call.env)
-                    lost += map(stretch.place, Losses(stretch, now.tree.files, call.env).paths())
+                    stretch = Stretch(now.database, now.root, row, call.env)
+                    found = Losses(stretch, now.tree.files, call.env).paths()
+                    lost += map(stretch.place, islice(found, _MOST_NAMED + 1))
         except recorder.NoCheckpoint as error:
             call.warnings.append(_failed(root, error))
             background = True  # so that the session's next call ends it

@@ -11,10 +11,12 @@ import json
 import os
 import re
 import sqlite3
+import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
+from rtk.core.files import Locked
 from rtk.core.paths import private_dir
 from rtk.safety import stores
 from rtk.safety.checkpoint.state import WAITING, Change, State, digest_of, packed, unpacked
@@ -37,6 +39,7 @@ COMMIT;
 _SMALLEST_CHUNK, _LARGEST_CHUNK = 2 << 10, 64 << 10
 _BOUNDARY = re.compile(rb"\xa5[\x00-\x1f]")  # occurs by chance in the object IDs of git's index
 _DIGEST = 20
+LONGEST_CALL = 600  # seconds; no client waits longer
 _CLOCK_TICK = 0.01  # by which a file's date can lag
 
 Outcome = Literal["open", "finished", "background", "unreported", "denied"]
@@ -79,7 +82,8 @@ class Database:
             f"file:{address}?mode={mode}", patience, isolation_level=None, check_same_thread=False, uri=True
         )
         if create and not self._one("PRAGMA user_version"):
-            self._sql.executescript(f"PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; {_SCHEMA}")
+            with Locked(stores.checkpoints(env)):  # SQLite does not wait for another that sets the journal's mode
+                self._sql.executescript(f"PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; {_SCHEMA}")
         self._sql.executescript(
             "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 128; PRAGMA journal_size_limit = 600000"
         )
@@ -143,8 +147,8 @@ class Database:
     def changes(self, first: int, last: int | None = None, by_rtk: bool = False) -> list[Change]:
         query = "SELECT path, before, after, time, id FROM changes WHERE id > ? AND id <= ? AND by_rtk <= ? ORDER BY id"
         return [
-            Change(os.fsdecode(path), before and unpacked(before), after and unpacked(after), time, number)
-            for path, before, after, time, number in self._sql.execute(
+            Change(os.fsdecode(path), before and unpacked(before), after and unpacked(after), when, number)
+            for path, before, after, when, number in self._sql.execute(
                 query, (first, 2**62 if last is None else last, by_rtk)
             )
         ]
@@ -227,7 +231,11 @@ class Database:
         with self.transaction():
             self._sql.executemany("DELETE FROM calls WHERE key = ?", ((key,) for key in keys))
             latest = self.latest
-            stretches = [(row.first, row.last if row.outcome == "finished" else None) for row in self.calls()]
+            recent = time.time() - LONGEST_CALL  # such a call may still report its end
+            stretches = [
+                (row.first, None if row.outcome != "finished" and row.started > recent else row.last)
+                for row in self.calls()
+            ]
             oldest = min((first for first, _ in stretches), default=latest)
             owned = bytearray(latest + 1 - oldest)
             for first, last in stretches:

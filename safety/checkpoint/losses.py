@@ -16,7 +16,7 @@ from rtk.safety.checkpoint.coverage import is_by_product, is_in_git_dir
 from rtk.safety.checkpoint.state import Change, State
 from rtk.safety.checkpoint.stretch import Stretch
 
-_MOST_LOOKED_AT = 200
+_MOST_LOOKED_AT = 100
 _SMALLEST_SHARE_KEPT = 0.5
 
 
@@ -54,18 +54,16 @@ class Losses:
             return False
         old = self._content(before.content)
         new = self._content(after.content) if after and after.is_stored else b""
-        if not (_is_replaced(old, new) or self._is_reverted(change, new)):
+        if new.startswith(old) or (self._git_dir and _object_id(old) in self._index_after):
             return False
-        return not self._is_in_git(before, _object_id(old))
+        return (_is_replaced(old, new) or self._is_reverted(new)) and not self._is_in_git(before, _object_id(old))
 
-    def _is_reverted(self, change: Change, new: bytes) -> bool:
+    def _is_reverted(self, new: bytes) -> bool:
         return bool(new) and bool(self._git_dir) and _object_id(new) in self._index_after
 
     def _is_in_git(self, before: State, object_id: bytes) -> bool:
         if not self._git_dir:
             return False
-        if object_id in self._index_after:
-            return True
         name = object_id.hex()
         try:
             written = os.stat(f"{project.common_dir(self._git_dir)}/objects/{name[:2]}/{name[2:]}").st_mtime_ns

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 
 from rtk.core.config import Config
 from rtk.core.paths import data_dir
-from rtk.safety import open_calls, project
+from rtk.safety import open_calls, project, stores
 from rtk.safety.checkpoint import coverage, projects
 from rtk.safety.checkpoint.database import Database
 from rtk.safety.checkpoint.scanner import Scanner
@@ -44,6 +44,8 @@ class Project:
     def at(cls, root: str, env: Mapping[str, str], resident: bool, name: str = "") -> Project:
         """`name` is known after a call, which may have removed the folder."""
         identity = "-".join(name.split("-")[:2]) or project.identity(root)
+        if name and not os.path.isdir(root):
+            root = project.renamed_to(root, identity) or root
         key = (data_dir(env), root, identity)
         with _projects_lock:
             found = _projects.pop(key, None) or cls(root, name or projects.name_of(root, identity, env), env, resident)
@@ -68,7 +70,7 @@ class Project:
                 if os.stat(self._scanner.database.file).st_ino == self._scanner.database.inode:
                     return self._scanner
             self._drop()  # it has been purged
-        database, watch = Database(self.name, self._env, create=True, patience=PATIENCE / 2), None
+        database, watch = Database(self.name, self._env, create=True, patience=PATIENCE * 0.75), None
         if self._resident:
             from rtk.safety.checkpoint.watch import Watch  # ctypes and psutil
 
@@ -96,6 +98,8 @@ class Project:
             raise NoCheckpoint(f"looking at it takes more than {PATIENCE:g} s") from None
         except (OSError, sqlite3.Error) as error:
             self._drop()
+            if type(error) is sqlite3.DatabaseError:  # damaged beyond use, so the next call starts afresh
+                stores.delete_checkpoints(self.name, self._env)
             raise NoCheckpoint(f"rtk's store cannot be written ({getattr(error, 'strerror', None) or error})") from None
         finally:
             if unfinished and self._resident and not self._catching_up:

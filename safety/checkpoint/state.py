@@ -17,7 +17,10 @@ _LATEST = 2**63 - 1
 
 
 class State(NamedTuple):
-    """`content` is a digest, or one of the three marks above. A `ctime` of 0 says that the dates prove nothing."""
+    """`content` is a digest, or one of the three marks above. A `ctime` of 0 says that the dates prove nothing.
+
+    A folder has no dates. If it is not held whole, `mtime` is its birth, which tells a move from a new folder.
+    """
 
     mode: int
     size: int
@@ -60,7 +63,7 @@ def same(one: State | None, other: State | None) -> bool:
     if one is None or other is None or one.mode != other.mode:
         return one is other
     if one.is_held and other.is_held:
-        return one.content == other.content
+        return one.content == other.content and (not one.is_folder or one.mtime == other.mtime)
     return (one.size, one.mtime, one.inode) == (other.size, other.mtime, other.inode)
 
 

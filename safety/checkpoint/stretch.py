@@ -10,10 +10,8 @@ from typing import Literal
 from rtk.core.paths import inside
 from rtk.safety import open_calls
 from rtk.safety.checkpoint.coverage import is_by_product, is_in_git_dir
-from rtk.safety.checkpoint.database import CallRow, Database
+from rtk.safety.checkpoint.database import LONGEST_CALL, CallRow, Database
 from rtk.safety.checkpoint.state import Change, State, same
-
-_LONGEST_CALL = 600  # seconds; no client waits longer
 
 Verdict = Literal["own", "other", "unsure"]
 
@@ -51,24 +49,29 @@ class Stretch:
         return call
 
     def _attribute(self) -> None:
-        rows = self.database.changes(self.first, self.last)
+        rows = self.database.changes(self.call.first, self.last)
         if self.call.outcome == "background" and self.call.writes.complete:
             rows += [row for row in self.database.changes(self.last) if self._could_make(self.call, row)]
         if not rows:
             return
         condition = "key != ? AND first < ? AND (last IS NULL OR last > ? OR outcome = 'background')"
-        rivals = list(map(self._as_it_stands, self.database.calls(condition, self.call.key, rows[-1].id, self.first)))
+        rivals = list(
+            map(self._as_it_stands, self.database.calls(condition, self.call.key, rows[-1].id, self.call.first))
+        )
         self._inodes = {row.after.inode for row in rows if row.after and self._names(self.call, row)}
         verdicts: dict[str, Verdict] = {}
         net: dict[str, Change] = {}
         for row in rows:
             verdict = self._verdict(row, [rival for rival in rivals if self._could_make(rival, row)])
+            if row.id <= self.first and verdict != "other":
+                self.unsure.pop(row.path, None)
+                continue
             if verdicts.setdefault(row.path, verdict) != verdict:
                 verdicts[row.path] = "unsure"
                 self.unsure.setdefault(row.path, "something else changed it during the call too")
             net[row.path] = row._replace(before=net.get(row.path, row).before)
         for path, change in net.items():
-            if same(change.before, change.after):
+            if same(change.before, change.after) or (path == ".rtk" and not change.before):  # a sandbox's saves
                 self.unsure.pop(path, None)
             elif verdicts[path] == "other" or (path in self.unsure and is_by_product(path) and change.after):
                 self.others[path] = change
@@ -84,13 +87,14 @@ class Stretch:
             return "other"
         self.overlaps.update(rival.key for rival in rivals)
         naming = [rival for rival in rivals if self._names(rival, row)]
-        if naming and not named:
+        long_after = call.outcome != "finished" and row.time > call.started + LONGEST_CALL
+        if (naming and not named) or (long_after and rivals):
             return "other"
         if rival := next(iter(naming if named else rivals), None):
             self.unsure[row.path] = f"call {rival.key} ran at the same time, and may have changed it"
         elif call.outcome == "background" and row.time > (call.ended or 0) and not (named and call.writes.complete):
             self.unsure[row.path] = "it changed while the call ran in the background"
-        elif call.outcome != "finished" and row.time > call.started + _LONGEST_CALL:
+        elif long_after:
             self.unsure[row.path] = "it changed long after the call, which never reported its end"
         else:
             return "own"
@@ -111,7 +115,7 @@ class Stretch:
     def _could_make(self, call: CallRow, row: Change) -> bool:
         if call.outcome == "denied" or row.id <= call.first:
             return False
-        if call.outcome != "finished" and row.time > call.started + _LONGEST_CALL:
+        if call.outcome != "finished" and row.time > call.started + LONGEST_CALL:
             return False
         if call.writes.complete:
             return self._names(call, row) and (call.outcome == "background" or call.last is None or row.id <= call.last)

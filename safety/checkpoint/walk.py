@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from rtk.safety import project
 from rtk.safety.checkpoint.coverage import Coverage
 from rtk.safety.checkpoint.state import ENTERED, NOT_HELD, WAITING, State, state_of
 
@@ -158,6 +159,8 @@ class Walk:
         known = old if old and old.is_folder and (old.is_held or old.inode == facts.st_ino) else None
         entered = known.is_held if known and not self._afresh else self._coverage.enters(path)
         new = state_of(facts, ENTERED if entered else NOT_HELD)
+        if not entered or f"/{path}".endswith("/.git"):
+            new = new._replace(mtime=project.birth(os.path.join(self._root, path)))
         if entered:
             self._folders.append(path)
         elif old and old.is_folder:

@@ -111,14 +111,16 @@ class Snapshot:
             self._backup = backup_commit.of_work(repository, dirty, untracked)
         self._entry["copied"] = dirty + untracked
 
-    def settle(self, verb: str = "", worktree_only_changes: bool = True) -> None:
+    def keep_if_changed(self, verb: str = "", worktree_only_changes: bool = True) -> None:
         """Keep what the command changed. `verb` names the stash entry."""
         with contextlib.suppress(CannotSave, OSError):  # the command has run; all that was saved then stays
-            self._settle(verb, worktree_only_changes)
+            self._keep_changes(verb, worktree_only_changes)
 
-    def _settle(self, verb: str, worktree_only_changes: bool) -> None:
+    settle = keep_if_changed
+
+    def _keep_changes(self, verb: str, worktree_only_changes: bool) -> None:
         repository, journal = self._repository, self._journal
-        lost = [copy for copy in self._copies if copy.settle()]
+        lost = [copy for copy in self._copies if copy.keep_if_changed()]
         came_back = [path for path in self._missing if os.path.lexists(path)]
         for path, entry in self._missing.items():
             if path not in came_back:

@@ -82,7 +82,7 @@ class StashSave:
         if self._before:
             self._entry = journal.add("stashes", root=repository.root, git_dir=repository.git_dir, before=self._before)
 
-    def settle(self) -> None:
+    def keep_if_changed(self) -> None:
         now = listed(self._repository)
         dropped = [stash for stash in self._before if stash not in now]
         if dropped:
@@ -91,6 +91,8 @@ class StashSave:
                 self._journal.add("amend", of=self._entry, after={"dropped": dropped})
         elif self._entry:
             self._journal.cancel(self._entry)
+
+    settle = keep_if_changed
 
 
 def restore(

@@ -8,6 +8,7 @@ import stat
 from collections.abc import Collection, Iterable, Mapping
 
 from rtk.core.paths import inside, is_real_folder, upward
+from rtk.safety import project
 from rtk.safety.checkpoint import coverage
 from rtk.safety.checkpoint.state import ENTERED, NOT_HELD, WAITING, Change, State, digest_of, read, same, state_of
 from rtk.safety.checkpoint.stretch import Stretch
@@ -28,8 +29,11 @@ def _is_git_dir(path: str) -> bool:
 
 
 def is_replaced(change: Change) -> bool:
-    """As opposed to a folder that is still one."""
-    return change.before is not None and not (change.before.is_folder and change.after and change.after.is_folder)
+    """As opposed to a folder that is still there."""
+    before, after = change.before, change.after
+    if before and after and before.is_folder and after.is_folder:
+        return before.mtime != after.mtime or (not before.is_held and before.inode != after.inode)
+    return before is not None
 
 
 def _beneath(path: str, tops: Collection[str]) -> bool:
@@ -48,6 +52,8 @@ class CheckpointFiles:
         self._wanted: dict[str, Change] = {}
         self._elsewhere = elsewhere
         self._sort(changes)
+        self._parents = {os.path.dirname(path) for path in self._wanted}
+        self._left: set[str] = set()  # logs and object files that have been written again stay as they are
 
     def _sort(self, changes: Mapping[str, Change]) -> None:
         arrived = {
@@ -77,12 +83,13 @@ class CheckpointFiles:
             if change.before is None and (path in targets or _beneath(path, targets)):
                 del self._wanted[path]
 
-    @staticmethod
-    def _is_the_same(gone: Change, before: State, found: Change, after: State) -> bool:
+    def _is_the_same(self, gone: Change, before: State, found: Change, after: State) -> bool:
         """A deleted inode is soon given to something else."""
-        if before.is_folder:
-            return after.is_folder and _is_git_dir(gone.path) <= after.is_held
-        return (before.size, before.mtime) == (after.size, after.mtime)
+        if not before.is_folder:
+            return (before.size, before.mtime) == (after.size, after.mtime)
+        if before.mtime:
+            return before.mtime in (after.mtime, project.birth(self._stretch.place(found.path)))
+        return after.is_folder and os.path.basename(found.path).startswith(os.path.basename(gone.path))
 
     def _is_elsewhere(self, path: str) -> bool:
         return any(folder in self._elsewhere for folder in upward(self._stretch.place(path)))
@@ -107,24 +114,23 @@ class CheckpointFiles:
         place = self._stretch.place
         found = [Effect("restore", place(path)) for path in self._moves]
         for path, change in self._wanted.items():
-            folder = (change.before or change.after or State(0, 0, 0, 0, 0, b"")).is_folder
-            if not (coverage.is_in_git_dir(path) or (folder and self._has_changes_in(path))):
+            if not (coverage.is_in_git_dir(path) or path in self._left or self._has_changes_in(path)):
                 found.append(Effect("restore" if change.before else "remove", place(path)))
         return found + [Effect("lack", place(c.path), _why_not_held(c)) for c in self._lacking if is_missed(c)]
 
     def _has_changes_in(self, folder: str) -> bool:
-        if not hasattr(self, "_parents"):
-            self._parents = {os.path.dirname(path) for path in self._wanted}
         return folder in self._parents and not _is_git_dir(folder)
 
     def conflicts(self) -> list[Conflict]:
         found = []
-        parents: set[str] = set()
         for path, change in self._wanted.items():
-            parents.add(os.path.dirname(path))
-            if self._has_changed(path, change) and not (coverage.is_by_product(path) and self._leave(path, change)):
+            if not self._has_changed(path, change):
+                continue
+            if coverage.is_by_product(path):
+                self._left.add(path)
+            else:
                 found.append(Conflict(self._stretch.place(path), CHANGED_SINCE))
-        for folder in parents - self._changes.keys() - {""}:
+        for folder in self._parents - self._changes.keys() - {""}:
             place = self._stretch.place(folder)
             if not is_real_folder(place) or os.path.realpath(place) != place:
                 found.append(Conflict(place, "is no longer a folder"))
@@ -135,18 +141,14 @@ class CheckpointFiles:
                 found.append(Conflict(self._stretch.place(old), CHANGED_SINCE))
         return found
 
-    def _leave(self, path: str, change: Change) -> bool:
-        """A log or an object file that has been written again stays as it is."""
-        self._wanted[path] = change._replace(before=change.after, id=-1)
-        return True
-
     def _is_back(self, path: str) -> bool:
         now, before = self._now(path, ()), self._changes[path].before
         return now is not None and before is not None and now.inode == before.inode
 
     def _has_changed(self, path: str, change: Change) -> bool:
         now = self._now(path, (change.before, change.after))
-        if same(now, change.before) or (now is None and self._interrupted):
+        half_done = now is None or (now.is_folder and change.before is not None and change.before.is_folder)
+        if same(now, change.before) or (half_done and self._interrupted):
             return False
         if now and change.after and now.is_folder and change.after.is_folder:
             if change.before is None and _is_git_dir(path):
@@ -167,7 +169,7 @@ class CheckpointFiles:
 
     def carry_out(self, writer: Writer) -> None:
         place = self._stretch.place
-        wanted = {path: change.before for path, change in self._wanted.items() if change.id != -1}
+        wanted = {path: change.before for path, change in self._wanted.items() if path not in self._left}
         folders = {path: state for path, state in wanted.items() if state and state.is_folder}
         for path in wanted:  # the call may have made a folder read-only
             if is_real_folder(place(path)) and not os.access(place(path), os.R_OK | os.W_OK | os.X_OK):

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from rtk.safety import project
 from rtk.safety.checkpoint.coverage import is_in_git_dir
-from rtk.safety.checkpoint.state import Change, State
+from rtk.safety.checkpoint.state import Change, State, same
 from rtk.safety.checkpoint.stretch import Stretch
 from rtk.safety.git import index, stashes
 from rtk.safety.git.repository import Repository
@@ -149,6 +149,7 @@ class GitFolders:
     def _was_there(self, folder: str) -> bool:
         head = f"{folder}/HEAD"
         there = head in self._stretch.files_before and head in self._stretch.files_after
+        there = there and same(self._stretch.files_before.get(folder), self._stretch.files_after.get(folder))
         return there and os.path.isdir(f"{project.common_dir(self._stretch.place(folder))}/objects")
 
     def _take(self, change: Change) -> bool:

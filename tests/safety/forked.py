@@ -15,12 +15,13 @@ from rtk.bin.main import main
 
 _WARM = "bin.run safety.savers bin.manage.cli bin.manage.undo safety.git.commands core.relay"
 _STEPS = {"write", "rename", "replace", "link", "unlink", "rmdir", "sendfile", "fork_exec", "posix_spawn", "utime"}
+_STEPS |= {"execute", "executemany", "executescript"}  # SQLite
 
 for _module in _WARM.split():
     importlib.import_module(f"rtk.{_module}")
 
 
-def _die_at(step):
+def die_at(step):
     count = itertools.count()
 
     def watch(frame, event, function):
@@ -52,7 +53,7 @@ def _child(args, kill_at):
     try:
         sys.argv = ["rtk", *args]
         if kill_at is not None:
-            _die_at(kill_at)
+            die_at(kill_at)
         main()
     except SystemExit as leaving:
         status = leaving.code or 0

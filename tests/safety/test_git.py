@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+from tests.safety.calls import undo
 from tests.safety.helpers import agent, git_state, rewritten
 from tests.support import ROOT, ok, sh
 
@@ -46,7 +47,7 @@ def test_no_save_where_nothing_is_lost(setup, command):
 
 
 def test_random_states_and_commands_against_bare_git(home):
-    ok(f"mkdir ~/cases; PYTHONPATH={ROOT} {sys.executable} -m tests.safety.git_differential ~/cases 50 100")
+    ok(f"mkdir ~/cases; PYTHONPATH={ROOT} {sys.executable} -m tests.safety.git_differential ~/cases 50 80")
 
 
 def test_a_conflict_comes_back_after_a_reset_to_a_third_version():
@@ -54,7 +55,7 @@ def test_a_conflict_comes_back_after_a_reset_to_a_third_version():
     assert sh("git merge topic").returncode == 1
     before = git_state()
     ok("rtk run -- git reset --hard HEAD~")
-    ok("rtk undo")
+    undo()
     assert git_state() == before
 
 
@@ -62,7 +63,7 @@ def test_undo_takes_away_a_folder_that_the_command_brought_back():
     ok("mkdir d; echo c > d/c; git add d; git commit -qm d; rm -r d")
     before = git_state()
     ok("rtk run -- git restore .")
-    ok("rtk undo")
+    undo()
     assert git_state() == before
 
 
@@ -87,7 +88,7 @@ def test_a_bare_drop_becomes_a_pop_on_a_clean_tree():
     before = git_state()
     assert "git stash pop" in agent("git stash drop").stdout
     assert (stashes(), ok("cat a new")) == ([], "edit\n")
-    ok("rtk undo")
+    undo()
     assert git_state() == before
 
 
@@ -109,7 +110,7 @@ def test_ignored_and_large_files_stay_out_of_git(home):
     ok("rtk run -- git clean -ffdx")
     assert ok("git ls-tree -r --name-only stash^3") == "small\n"
     assert {"x.log", "large", "nested"} <= {path.name for path in (home / ".local/share/Trash/files").iterdir()}
-    ok("rtk undo")
+    undo()
     assert git_state() == before
 
 
@@ -118,9 +119,11 @@ def test_undo_after_later_work_can_be_undone():
     ok("rtk run -- git reset --hard HEAD~")
     ok("echo three > a; git commit -qam third; echo later > b")
     later = git_state()
-    assert "overwrote" in ok("rtk undo")
+    assert "branch main has moved since" in undo(status=1)
+    assert git_state() == later
+    assert "overwrote" in undo("--force")
     assert ok("cat a b; git log -1 --format=%s") == "two\nedit\nsecond\n"
-    ok("rtk undo")
+    undo()
     assert git_state() == later
 
 

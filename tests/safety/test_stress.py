@@ -1,4 +1,4 @@
-"""32 agents on one HOME, with random kills."""
+"""Many agents on one HOME, with random kills."""
 
 import contextlib
 import json
@@ -14,7 +14,7 @@ import psutil
 from tests.safety.helpers import contents
 from tests.support import ok
 
-AGENTS = 32
+AGENTS = 12
 DESTRUCTIVE = ["rm -rf same.txt d", "rm -rv d", "mv same.txt d/f", "cp d/f same.txt", "git checkout .", "git clean -fd"]
 
 

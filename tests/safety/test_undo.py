@@ -6,6 +6,7 @@ import pytest
 
 from rtk.safety.journal import CannotSave
 from rtk.safety.remove import refuse_the_irreparable
+from tests.safety.calls import undo
 from tests.safety.helpers import agent, contents, tree, undo_id
 from tests.support import ok, sh
 
@@ -26,7 +27,7 @@ def test_rm_goes_to_the_os_trash_with_one_line(files, project, trash):
     assert (done.stdout, done.stderr.count("\n")) == ("", 1)
     assert (trash / "files/a").read_text() == "A\n"
     assert f"Path={project}/a\n" in (trash / "info/a.trashinfo").read_text()
-    ok("rtk undo")
+    undo()
     assert tree(project) == files
     assert os.listdir(trash / "info") == []
 
@@ -52,9 +53,11 @@ def test_later_work_is_saved_and_the_undo_can_be_undone(files, project, command)
     ok(f"rtk run -- {command}")
     ok("sleep 0.02; echo later > a")
     later = tree(project)
-    assert "overwrote" in ok("rtk undo")
+    assert "a has changed since" in undo(status=1)
+    assert tree(project) == later
+    assert "overwrote" in undo("--force")
     assert tree(project) == files
-    ok("rtk undo")
+    undo()
     assert tree(project) == later
 
 
@@ -86,20 +89,20 @@ def test_a_command_that_destroys_nothing_leaves_no_save(files, command):
 
 def test_a_copy_that_keeps_size_and_date_is_still_saved(files, project):
     ok("touch -r a b; rtk run -- cp -p a b")
-    ok("rtk undo")
+    undo()
     assert tree(project) == files
 
 
 def test_a_file_that_is_still_being_written(files):
     ok("exec 3>> a; rtk run -- rm a; echo more >&3")
-    ok("rtk undo")
+    undo()
     assert ok("cat a") == "A\nmore\n"
 
 
 def test_removing_the_folder_that_the_shell_is_in(files, project):
     assert sh('cd d; rtk run -- rm -r "$PWD" ../a; touch new').returncode == 1
     assert os.listdir() == ["b"]
-    ok("rtk undo")
+    undo()
     assert tree(project) == files
 
 
@@ -126,8 +129,7 @@ def test_pruning_by_age_and_purging_spare_the_users_own_trash(files, home, trash
 
 def test_pruning_by_size_keeps_the_newest(project, trash):
     for name in "abc":
-        ok(f"head -c 2000000 /dev/zero > {name}; rtk run -- rm {name}")
-    ok("rtk undo --list", RTK_KEEP_MB="1")
+        ok(f"head -c 2000000 /dev/zero > {name}; rtk run -- rm {name}", RTK_KEEP_MB="1")
     assert os.listdir(trash / "files") == ["c"]
 
 

@@ -1,0 +1,209 @@
+"""What a checkpoint holds, what it costs in the store, and what it says."""
+
+import os
+import sqlite3
+
+import pytest
+
+from rtk.core.config import Config
+from rtk.core.shell.flow import follow
+from rtk.core.shell.syntax import parse
+from rtk.safety import prune, stores, writes
+from rtk.safety.checkpoint import coverage, projects, recorder
+from tests.safety.calls import Call, call, tick, undo
+from tests.safety.helpers import git_state, tree
+from tests.support import ok, wait_for
+
+pytestmark = pytest.mark.needs("git")
+
+
+@pytest.fixture
+def repository(project):
+    ok(
+        "git init -q -b main; seq 30 | tee a > b; printf '.env\\nout/\\n*.db\\n' > .gitignore; git add .; git commit -qm first"
+    )
+    tick()
+    return project
+
+
+def store_size():
+    for name in stores.checkpoint_names(os.environ):
+        with sqlite3.connect(f"{stores.checkpoints(os.environ)}/{name}.db") as database:
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    return prune.disk_use([os.path.dirname(stores.main())])
+
+
+READERS = """ls -la | head -3; cat a 2>/dev/null; git -C d --no-pager log -5 2>&1; git branch -a; sed -n '1,5p' a
+cd d && rg -n 'x > y' .; find . -name '*.py' | xargs wc -l; rtk git status; rtk undo; awk '$1 > 3 {print $2}' a"""
+WRITERS = """cat a > b; ls 2>e; sed -i s/a/b/ a; sed -n 'w b' a; sed s/a/b/w\\ b a; sort -o a a; uniq a b; find . -delete
+git diff --output=a; git branch new; git stash; ./cat a; echo $(make); ls | xargs rm; awk '{print > "b"}' a; rtk pytest
+sh -c 'rm a'; source env; > a; cat a >> "$f"; gh pr checkout 1; exec 3<> a; nohup ls; diff <(make) a"""
+
+
+@pytest.mark.parametrize(("commands", "read_only"), [(READERS, True), (WRITERS, False)])
+def test_which_calls_are_plainly_read_only(commands, read_only):
+    for command in commands.replace("\n", "; ").split("; "):
+        script = parse(command)
+        assert writes.of_script(script, follow(script, "/p", {}), {}).read_only == read_only, command
+
+
+def test_a_read_only_call_and_the_switch_store_nothing(repository, monkeypatch):
+    assert call("git status; cat a").key is None
+    monkeypatch.setenv("RTK_CHECKPOINTS", "0")
+    assert call("echo x > a").key is None
+    assert not os.path.exists(stores.checkpoints(os.environ))
+
+
+@pytest.mark.parametrize("resident", [False, True])
+def test_it_writes_nothing_to_the_project_and_runs_none_of_its_code(repository, resident):
+    ok("""printf '#!/bin/sh\\ntouch ~/ran\\ncat\\n' > ~/spy; chmod +x ~/spy; echo '* filter=spy' > .git/info/attributes
+        git config filter.spy.clean ~/spy; git config core.fsmonitor ~/spy; cp ~/spy .git/hooks/post-index-change""")
+    before = tree(repository, dates=True)
+    call("sh /dev/null", resident=resident)
+    assert tree(repository, dates=True) == before
+    call("echo work >> a; : > b", resident=resident)
+    undo()
+    assert not os.path.exists(os.path.expanduser("~/ran"))
+
+
+@pytest.mark.parametrize("layout", [":", "git update-index --index-version 4", "git update-index --split-index"])
+def test_small_ignored_files_and_tracked_files_in_ignored_folders_are_held(repository, layout):
+    ok(f"mkdir -p out/kept out/cache; echo 1 | tee .env local.db out/kept/f out/cache/f; {layout}")
+    call("git add -f out/kept/f")
+    call("echo 2 | tee .env local.db out/kept/f out/cache/f")
+    undo()
+    assert ok("cat .env local.db out/kept/f out/cache/f").split() == ["1", "1", "1", "2"]
+
+
+def test_a_changed_ignore_rule_makes_no_file_look_new_or_deleted(repository):
+    ok("mkdir out src; echo result > out/f; echo code > src/f")
+    before = git_state()
+    call("sh -c 'eval echo src/ \\> .gitignore'")
+    assert "out/f" not in undo()
+    assert git_state() == before
+
+
+def test_what_is_not_held_is_named_and_can_still_be_moved_back(repository):
+    ok("mkdir -p lib/node_modules; echo x > lib/node_modules/f; echo code > lib/f; truncate -s 11M big; cp big other")
+    before = git_state()
+    call("mv lib moved; mv big huge")
+    undo()
+    assert git_state() == before
+    call("rm other a")
+    assert "other: a checkpoint holds no file over 10 MB" in undo(status=1)
+    assert os.path.exists("a")
+
+
+def test_a_new_folder_with_the_inode_of_a_deleted_one_is_no_move(repository):
+    ok("mkdir data; echo rows > data/f; echo data/ >> .git/info/exclude")
+    before = git_state()
+    call("mv data kept; mkdir data")
+    undo()
+    assert git_state() == before
+    call("rm -r data; mkdir other; echo x > other/f")
+    assert "data: a checkpoint holds no ignored folder" in undo(status=1)
+    assert not os.path.exists("data")
+
+
+def test_a_saver_and_the_checkpoint_make_one_undo(repository, home):
+    ok("mkdir out; echo result > out/f; echo mine > ~/notes; echo work >> a; echo gift > ~/gift")
+    before = git_state(), tree(home / "notes"), tree(home / "gift")
+    done = call("rm -r out ~/notes; mv ~/gift b; git reset -q --hard; echo new > a", guarded="rm mv git")
+    assert (done.output, len(done.notes)) == ("", 1)
+    assert ok("git stash list; git for-each-ref refs/rtk") == ""
+    undo()
+    assert (git_state(), tree(home / "notes"), tree(home / "gift")) == before
+    undo(status=1)
+
+
+@pytest.mark.parametrize(
+    ("setup", "command", "told"),
+    [
+        ("echo work >> a", "for n in 1 2 3; do git checkout -q -- a; done", True),
+        ("echo work >> a; git add a", "git reset -q --hard", True),
+        ("echo work >> a", "echo gone > a", True),
+        ("echo work > new", "rm new", True),
+        ("echo KEY=1 > .env", ": > .env", True),
+        (":", "echo gone > a; rm b", False),
+        (":", "git rm -q a", False),
+        ("echo work >> a", "sed -i s/work/play/ a", False),
+        ("echo work >> a", "git stash -q", False),
+        ("echo work > new", "mv new other", False),
+        ("echo rows > local.db", "rm local.db", False),
+        ("git config core.autocrlf true; rm a; git checkout -q a", "rm a", False),
+    ],
+)
+def test_the_model_is_told_only_of_discarded_work(repository, setup, command, told):
+    ok(setup)
+    done = call(command)
+    assert [f"rtk undo {done.key}" in note for note in done.notes] == [True] * told
+
+
+def test_the_store_grows_by_little_more_than_the_changes(repository):
+    ok("for n in $(seq 300); do head -c 3000 /dev/urandom > f$n; done")
+    call("touch a", resident=True)
+    start = store_size()
+    for number in range(150):
+        pending = Call(f"./generate f{number + 1}", resident=True)
+        (repository / f"f{number + 1}").write_bytes(os.urandom(3000))
+        pending.end()
+    assert store_size() - start < 150 * 3000 * 1.6
+
+
+def test_a_project_over_the_limit_is_reported_and_the_command_runs(project, monkeypatch):
+    monkeypatch.setattr(coverage, "MOST_PATHS_WITHOUT_GIT", 5)
+    ok("touch 1 2 3 4 5 6")
+    first, second = call("echo x > 1"), call("echo y > 1")
+    assert first.warnings == second.warnings  # the hook shows the same words once a session
+    assert "more than 5 files" in first.warnings[0]
+    assert ok("cat 1") == "y\n"
+
+
+def test_the_resident_finishes_a_checkpoint_that_ran_out_of_time(repository, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(recorder, "PATIENCE", 0)
+        assert "takes more than" in call("touch c", resident=True).warnings[0]
+    warm = recorder.Project.at(str(repository), os.environ, True)
+    wait_for(lambda: not warm._catching_up)
+    assert warm._scanner.tree.files["a"].is_stored
+
+
+def test_home_is_no_project(home, monkeypatch):
+    monkeypatch.chdir(home)
+    assert call("echo x > f").key is None
+
+
+def test_a_damaged_or_purged_store_starts_afresh(repository):
+    call("echo 1 > a", resident=True)
+    undo("--purge")
+    undo(status=1)
+    call("echo 2 > a", resident=True)
+    undo()
+    assert ok("cat a") == "1\n"
+    recorder.Project.at(str(repository), os.environ, True).close()
+    ok(f"cd {stores.checkpoints(os.environ)}; for file in *.db; do seq 9999 > $file; done")
+    assert call("echo 3 > a", resident=True).warnings
+    call("echo 4 > a", resident=True)
+    undo()
+    assert ok("cat a") == "3\n"
+
+
+def test_which_paths_a_checkpoint_would_hold(repository):
+    ok("mkdir -p src/deep out; touch src/deep/f out/f; truncate -s 11M big")
+    held = [path for path in "a src new out out/f big .git ../x .".split() if holds(repository, path)]
+    assert held == ["a", "src", "new"]
+
+
+def holds(repository, path):
+    return projects.holds(str(repository), [path], Config(str(repository)), os.environ)
+
+
+def test_the_limit_bounds_the_store_and_spares_small_saves(project, monkeypatch):
+    monkeypatch.setenv("RTK_KEEP_MB", "4")
+    ok("echo 'the only copy' > notes")
+    small = call("echo gone > notes")
+    for _ in range(8):
+        call("head -c 1200000 /dev/urandom > data")
+    assert store_size() < 4.5 * 2**20
+    undo(small.key)
+    assert ok("cat notes") == "the only copy\n"
