@@ -161,7 +161,9 @@ def installing(target: Target, route: Route) -> list[Change | Move]:
         text = settings_text(plan, before)
         with _left_untouched(plan.settings):
             after = _encoded(settings.with_rtk(text, plan.groups), before)
-        changes += _edited(plan.settings, before, after, again=settings.has_rtk(text))
+        again = settings.has_rtk(text)
+        only_rtk = again and settings.without_rtk(text).strip() == "{}"
+        changes += [Change(plan.settings, before, after)] if only_rtk else _edited(plan.settings, before, after, again)
     for path, edit in plan.edits.items():
         text = _text(path, before := _read(path))
         with _left_untouched(path):
