@@ -16,6 +16,7 @@ _FRAME = Pattern(
 )
 _OMITTED = Pattern(r"\s++\.\.\. \d+ (?:more|common frames omitted)$| {7}\[\.\.\.\]$")
 _CAUSE = Pattern(r"\s*+(?:Caused by|Suppressed):")
+_KIND = Pattern(r"[\w.$]+Exception: [^:]{8,}(?=: )")
 _TRACE = Pattern(f"{_FRAME.source}|{_OMITTED.source}|{_CAUSE.source}")
 _ASSERTIONS = (
     "org.junit.",
@@ -64,16 +65,23 @@ def failure(name: str, body: Sequence[str], test_class: str) -> Failure:
     end = next((at for at, line in enumerate(lines) if _CAUSE.match(line)), len(lines))
     frames = {at: found for at, line in enumerate(lines[:end]) if (found := _FRAME.match(line))}
     own = [at for at, found in frames.items() if simple and f".{simple}." in f".{found[1]}".replace("$", ".")]
-    place = package = ""
+    package = test_class[: test_class.rfind(".") + 1]
+    # An inherited test runs in another class.
+    own = own or [at for at, found in frames.items() if simple and not found[1].startswith(_LIBRARIES)]
+    place = ""
     if own:
-        place, package = frames[own[-1]][2], frames[own[-1]][1].partition(simple)[0]
+        place, package = frames[own[-1]][2], package or frames[own[-1]][1].rpartition(simple)[0]
         inner = [at for at in frames if at < own[-1]]
         if all(frames[at][1].startswith(_ASSERTIONS) for at in inner):
             inner = []
         lines = [line for at, line in enumerate(lines) if at not in frames or at in inner]
     shown = condensed(lines, package)
     start = next((at for at, line in enumerate(shown) if line.startswith(" at ")), len(shown))
-    return Failure(name, place, [line.rstrip() for line in shown[:start]], frames=shown[start:])
+    detail = [line.rstrip() for line in shown[:start]]
+    # One fault raises one exception in many tests, each with its own input after a second colon.
+    kind = _KIND.match(detail[0]) if detail else None
+    inside = [line.replace(f" at {package}", " at ", 1) for line in shown[start:]]
+    return Failure(name, place, detail, message=kind[0] if kind else "", frames=inside)
 
 
 class Trace(Condenser):

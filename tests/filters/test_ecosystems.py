@@ -154,6 +154,11 @@ def test_a_few_logged_values_are_all_shown():
     assert re.findall(r"total is (\d+)", shown) == ["7", "14", "21", "28", "35"]
 
 
+def test_an_inherited_test_has_its_place_in_the_base_class():
+    log = bare("jvm/mvn-quiet").replace("at shop.CartTest.sums(CartTest.", "at shop.Base.sums(Base.")
+    assert "FAIL shop.CartTest.sums Base.java:9\n" in filtered(["mvn", "test"], log, 1)
+
+
 def test_a_framework_is_the_project_in_its_own_tests():
     log = bare("jvm/mvn-failing").replace("shop.", "org.springframework.shop.")
     assert "Cart.lambda$total$0(Cart.java:8)" in filtered(["mvn", "test"], log, 1)
