@@ -103,20 +103,20 @@ def _bounded(tokens: list[str]) -> str:
     """A pattern that takes linear time, or nothing."""
     if sum(token[0] == "(" for token in tokens) > _MOST_GROUPS:
         return ""
-    said = []
+    result = []
     for before, token in zip(["|", *tokens], tokens, strict=False):
         if not _is_repeat(token):
-            said.append(token)
+            result.append(token)
         elif (before == ")" and token != "?") or (before == "." and token in "*+"):
             return ""
         elif token in _REPEATS:
-            said.append("" if _is_repeat(before) else _REPEATS[token])
+            result.append("" if _is_repeat(before) else _REPEATS[token])
         else:
             least, comma, most = token[1:-1].partition(",")
             if max(int(least or 0), int(most or 0)) > 4 * _MOST_REPEATS:
                 return ""
-            said.append(f"{{{least or 0},{most or int(least or 0) + _MOST_REPEATS}}}+" if comma else token)
-    return "".join(said)
+            result.append(f"{{{least or 0},{most or int(least or 0) + _MOST_REPEATS}}}+" if comma else token)
+    return "".join(result)
 
 
 def _plain_pieces(tokens: list[str]) -> list[list[str]]:

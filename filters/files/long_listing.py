@@ -75,9 +75,9 @@ class LongListing:
         for folder, lines in sections:
             if len(lines) > 1 and not self._totals and _TOTAL.match(lines[0]):
                 lines = lines[1:]
-            said = [self._line(entries[line], usual) if line in entries else line for line in lines]
+            result = [self._line(entries[line], usual) if line in entries else line for line in lines]
             heading = [f"{quoted(folder)}:"] if folder else []
-            blocks.append(Block(heading + said, folder, headed=bool(folder)))
+            blocks.append(Block(heading + result, folder, headed=bool(folder)))
         return blocks
 
     def _line(self, entry: Entry, usual: Usual) -> str:

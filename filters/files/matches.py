@@ -153,10 +153,10 @@ class Matches(Budgeted):
         if f"{path}--" in lines:  # without its path it would read as a gap
             return [Block(lines, path)]
         start = len(path) + self._search.numbered
-        said = [line if line == "--" else line[start:] for line in lines]
+        result = [line if line == "--" else line[start:] for line in lines]
         if self._search.numbered and not self._search.context:
-            said = _equal_neighbours_joined(said)
-        return [Block([name, *said], path, len(lines), headed=True)]
+            result = _equal_neighbours_joined(result)
+        return [Block([name, *result], path, len(lines), headed=True)]
 
 
 def _is_prose(line: str) -> bool:

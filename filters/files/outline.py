@@ -93,19 +93,19 @@ class Outline(Budgeted):
         self._definitions = Definitions(files[0])
 
     def blocks(self, lines: list[str]) -> list[Block]:
-        said = []
+        result = []
         for line in lines:
             if number := _NUMBERED.match(line):
                 self._lines += 1
                 text = line[number.end() :].rstrip()
                 if self._definitions.opens(text):
                     self._found += 1
-                    said.append(f"{number[1]}:{clipped(text, _WIDEST)}")
+                    result.append(f"{number[1]}:{clipped(text, _WIDEST)}")
             else:
                 if heading := _HEADING.match(line):
                     self._definitions = Definitions(heading[1])
-                said.append(line)
-        return [Block(said)]
+                result.append(line)
+        return [Block(result)]
 
     def finish(self) -> Iterable[str]:
         nothing = self._lines and not self._found and self.run.status == 0

@@ -6,13 +6,10 @@ from collections.abc import Iterable, Sequence
 
 from rtk.filters.contract import Pattern, Run, pointer
 from rtk.filters.files import left_out
+from rtk.filters.files.binary import described, is_binary, size_in_bytes, without_binary_stretches
 from rtk.filters.files.budget import Block, Budgeted, size
 
-_NOT_TEXT = Pattern("[\x00-\x06\x0e-\x1a\x1c-\x1f\udc80-\udcff]")
 _COMPLAINT = Pattern(r"(?:[^\s:]*/)?(?:cat|head|sed|[gm]?awk): ")
-_SAMPLE = 8_000
-_SMALLEST_BINARY = 1_000
-_CHANCE_TEXT = 8  # binary data holds a clean line of this length now and then
 
 
 class Text(Budgeted):
@@ -43,10 +40,10 @@ class Text(Budgeted):
     def blocks(self, lines: list[str]) -> list[Block]:
         first, self._seen = not self._seen, self._seen + len(lines)
         if len(self._files) > 1:
-            self._seen_bytes += _bytes(lines)
+            self._seen_bytes += size_in_bytes(lines)
             self._headed += left_out.by_headings(lines)
-            lines = self._without_binary_stretches(lines)
-        elif self._binary_bytes or (first and _is_binary(lines)):
+            lines = without_binary_stretches(lines, self.run)
+        elif self._binary_bytes or (first and is_binary(lines)):
             return self._leave_out_binary(lines)
         if not self.cutting and size(lines) <= self.room:
             return [Block(lines)]
@@ -61,36 +58,9 @@ class Text(Budgeted):
         if not (key := self.run.keep(lines)):
             return [Block([*self.finish(), *lines])]
         self._binary_start = self._binary_start or "\n".join(line[:16] for line in lines[:16])
-        self._binary_bytes += _bytes(lines)
+        self._binary_bytes += size_in_bytes(lines)
         self._binary_key = key
         return []
-
-    def _without_binary_stretches(self, lines: list[str]) -> list[str]:
-        if not any("\0" in line for line in lines):
-            return lines
-        stretches: list[list[str]] = []
-        was_odd = None
-        for line in lines:
-            odd = bool(_NOT_TEXT.search(line) or (was_odd and len(line) < _CHANCE_TEXT))
-            if odd is not was_odd:
-                stretches.append([])
-            stretches[-1].append(line)
-            was_odd = odd
-        said: list[str] = []
-        for stretch in stretches:
-            tail: list[str] = []
-            while stretch and not _NOT_TEXT.search(stretch[-1]):
-                tail.append(stretch.pop())
-            said += self._cut_stretch(stretch) if _is_binary(stretch) else stretch
-            said += reversed(tail)
-        return said
-
-    def _cut_stretch(self, stretch: list[str]) -> list[str]:
-        """Binary data seldom ends in a line break, so its last line holds the start of the next file."""
-        if not (key := self.run.keep(stretch)):
-            return stretch
-        text = _NOT_TEXT.sub("\0", stretch[-1]).rpartition("\0")[2]
-        return [pointer(_binary(_bytes(stretch), stretch[0]), key), *filter(None, [text])]
 
     def describe_rest(self) -> str:
         rest = super().describe_rest()
@@ -107,28 +77,13 @@ class Text(Budgeted):
         return f"{rest}; go on with `rtk read --lines {start}-{self._last_line} {shlex.join(self._again)}`, or"
 
     def flush(self) -> Iterable[str]:
-        said = list(super().flush())
-        self._shown += len(said)
+        result = list(super().flush())
+        self._shown += len(result)
         if len(self._files) > 1:
-            self._shown_bytes += _bytes(said)
-            del self._headed[: len(left_out.by_headings(said))]
-        return said
+            self._shown_bytes += size_in_bytes(result)
+            del self._headed[: len(left_out.by_headings(result))]
+        return result
 
     def finish(self) -> Iterable[str]:
         count, self._binary_bytes = self._binary_bytes, 0
-        return [pointer(_binary(count, self._binary_start), self._binary_key)] if count else super().finish()
-
-
-def _is_binary(lines: list[str]) -> bool:
-    """NULs alone do not decide it: /proc/self/environ is text to its reader."""
-    sample = "\n".join(line[:_SAMPLE] for line in lines[:400])[:_SAMPLE]
-    return len(sample) >= _SMALLEST_BINARY and "\0" in sample and len(_NOT_TEXT.findall(sample)) > len(sample) // 5
-
-
-def _bytes(lines: list[str]) -> int:
-    return sum(len(line.encode("utf-8", "surrogateescape")) + 1 for line in lines)
-
-
-def _binary(count: int, start: str) -> str:
-    shown = repr(start[:16].encode("utf-8", "surrogateescape")[:16])[1:]
-    return f"{round(count / 1024)} KB of binary data, starting {shown}"
+        return [pointer(described(count, self._binary_start), self._binary_key)] if count else super().finish()

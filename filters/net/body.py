@@ -22,16 +22,16 @@ class Body(Condenser):
         self._other_text = False
 
     def take(self, lines: Lines) -> Iterable[str]:
-        said: list[str] = []
+        result: list[str] = []
         while not self._other_text:
             if not self._json.unfinished:
-                said += lines.take_while(_BEFORE_BODY)
+                result += lines.take_while(_BEFORE_BODY)
             if lines.peek() is None:
-                return said
+                return result
             document = self._json.take(lines)
             self._other_text = document is None
-            said += self._json.flush() if document is None else document
-        return said + lines.take_while(EVERY_LINE)
+            result += self._json.flush() if document is None else document
+        return result + lines.take_while(EVERY_LINE)
 
     def flush(self) -> Iterable[str]:
         return self._json.flush()

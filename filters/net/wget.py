@@ -42,9 +42,9 @@ class Download(Condenser):
         self._response = ""
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        said: Iterable[str] = ()
+        result: Iterable[str] = ()
         if found := lines.match(_ADDRESS):
-            said = self.flush()
+            result = self.flush()
             self._held = [found[1]]
         elif found := lines.match(_RESPONSE):
             self._response = found[1]
@@ -52,13 +52,13 @@ class Download(Condenser):
         elif found := lines.match(_ANNOUNCEMENT):
             self._held.append(found.string)
         elif found := lines.match(_SAVED):
-            said = [f"{self._response[:3]} saved {found[1]} {found[2]} bytes".lstrip()]
+            result = [f"{self._response[:3]} saved {found[1]} {found[2]} bytes".lstrip()]
             self._held, self._response = [], ""
         elif found := lines.match(_REFUSED):
-            said = [*(line for line in self.flush() if not line.startswith(found[2])), found[1]]
+            result = [*(line for line in self.flush() if not line.startswith(found[2])), found[1]]
         elif not lines.take_while(_NOISE):
             return None
-        return said
+        return result
 
     def flush(self) -> Iterable[str]:
         held, self._held, self._response = self._held, [], ""

@@ -83,7 +83,7 @@ def _fold_timed(entries: list[_Entry]) -> list[_Entry]:
 
 
 def _fold_neighbours(blocks: list[list[str]]) -> list[list[str]]:
-    said = []
+    result = []
     at = 0
     while at < len(blocks):
         block, step = blocks[at], 1
@@ -95,9 +95,9 @@ def _fold_neighbours(blocks: list[list[str]]) -> list[list[str]]:
                 lines = [line for each in cycle for line in each]
                 block, step = min(lines * times, _counted(lines, times), key=_size), times * size
                 break
-        said.append(block)
+        result.append(block)
         at += step
-    return said
+    return result
 
 
 def _blocks(lines: Sequence[str], timed: bool) -> list[list[str]]:
@@ -136,12 +136,12 @@ def condensed(run: Run, lines: Sequence[str], room: int = BUDGET, timed: bool = 
         return whole
     troubled = [at for at, block in enumerate(blocks) if _TROUBLE.search("\n".join(["", *block]).lower())]
     kept = _worth_keeping(blocks, troubled, room)
-    said: list[str] = []
+    result: list[str] = []
     missing: list[str] = []
     gap = 0
     for at, block in enumerate(blocks):
         if at in kept:
-            said += [f"[{gap} cut]", *block] if gap else block
+            result += [f"[{gap} cut]", *block] if gap else block
             gap = 0
         else:
             missing += block
@@ -151,7 +151,7 @@ def condensed(run: Run, lines: Sequence[str], room: int = BUDGET, timed: bool = 
         return whole
     lost = sum(at not in kept for at in troubled)
     what = f"{len(missing)} lines cut" + (f", with {lost} more errors or warnings" if lost else "")
-    return [*said, pointer(what, key)]
+    return [*result, pointer(what, key)]
 
 
 class Log(Condenser):
@@ -163,9 +163,9 @@ class Log(Condenser):
         self._room = BUDGET
 
     def take(self, lines: Lines) -> Iterable[str]:
-        said = condensed(self.run, lines.take_while(_ANY), max(self._room, _LEAST_ROOM), self._timed)
-        self._room -= _size(said)
-        return said
+        result = condensed(self.run, lines.take_while(_ANY), max(self._room, _LEAST_ROOM), self._timed)
+        self._room -= _size(result)
+        return result
 
 
 class Repeats(Condenser):

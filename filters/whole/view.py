@@ -54,10 +54,14 @@ def view(sources: list[Source], output: str, status: int | None, run: Run, stric
 
         text = fitted(parts, run)
     text = text if output.endswith("\n") else text.removesuffix("\n")
-    return View(text if len(text) < len(output) else output, main)
+    return View(text if len(text) <= len(output) else output, main)
 
 
 def _condensed(source: Source, text: str, status: int | None, whole: Run, strict: bool) -> str:
+    if source.kind is Kind.TEXT and "\0" in text:
+        from rtk.filters.files.binary import without_binary_stretches  # few files are
+
+        text = "\n".join(without_binary_stretches(text.split("\n"), whole))
     if source.kind is Kind.SELECTED:
         return without_colour(text)
     if source.piped and source.label in ("grep", "rg", "git grep") and len(text) < _SHORT_SELECTION:

@@ -1,7 +1,9 @@
 """From a finished call to what the model sees, on the output of real commands."""
 
+import gzip
 import json
 import os
+import random
 import shutil
 from pathlib import Path
 
@@ -105,7 +107,7 @@ def test_what_was_asked_for_stays_whatever_it_looks_like(report, command):
 
 
 def test_a_terminals_line_ends_hide_no_run_and_are_otherwise_kept(report):
-    assert finished(f"docker run -t app {RUN}", report.replace("\n", "\r\n"), 1).shown.count("\n") < 12
+    assert finished(f"ssh -t host {RUN}", report.replace("\n", "\r\n"), 1).shown.count("\n") < 12
     assert finished("./job", "one\r\ntwo\r\n").shown == "one\r\ntwo\r\n"
 
 
@@ -166,6 +168,13 @@ def test_only_the_padding_of_line_numbers_goes(project):
     assert seen("nl -ba a | sed -n 1,3p").shown == "1\t  one\n2\t\n3\t     7\ttwo\n"
     mixed = seen("cat -n a; cat a")
     assert mixed.shown.endswith(Path("a").read_text())
+
+
+@pytest.mark.parametrize("errors", ["surrogateescape", "replace", "backslashreplace"])
+def test_binary_data_between_files_is_cut_however_the_client_decoded_it(project, errors):
+    output = b"first file\n" + gzip.compress(random.Random(1).randbytes(5000), mtime=0) + b"the last file\n"
+    first, cut, last = finished("cat a b.gz c", output.decode("utf-8", errors)).shown.splitlines()
+    assert (first, last) == ("first file", "the last file") and "KB of binary data" in cut
 
 
 def test_general_steps(project):
