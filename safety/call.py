@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import pairwise
 
 from rtk.core.shell.launchers import LAUNCHERS, SHELLS
 from rtk.core.shell.programs import basename
@@ -36,7 +37,9 @@ class _Process:
         name = basename(self.argv[0]).lstrip("-")
         if name in SHELLS:
             return any(word[:1] == "-" and word[:2] != "--" and "c" in word for word in self.argv[1:5])
-        return name in _HELPERS or (len(self.argv) > 1 and basename(self.argv[1]) == "rtk")
+        names = [basename(word) for word in self.argv]
+        launches_guard = ("rtk", "run") in pairwise(names)  # as in `uv run rtk run -- rm`
+        return name in _HELPERS or names[1:2] == ["rtk"] or launches_guard
 
 
 def new_id(number: int | None = None) -> str:

@@ -145,4 +145,4 @@ def _delete(path: str, journal: Journal) -> None:
         try:
             (os.rmdir if folder else os.unlink)(path)
         finally:
-            copy.settle()
+            copy.keep_if_changed()

@@ -86,7 +86,7 @@ def _write(argv: list[str], targets: list[str], run: Runner) -> tuple[int, Journ
                 created[path] = journal.add("created", path=located(path))
         return run(argv), journal
     finally:
-        lost = [copy for copy in copies if copy.settle()]
+        lost = [copy for copy in copies if copy.keep_if_changed()]
         for path, entry in created.items():
             if not (lost and os.path.lexists(path)):
                 journal.cancel(entry)
@@ -124,5 +124,5 @@ def _move(argv: list[str], pairs: list[tuple[str, str]], run: Runner) -> tuple[i
         for source, entry in entries.items():
             if os.path.lexists(source):
                 journal.cancel(entry)
-        if not [copy for copy in copies if copy.settle()]:
+        if not [copy for copy in copies if copy.keep_if_changed()]:
             journal.saves = 0  # a move alone is nothing to announce

@@ -111,7 +111,7 @@ def with_operands_saved(argv: list[str], run: Callable[[list[str]], int]) -> tup
         return run(argv), journal
     finally:
         for copy in copies:
-            copy.settle(to_trash=True)
+            copy.keep_if_changed(to_trash=True)
 
 
 def _is_dot(name: str) -> bool:
@@ -142,7 +142,7 @@ def _leave_to_rm(
         return run(argv)
     finally:
         for copy in reversed(copies):
-            copy.settle(to_trash=True)
+            copy.keep_if_changed(to_trash=True)
 
 
 def _can_go(path: str, removal: Removal) -> bool:

@@ -108,9 +108,11 @@ def _snapshot(command: GitCommand, repository: Repository, journal: Journal, run
         if submodules and command.verb != "rm" and (not known or command.enters_submodules):
             for inner in _nested(repository):
                 snapshot = Snapshot(inner, journal, (), True, _untracked(inner), not known, command.stash_entries)
-                afterwards.callback(snapshot.settle, name)
+                afterwards.callback(snapshot.keep_if_changed, name)
         snapshot = Snapshot(repository, journal, command.operands, files, untracked, not known, command.stash_entries)
-        afterwards.callback(snapshot.settle, name, worktree_only_changes=not known or command.restores_from_source)
+        afterwards.callback(
+            snapshot.keep_if_changed, name, worktree_only_changes=not known or command.restores_from_source
+        )
         return run(command.argv)
 
 
@@ -171,7 +173,7 @@ def _clean(command: GitCommand, repository: Repository, journal: Journal, run: R
             backup = backup_commit.of_untracked(repository, names)
         return run(command.argv)
     finally:
-        if [copy for copy in copies if copy.settle(to_trash=True)]:
+        if [copy for copy in copies if copy.keep_if_changed(to_trash=True)]:
             stashes.offer(repository, journal, backup, "clean")
 
 
@@ -194,7 +196,7 @@ def _stash(command: GitCommand, repository: Repository, journal: Journal, run: R
     try:
         return run(argv)
     finally:
-        save.settle()
+        save.keep_if_changed()
 
 
 def pop_saved(argv: list[str], run: Runner) -> tuple[int, Journal]:
@@ -210,8 +212,8 @@ def pop_saved(argv: list[str], run: Runner) -> tuple[int, Journal]:
     try:
         return run(argv), journal
     finally:
-        snapshot.settle()
-        save.settle()
+        snapshot.keep_if_changed()
+        save.keep_if_changed()
 
 
 def _worktree(command: GitCommand, repository: Repository, journal: Journal, run: Runner) -> int:
@@ -231,7 +233,7 @@ def _worktree(command: GitCommand, repository: Repository, journal: Journal, run
         return run(command.argv)
     finally:
         for copy in copies:
-            copy.settle()
+            copy.keep_if_changed()
 
 
 def _names_worktree(word: str, folder: str, here: str) -> bool:

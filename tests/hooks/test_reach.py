@@ -33,6 +33,12 @@ def test_a_delete_behind_a_launcher_is_undone(command):
     assert ok(f"echo work > a; {rewritten(command)} 2> /dev/null; test ! -e a; rtk undo > /dev/null; cat a") == "work\n"
 
 
+@pytest.mark.needs("uv")
+def test_a_call_is_one_undo_also_behind_a_launcher():
+    ok("touch a b; rtk run -c 'rm a; uv run --offline --no-project rm b; true'")
+    assert ok("rtk undo > /dev/null; ls") == "a\nb\n"
+
+
 def test_a_launcher_gets_its_own_words_where_no_rule_applies(home):
     program(home / "bin", "uv", 'echo "$@"')
     assert ok("PATH=~/bin:$PATH rtk run -- uv run format.py rm; PATH=~/bin:$PATH rtk run -- uv run git log") == (
