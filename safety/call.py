@@ -47,12 +47,22 @@ def new_id(number: int | None = None) -> str:
     return "".join(_ALPHABET[number // len(_ALPHABET) ** place % len(_ALPHABET)] for place in range(7))
 
 
-def _folder_left_in_call(client: int) -> str:
-    """OLDPWD, unless it is inherited: it then names whichever project the user was in before this one."""
+def _start_folders(client: int) -> list[str]:
+    """The client's folder, and OLDPWD unless that is inherited: it then names the project before this one."""
     previous = os.environ.get("OLDPWD", "")
-    with open(f"/proc/{client}/environ", "rb") as file:
-        inherited = os.fsencode(f"OLDPWD={previous}") in file.read().split(b"\0")
-    return "" if inherited else previous
+    if os.path.exists("/proc/self/stat"):
+        folder = os.readlink(f"/proc/{client}/cwd")
+        with open(f"/proc/{client}/environ", "rb") as file:
+            inherited = os.fsencode(f"OLDPWD={previous}") in file.read().split(b"\0")
+    else:
+        import psutil
+
+        try:
+            process = psutil.Process(client)
+            folder, inherited = process.cwd(), process.environ().get("OLDPWD") == previous
+        except psutil.Error as error:
+            raise OSError(str(error)) from None
+    return [folder, "" if inherited else previous]
 
 
 def current() -> tuple[str, list[str], bool]:
@@ -68,8 +78,7 @@ def current() -> tuple[str, list[str], bool]:
             top = parent
             words += top.argv
         if top.pid == os.getsid(0) or top.pid != os.getpid():
-            folders.append(os.readlink(f"/proc/{top.parent}/cwd"))
-            folders.append(_folder_left_in_call(top.parent))
+            folders += _start_folders(top.parent)
     except OSError:
         pass
     if announced := open_calls.carried_by(" ".join(words)):

@@ -43,7 +43,15 @@ class ClientProcess:
             self.pid = parent
 
     def is_piped(self) -> bool:
-        """Whether its input or output is known to be no terminal. Only Linux tells."""
+        """Whether its input or output is known to be no terminal."""
+        if not os.path.isdir("/proc/self"):
+            import psutil
+
+            try:  # without /proc, only redirections to files show, and the lack of any terminal
+                process = psutil.Process(self.pid)
+                return process.terminal() is None or any(file.fd in (0, 1) for file in process.open_files())
+            except psutil.Error:
+                return False
         try:
             return not all(stat.S_ISCHR(os.stat(f"/proc/{self.pid}/fd/{number}").st_mode) for number in (0, 1))
         except OSError:
