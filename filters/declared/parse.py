@@ -69,7 +69,7 @@ class _Reader:
         # Text from a web page comes with its fence, and with no-break spaces, which YAML takes for letters.
         text = _SYNTAX.sub(lambda found: found[0].replace("\xa0", " "), _FENCE.sub("", text))
         try:
-            root, *others = [each for each in yaml.compose_all(text, yaml.SafeLoader) if _items(each)] or [None]
+            documents = [each for each in yaml.compose_all(text, yaml.SafeLoader) if _items(each)]
         except yaml.MarkedYAMLError as error:
             self.problems.append(_syntax_problem(error))
         except yaml.reader.ReaderError as error:
@@ -77,9 +77,9 @@ class _Reader:
         except RecursionError:
             self.problems.append((1, "not valid YAML: nested too deeply"))
         else:
-            self.problems += [(_line(each), "a second filter needs a file of its own") for each in others if each]
-            if root is not None and self._has_our_version(root):
-                return self._fields(root, _KEYS)
+            self.problems += [(_line(each), "a second filter needs a file of its own") for each in documents[1:]]
+            if documents and self._has_our_version(documents[0]):
+                return self._fields(documents[0], _KEYS)
         return {}
 
     def _has_our_version(self, root: yaml.Node) -> bool:

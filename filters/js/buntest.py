@@ -14,9 +14,9 @@ from rtk.filters.shapes.text import BLANK
 
 _START = Pattern(r"bun test v\d\S+ \(\w+\)$")
 _FILE = Pattern(r"(?:::group::)?(\S+[._](?:test|spec)\.[cm]?[jt]sx?):$")
-_PASSED = Pattern(r"\(pass\) |✓ ")
-_OTHER = Pattern(r"(?:\((skip|todo)\)|[»✎]) (.*)")
-_FAILED = Pattern(r"(?:\(fail\)|✗) (.*?)(?: \[[\d.]+m?s\])?$")
+_PASSED = Pattern(r"\(pass\) |✓ .* \[[\d.]+m?s\]$")
+_OTHER = Pattern(r"\((skip|todo)\) (.*)")
+_FAILED = Pattern(r"(?:\(fail\)|✗(?=.*s\]$)) (.*?)(?: \[[\d.]+m?s\])?$")
 _REMARK = Pattern(r"  \^ (.*)")
 _ERROR = Pattern(rf"{EXCERPT}|(?:error|\w*Error): ")
 _STRAY = Pattern(r"# Unhandled error between tests$")
@@ -48,7 +48,7 @@ class BunTest(JsRunner):
             self._file = file[1]
         elif other := lines.match(_OTHER):
             if not self._repeating:
-                self.skipped(other[2], outcome="TODO" if other[0].startswith(("(todo", "✎")) else "SKIP")
+                self.skipped(other[2], outcome=other[1].upper())
         elif lines.match(_REPEAT):
             self._repeating = True
         elif lines.match(_STRAY) and lines.match(_RULE):
@@ -69,7 +69,7 @@ class BunTest(JsRunner):
             self.explain(failed[1], self._file, self._why(body))
         elif failed[1] not in self.failed_names:
             self.failed(Failure(failed[1], detail=body))
-        return ()
+        return () if body else self.flush()  # its error stands just above, in lines that we could not read
 
     def _why(self, body: list[str]) -> Explanation:
         return Explanation(in_jest_layout(body), self._file, self.run)

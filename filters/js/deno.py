@@ -88,7 +88,7 @@ class DenoTest(JsRunner):
         body = [each for each in lines.take_until(_AFTER_BODY) if not _LECTURE.match(each)]
         if not any(body):  # the closing list
             if name not in self.failed_names:
-                self.announced(Failure(name, f"{file}:{line}" if line else ""))
+                self.announced(Failure(name, f"{file}:{line}" if line else file))
             return
         for at in range(len(body) - 2, 0, -1):  # the code and its caret, in the layout of the other runners
             if _CARET.match(body[at]) and (frame := site(body[at + 1], self.run)):

@@ -15,7 +15,9 @@ from rtk.filters.table import Call
 
 # node --test has the same tick, with a fraction of a millisecond after the name.
 _TICK = Pattern(r" {2,}[✔✓√] (?!.*\(\d+\.\d+ms\))")
-_RESULT = Pattern(rf"{_TICK.source}| {{4,}}(?:\d+\)|-) ")
+_RESULT = Pattern(rf"{_TICK.source}| {{4,}}\d+\) ")
+_PENDING = Pattern(r" {4,}- ")
+_RESULT_OR_PENDING = Pattern(f"{_RESULT.source}|{_PENDING.source}")
 _MARKS = Pattern(r"  [․.,!]+$")
 _PASSING = Pattern(r"  (?P<passed>\d{1,9}) passing \(\d+m?[smh]\)$")
 _OTHERS = Pattern(r"  (\d{1,9}) (pending|failing)$")
@@ -38,6 +40,7 @@ class Mocha(JsRunner):
     opens = r"$|  [^ ]| {4,}(?:[✔✓√-]|\d+\)) "
     totals, one_pass = _PASSING, _TICK
     _unexplained = 0
+    _result_lines: Pattern | None = None
 
     def read(self, lines: Lines) -> Iterable[str] | None:
         lines.take_while(BLANK)
@@ -46,10 +49,11 @@ class Mocha(JsRunner):
             while other := lines.match(_OTHERS):
                 found["failed" if other[2] == "failing" else "pending"] = int(other[1])
             self._unexplained = found.get("failed", 0)
+            self._result_lines = None
             self.ended(found)
         elif self.run.partial and _TITLE.match(lines.peek(1) or "") and (head := lines.match(_FAILURE)):
             self._failure(head[1], lines)  # `tail` has cut off the totals, which come before the failures
-        elif results := take_tree(lines, _RESULT):
+        elif results := take_tree(lines, self._results(lines)):
             self.ticked(results)
             for mark, _, name in (line.strip().partition(" ") for line in results if not _TICK.match(line)):
                 if mark == "-":
@@ -60,6 +64,14 @@ class Mocha(JsRunner):
             return None
         lines.take_while(BLANK)
         return ()
+
+    def _results(self, lines: Lines) -> Pattern:
+        """A test may print a list with dashes too. They mark pending tests only if the totals count as many."""
+        if self._result_lines is None:
+            ahead = Lines(lines.buffer[lines.at :])
+            dashes = sum(bool(_PENDING.match(line)) for line in ahead.take_until(_PASSING))
+            self._result_lines = _RESULT_OR_PENDING if ahead.peek(1) == f"  {dashes} pending" else _RESULT
+        return self._result_lines
 
     def read_after_totals(self, lines: Lines) -> Iterable[str] | None:
         if not (self._unexplained and (head := lines.match(_FAILURE))):

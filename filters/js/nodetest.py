@@ -54,11 +54,15 @@ class NodeTest(JsRunner):
         if _TOTAL.match(line):
             return self._summary(lines)
         if subtest := lines.match(_SUBTEST):
-            self._titles[len(subtest[1]) // 4 :] = [subtest[2]]
+            self._enter(len(subtest[1]) // 4, subtest[2])
             return ()
         if lines.match(_VERSION) or lines.match(_PLAN):
             return ()
         return self._tap_point(lines) if _POINT.match(line) else self._spec_result(lines)
+
+    def _enter(self, depth: int, title: str) -> None:
+        """The titles above it may have been cut off."""
+        self._titles = [*(self._titles + [""] * depth)[:depth], title]
 
     def _summary(self, lines: Lines) -> Iterable[str] | None:
         found: dict[str, int] = {}
@@ -78,7 +82,7 @@ class NodeTest(JsRunner):
         rows = [row.removeprefix(f"{point[1]}  ") for row in lines.take_while(_YAML_ROW)]
         if not lines.match(_YAML_END) or (rows and not point[2]):
             return None
-        name = " › ".join([*self._titles[: len(point[1]) // 4], point[3]])
+        name = " › ".join([*filter(None, self._titles[: len(point[1]) // 4]), point[3]])
         if directive := _DIRECTIVE.match(name):
             self.skipped(directive[1], directive[3] or "", directive[2])
             return [point.string.strip(), *rows] if rows else ()  # a failure that does not count
@@ -123,7 +127,7 @@ class NodeTest(JsRunner):
                 return None
             for suite in suites:
                 margin, _, title = suite.partition("▶ ")
-                self._titles[len(margin) // 2 :] = [title]
+                self._enter(len(margin) // 2, title)
         else:
             return self.read_after_totals(lines)
         return ()

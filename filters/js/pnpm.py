@@ -51,18 +51,25 @@ class Notices(Condenser):
     """
 
     opens = rf"{_FAILED.source}| +╭─+╮$"
-    _last = ""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._last = ""
+        self._runs = len(run.tests)  # how many test runs came before this script
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        if not lines.match(_FAILED):
+        if not (failed := lines.match(_FAILED)):
             return () if any("Update available! " in line for line in lines.take_while(_BOX)) else None
-        self._last = lines.buffer[lines.at - 1]
+        runs, self._runs = self.run.tests[self._runs :], len(self.run.tests)
+        if runs and runs[-1].failures:
+            return ()
+        if any(line and not _FAILED.match(line) for line in lines.buffer[lines.at : lines.at + 3]):
+            return None
+        self._last = failed.string
         return ()
 
     def finish(self) -> Iterable[str]:
-        run = self.run
-        known = run.status or any(each.failures for each in run.tests) or not all(x.minor for x in run.diagnostics)
-        return [self._last] if self._last and not known else ()
+        return [self._last] if self._last and not self.run.status else ()
 
 
 class Install(Condenser):

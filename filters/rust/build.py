@@ -22,6 +22,7 @@ _NOISE = Pattern(
     r"|  = note: some arguments are omitted\. use `--verbose`"
 )
 _RUSTC_TOTAL = Pattern(r"error: aborting due to (?:\d+ )?previous error|warning: \d+ warnings? emitted$")
+_WAITED = Pattern(r"    Blocking waiting for file lock on ")
 _FINISHED = Pattern(r"    Finished `?([\w-]+)`? (?:profile )?\[[a-z +]+\] target\(s\) in [\dms. ]+$")
 _GAVE_UP = Pattern(r"error: (could not compile `[\w-]+`(?: \([^)]+\))?) due to (?:\d+ )?previous error")
 _LINKER_COMMAND = Pattern(r'  = note: +(?:LC_ALL="C" |env -u |"[^"]+" "-).{200}')
@@ -30,7 +31,7 @@ _LINKER_COMMAND = Pattern(r'  = note: +(?:LC_ALL="C" |env -u |"[^"]+" "-).{200}'
 class Build(DiagnosticCondenser, Concluding):
     """With `verdict`, the last line says that cargo finished; a test run has a better last line."""
 
-    opens = "|".join(each.source for each in (_NOISE, _FINISHED, _LINKER_COMMAND, HEAD))
+    opens = "|".join(each.source for each in (_NOISE, _WAITED, _FINISHED, _LINKER_COMMAND, HEAD))
 
     def __init__(self, run: Run, verdict: bool = True, label: str = "") -> None:
         super().__init__(run)
@@ -42,6 +43,8 @@ class Build(DiagnosticCondenser, Concluding):
     def take(self, lines: Lines) -> Iterable[str] | None:
         if lines.take_while(_NOISE):
             return ()
+        if lines.match(_WAITED):
+            return () if lines.peek() else None  # as the last line it explains a hang
         if finished := lines.match(_FINISHED):
             if self._verdict and not (self._label and finished[1] == "test"):
                 self.conclude(self._label + ("finished" if finished[1] == "dev" else f"finished {finished[1]}"))

@@ -29,6 +29,7 @@ def jest_failure(name, *message, file="a.test.js"):
         "jest --watchAll=false", "npx jest -t list", "pnpm jest", "playwright test --reporter=line", "tsc -b",
         "npx vue-tsc --noEmit", "eslint . --format stylish", "prettier -c .", "prettier --write .",
         "prisma migrate deploy", "next build", "npm t", "npm run build:dev", "npm test -- --verbose", "npm ci",
+        "npx mocha -R dot", "bun test", "bun add ms", "deno test -A", "deno lint", "biome check .",
         "pnpm -r test", "pnpm add ms", "pnpm ls --depth 2", "pnpm outdated",
     ],
 )  # fmt: skip
@@ -45,6 +46,7 @@ def test_condenses(project, command):
         "tsc --showConfig", "eslint -f json .", "eslint --print-config a.js", "prettier a.js", "prettier -l .",
         "prisma studio", "prisma db pull --print", "prisma generate --watch", "prisma migrate diff", "next dev",
         "npm run", "npm run dev", "npm run test:watch", "npm test -- --watch", "npm test -- --json",
+        "mocha -R json", "mocha -w", "bun test --watch", "bun run dev", "deno lint --json", "biome ci --reporter=json",
         "npm install --json", "pnpm run start", "pnpm list --json", "pnpm outdated --format list",
     ],
 )  # fmt: skip
@@ -200,3 +202,19 @@ def test_eslint_keeps_a_message_that_says_more_than_its_rule():
 def test_prettier_says_which_files_it_fixed():
     output = "Checking formatting...\n[warn] a.js\n[warn] Code style issues fixed in the above file.\n"
     assert filtered(["prettier", "--check", "--write", "."], output).startswith("reformatted: a.js\n")
+
+
+def test_a_list_that_a_mocha_test_prints_is_no_list_of_pending_tests():
+    printed = "  hosts:\n" + "".join(f"    - node{n}\n" for n in range(7))
+    assert printed in filtered(["mocha"], f"  cart\n    ✔ adds\n{printed}    ✔ rounds\n\n  2 passing (4ms)\n")
+
+
+def test_ticks_that_a_bun_test_prints_stay():
+    output = "bun test v1.5.0 (9749a871a)\n\n✓ connected\n(pass) adds [0.05ms]\n\n 1 pass\n 0 fail\n"
+    assert filtered(["bun", "test"], output) == "✓ connected\n1 passed\n"
+
+
+@pytest.mark.parametrize(("status", "stays"), [(1, False), (None, True)])
+def test_pnpm_s_closing_line_stays_where_nothing_else_tells_of_the_failure(status, stays):
+    output = "\n> till@1.0.0 check /p\n> ./check\n\nno stock\n ELIFECYCLE  Command failed with exit code 1.\n"
+    assert ("ELIFECYCLE" in filtered(["pnpm", "run", "check"], output, status)) is stays
