@@ -39,11 +39,11 @@ def fit():
 
 def judge(rtk):
     with tempfile.TemporaryDirectory(prefix="trial") as root:
-        bench = trials.Bench(Path(root), Path(rtk).resolve())
+        bench = trials.Bench(Path(root), Path(rtk).resolve(), "--claude")
         results = [trials.judge(bench, case) for case in trials.load([ROOT / "bench/trials/savings"])]
     worst = 0
     for side in ("bare", "hooked"):
-        outputs = [getattr(result, side).output for result in results]
+        outputs = [getattr(result, side).seen for result in results]
         pairs = [(tokens.estimate(output.encode()), trials.tokens(output)) for output in outputs if output]
         total = sum(guess for guess, _ in pairs) / sum(true for _, true in pairs) - 1
         median = statistics.median(abs(guess / true - 1) for guess, true in pairs)
