@@ -12,6 +12,7 @@ from itertools import takewhile
 
 from rtk.core.paths import inside, project_root
 from rtk.core.shell.flow import Step, follow, is_activation
+from rtk.core.shell.launchers import launch
 from rtk.core.shell.programs import is_python
 from rtk.core.shell.syntax import parse
 from rtk.core.shell.words import is_plain
@@ -19,7 +20,6 @@ from rtk.hooks.folders import chain
 from rtk.hooks.folders.danger import is_destructive
 from rtk.hooks.skills.database import LONGEST_COMMAND
 
-_LAUNCHERS = ("uv run", "poetry run", "pipenv run", "pdm run", "hatch run", "pnpm exec", "bundle exec", "npx")
 _SECRET = re.compile(
     r"""(?ix)
       token | secret | passw | passphrase | credential | bearer | private | cookie | api[-_]?key   # by its name
@@ -93,9 +93,14 @@ def _simple(steps: list[Step]) -> SimpleCommand | None:
 
 
 def _without_launcher(argv: tuple[str, ...]) -> tuple[str, ...]:
-    for launcher in map(str.split, _LAUNCHERS):
-        if list(argv[: len(launcher)]) == launcher and len(argv) > len(launcher):
-            argv = argv[len(launcher) :]
+    """A launcher's options, and a launcher that fetches a package, make it more than the same command."""
+    started = launch(list(argv))
+    if (
+        started
+        and (started.kind == "environment" or started.name == "npx")
+        and started.start == len(started.name.split())
+    ):
+        argv = argv[started.start :]
     name = re.sub(r"^(?:[^=]*/)?(?:\.?v?env/bin|node_modules/\.bin)/", "", argv[0])
     if is_python(name) and argv[1:2] == ("-m",) and len(argv) > 2:
         return argv[2:]

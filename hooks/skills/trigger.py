@@ -6,6 +6,7 @@ import os
 
 from rtk.core.config import project_folders
 from rtk.core.paths import home, which
+from rtk.core.shell.options import Options
 from rtk.hooks.skills.skill import filled
 
 TYPE_CHECKING = False
@@ -77,11 +78,8 @@ def is_installed(name: str, step: Step, search_path: str) -> bool:
 
 
 def _has_option(step: Step, options: list[str]) -> bool:
-    for word in step.argv[1:]:
-        bundle = word[1:] if word.startswith("-") and not word.startswith("--") else ""
-        if (word.partition("=")[0] if word else "''") in options or any(f"-{letter}" in options for letter in bundle):
-            return True
-    return False
+    args = step.argv[1:]
+    return bool(options) and (Options(args).has(" ".join(options)) or any((word or "''") in options for word in args))
 
 
 def folders_upward(cwd: str, env: Mapping[str, str]) -> Iterator[str]:
