@@ -170,8 +170,6 @@ def _explain_core(options: argparse.Namespace) -> NoReturn:
     reporter, header = _reporter(options.json, 1), core_file.read(options.core)
     program = next(iter(options.program), header.program if header else "")
     try:
-        if "\n" in options.core:
-            raise ValueError("the name has a line break")
         reporter.tell("crash", from_core(options.core, program, reporter.is_project), program)
     except ValueError as error:
         say(f"{options.core}: {error}")

@@ -9,11 +9,13 @@ from collections.abc import Iterator
 
 from rtk.core.gdb import core_file, state
 from rtk.core.gdb.causes import Fault
-from rtk.core.gdb.session import GdbGone, Record, Session, c_string
+from rtk.core.gdb.session import GdbGone, Record, Session
 
 
 @contextlib.contextmanager
 def _opened(core: str, program: str | None) -> Iterator[Session]:
+    if "\n" in os.path.abspath(core):  # it would end gdb's command
+        raise ValueError("its path has a line break")
     header = core_file.read(core)
     try:
         session = Session()
@@ -24,7 +26,7 @@ def _opened(core: str, program: str | None) -> Iterator[Session]:
             folders = dict.fromkeys(os.path.dirname(path) for path in header.files if path.isprintable())
             session.console_command(f"set solib-search-path {':'.join(folders)}")
         if program := program or (header.program if header else None):
-            session.ask(f"-file-exec-and-symbols {c_string(program)}")
+            session.load_program(program)
         session.ask(f"-target-select core {os.path.abspath(core)}")
         if session.error:
             raise ValueError(session.error)

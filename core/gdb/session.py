@@ -74,7 +74,7 @@ class Session:
         """The result's fields. After an error there are none, and `error` has gdb's words."""
         self.console = self.error = ""
         try:
-            os.write(self._input, command.encode() + b"\n")
+            os.write(self._input, os.fsencode(command) + b"\n")
         except OSError:
             raise GdbGone from None
         deadline = time.monotonic() + _PATIENCE
@@ -93,6 +93,11 @@ class Session:
     def console_command(self, command: str) -> str:
         self.ask(f"-interpreter-exec console {c_string(command)}")
         return self.console
+
+    def load_program(self, path: str) -> None:
+        """This command takes no C string: it knows quotes and backslashes, but no octal escapes."""
+        escaped = path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "?")
+        self.ask(f'-file-exec-and-symbols "{escaped}"')
 
     def value(self, expression: str, where: str = "") -> str:
         return str(self.ask(f"-data-evaluate-expression {where} {c_string(expression)}").get("value", ""))

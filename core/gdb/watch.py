@@ -101,7 +101,7 @@ class Watch:
         session.console_command("set exec-wrapper " + join([sys.executable, "-I", "-S", launcher, *map(str, given)]))
         session.console_command("handle all SIGINT nostop noprint pass")
         session.console_command(f"handle {' '.join(_CRASHES[:-1])} stop print pass")
-        session.ask(f"-file-exec-and-symbols {c_string(self._path)}")
+        session.load_program(self._path)
         for location in options.breaks:
             if point := session.ask(f"-break-insert -f -- {c_string(location)}").get("bkpt"):
                 self._locations[point["number"]] = location

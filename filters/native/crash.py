@@ -27,6 +27,8 @@ def _name(function: str) -> str:
 
 def _place(frame: Report, run: Run) -> str:
     name = _name(frame["function"])
+    if frame["file"] and not frame.get("project", True):  # an installed program's path is long, and leads nowhere
+        return f"{frame['file'].rpartition('/')[2]}:{frame['line']} {name}"
     if frame["file"]:
         return f"{run.relative(frame['file'])}:{frame['line']} {name}"
     library = frame.get("library", "").rpartition("/")[2]

@@ -48,6 +48,14 @@ def test_a_crash_is_explained_and_no_dump_is_left(command, shell, status):
     assert (ended, dumps_left()) == (status, []) and is_explained(said)
 
 
+def test_in_a_folder_with_an_odd_name(monkeypatch):
+    odd = "ünï 'q' \"$x\" \\*"
+    os.mkdir(odd)
+    os.rename("box", f"{odd}/box")
+    monkeypatch.chdir(odd)
+    assert is_explained(call("./box | cat")[1]) and dumps_left() == []
+
+
 def test_python_with_a_native_library():
     Path("use.py").write_text(CALLS_NATIVE.format("weigh(0)"))
     status, said = call(f"{sys.executable} use.py")
