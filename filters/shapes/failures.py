@@ -13,11 +13,13 @@ from rtk.filters.shapes.results import MOST_RECORDED, Failure
 from rtk.filters.shapes.text import clipped, plural, trimmed
 
 _NUMBER = Pattern(r"0x[0-9a-f]+|\d+")
+_QUOTED = Pattern(r"""(?<!\w)(?:'[^']*'|"[^"]*"|`[^`]*`)""")
 _TROUBLE = Pattern(r"\b(?:ERROR|CRITICAL|FATAL|WARN(?:ING)?)\b|^[\w.]*(?:Error|Exception): ")
 _MOST_TROUBLE = 5
 _FOR_DETAIL = 0.75  # of the space that is left; the rest is for the names of the other failures
 _LEAST_DETAIL = 600  # characters, below which a cause is not worth more than its message
 _LONGEST_MESSAGE = 160
+_MOST_MESSAGES = 20  # under which the other failures are listed
 _COMMON_ROOT = 3  # failures, from which on only the first shows its way to the error
 _SHORTEST_REFERENCE = 4  # lines of a cause that an earlier failure's name may stand for
 
@@ -85,6 +87,17 @@ def _outline(*lines: str) -> int:
     return hash(_NUMBER.sub("0", "\n".join(lines)))
 
 
+def _outlines(failure: Failure) -> tuple[int, ...]:
+    """From coarse to fine: the error's first words, its message without what it quotes, its message, its cause."""
+    unquoted = _QUOTED.sub("", failure.message[:1000])
+    return (
+        _outline(*unquoted.split()[:2]),
+        _outline(unquoted),
+        _outline(failure.message),
+        _outline(*failure.detail, *failure.frames),
+    )
+
+
 class FailureReport:
     """Prints the failures of one run, which may arrive in several batches.
 
@@ -127,17 +140,17 @@ class FailureReport:
     def _remember(self, failure: Failure) -> None:
         if len(self._outlines) < MOST_RECORDED:
             self._names.setdefault(hash(tuple(_cause(failure))), clipped(failure.name, 200))
-            self._outlines.update((_outline(failure.message), _outline(*failure.detail, *failure.frames)))
+            self._outlines.update(_outlines(failure))
 
     def _distinct(self, groups: list[Group], space: int) -> tuple[list[str], list[Failure]]:
-        """New messages come first, and then known ones that were reached in another way."""
+        """The less a cause resembles an earlier one, the sooner it gets space."""
         seen = set(self._outlines)
-        ranked: list[tuple[bool, int]] = []
+        ranked: list[tuple[int, int]] = []
         for at, (first, *_) in enumerate(groups):
-            message, cause = _outline(first.message), _outline(*first.detail, *first.frames)
-            if cause not in seen and (first.detail or first.frames or first.output):
-                ranked.append((message in seen, at))
-            seen.update((message, cause))
+            outlines = _outlines(first)
+            if not seen.issuperset(outlines) and (first.detail or first.frames or first.output):
+                ranked.append((sum(each in seen for each in outlines), at))
+            seen.update(outlines)
         blocks: dict[int, list[str]] = {}
         needed = 0
         for _, at in sorted(ranked):
@@ -158,8 +171,10 @@ class FailureReport:
         if not self._key:
             return []
         kinds: dict[int, Group] = {}
-        for each in self._left_out:
-            kinds.setdefault(_outline(each.message), []).append(each)
+        outlined = [(_outlines(each), each) for each in self._left_out]
+        level = next((n for n in (2, 1) if len({outlines[n] for outlines, _ in outlined}) <= _MOST_MESSAGES), 0)
+        for outlines, each in outlined:
+            kinds.setdefault(outlines[level], []).append(each)
         space = left(self._run)
         rows: list[tuple[str, str]] = []
         for _, group in sorted(kinds.items(), key=lambda kind: kind[0] in self._outlines):

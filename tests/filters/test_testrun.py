@@ -131,6 +131,16 @@ def test_a_flood_of_distinct_causes_fits_too():
     assert all(word in stored for word in words)
 
 
+def test_a_rare_cause_is_shown_behind_many_that_differ_in_a_name():
+    _, failure, totals = FLOODS["jest"]
+    words = ["".join(random.Random(n).choices("abcdefgh", k=12)) for n in range(300)]
+    errors = [*(f"Error: no order '{word}'" for word in words), "RangeError: too deep"]
+    failures = (failure.format(n=n, error=error, values=f"at depth {n}") for n, error in enumerate(errors))
+    shown, run, _ = parsed(["jest"], "".join(failures) + totals)
+    assert len(shown) <= run.limit and "RangeError: too deep\n at depth 300" in shown
+    assert re.search(r"FAIL \d+ more like Error: no order", shown)
+
+
 def test_one_huge_failure_does_not_crowd_out_the_next():
     _, failure, totals = FLOODS["jest"]
     huge = failure.format(n=1, error="Error: first", values="x" * 40_000)
