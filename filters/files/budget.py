@@ -9,6 +9,7 @@ from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Run, pointer
 from rtk.filters.files.ignored import Ignored
 
 _GRACE = 5_500  # a client shows this much more, and a cut for so little would cost the agent a turn
+_FOR_POINTERS = 1_000
 _SMALLEST_CUT = 600  # a cut must pay for its pointer
 _LONG_LINE = 4_000  # a line of this length is cut in its middle rather than left out
 _MOST_HELD = 3 << 18  # grouping takes many times the memory of the text
@@ -83,7 +84,8 @@ class Budgeted(Condenser):
 
     def __init__(self, run: Run, named: Sequence[str] = ()) -> None:
         super().__init__(run)
-        self.room = BUDGET
+        self.room = max(BUDGET, run.limit - _FOR_POINTERS)
+        self._grace = max(0, BUDGET + _GRACE - self.room)
         self.cutting = False
         self.rest = Tally()
         self.mid_line = False  # the first line that was cut is partly shown
@@ -168,7 +170,7 @@ class Budgeted(Condenser):
     def _without_ignored(self, blocks: list[Block]) -> list[Block]:
         """Fold git-ignored folders and files, the largest first, until the rest fits."""
         # While the tool still runs, room is kept for the project's own files, which may come last.
-        limit = self.room + _GRACE if self.run.ended else self.room - BUDGET * 2 // 3
+        limit = self.room + self._grace if self.run.ended else self.room - BUDGET * 2 // 3
         excess = sum(size(block.lines) for block in blocks) - limit
         roots = self._ignored.roots({block.path for block in blocks if block.path}) if excess > 0 else {}
         sizes: dict[str, int] = {}
@@ -195,7 +197,7 @@ class Budgeted(Condenser):
 
     def _fit(self, blocks: list[Block]) -> list[str]:
         total = sum(size(block.lines) for block in blocks if not block.pinned)
-        if not self.cutting and total <= max(self.room + _GRACE, _SMALLEST_CUT):
+        if not self.cutting and total <= max(self.room + self._grace, _SMALLEST_CUT):
             self.room -= total
             return [line for block in blocks for line in block.lines]
         fitted: list[str] = []

@@ -65,7 +65,8 @@ def _counted(text: str) -> str:
 def relative_paths(text: str, folder: str) -> str:
     """`./` for the working folder, where a path starts with it."""
     prefix = folder.rstrip("/") + "/"
-    if len(prefix) < _SHORTEST_FOLDER or text.count(prefix) * (len(prefix) - 2) < _LEAST_GAIN:
+    times = text.count(prefix) if len(prefix) >= _SHORTEST_FOLDER else 0
+    if times < 2 or times * (len(prefix) - 2) < _LEAST_GAIN:  # a single path may be the very answer
         return text
     text = f"\n{text}"
     for before in "\n \t([\"'":

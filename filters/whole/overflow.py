@@ -9,6 +9,7 @@ from rtk.filters.channel import encode
 from rtk.filters.contract import Run, pointer
 from rtk.filters.files import left_out
 from rtk.filters.whole.markers import marker, places
+from rtk.filters.whole.programs import Kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _FOR_POINTERS = 400  # characters
 _LONGEST_LOG = 16_000  # more of a log that has to be cut anyway would seldom tell more
+_LOG_NAMES = (".log", ".out", ".output", ".err", "/log", "log.txt")
 _TROUBLE = ("error", "fail", "panic", "fatal", "exception", "traceback", "assert", "denied", "refused", "warn")
 _MOST_HITS = 400  # of each word
 _MOST_SEARCHED = 1 << 20
@@ -39,13 +41,22 @@ def fitted(parts: list[Part], run: Run) -> str:
 def _fit(source: Source, text: str, room: int, run: Run) -> str:
     if len(text) <= room:
         return text
+    room -= _FOR_POINTERS
     if source.prints_messages:
-        return _log(text, min(room - _FOR_POINTERS, _LONGEST_LOG), run)
-    return _start(source, text, room - _FOR_POINTERS, run)
+        return _log(text, min(room, _LONGEST_LOG), run)
+    members = [member for member in source.members if member.kind is not Kind.ECHO]
+    return _start(source, text, room, run) if all(map(_is_read_from_the_start, members)) else _log(text, room, run)
+
+
+def _is_read_from_the_start(source: Source) -> bool:
+    """As source code and documents are. Of anything else the end may be what counts."""
+    is_log = source.label == "tail" or any(name.endswith(_LOG_NAMES) for name in source.files)
+    if source.kind is Kind.TOOL:  # below a gap, matches and hunks would seem to be another file's
+        return not (source.prints_messages or source.is_unknown)
+    return source.kind is Kind.TEXT and not (is_log or source.filters_a_tool)
 
 
 def _start(source: Source, text: str, room: int, run: Run) -> str:
-    """Text is read from its start, and in one piece."""
     end = _line_end(text, room)
     rest = text[end:].removesuffix("\n")
     key = run.keep([rest])

@@ -44,8 +44,8 @@ _VERBOSE = frozenset("mkdir rm rmdir mv cp ln chmod chown".split())
 _GIT_CONTENT = frozenset("show diff blame annotate grep cat-file format-patch range-diff diff-tree archive".split())
 
 
-def kind_of(name: str, args: list[str], script: str = "") -> Kind | None:
-    """None for a program whose output may be condensed. `script` is the text of the call, if a heredoc feeds it."""
+def kind_of(name: str, args: list[str], heredoc: str = "") -> Kind | None:
+    """None for a program whose output may be condensed. `heredoc` is the text of the call, if a heredoc feeds it."""
     if name in ("sed", "gsed", "perl") and any(word.startswith(("-i", "-pi", "--in-place")) for word in args):
         return Kind.SILENT
     if name in _ANSWER_BY_STATUS and Options(args, "-e -f").has(_ANSWER_BY_STATUS[name]):
@@ -57,14 +57,20 @@ def kind_of(name: str, args: list[str], script: str = "") -> Kind | None:
     if name in ("echo", "printf"):
         return Kind.ECHO
     if _INTERPRETER.match(name):
-        inline = script or (" ".join(args) if {"-c", "-e", "-p", "-r", "eval"}.intersection(args[:3]) else "")
         line_editor = name in ("perl", "ruby") and any(word[:2] in ("-n", "-p", "-l", "-0") for word in args)
-        return Kind.EXACT if line_editor or _READS_FILES.search(inline) else None
-    if name == "eval" or (script and (name in SHELLS or name == "ssh")):
+        return Kind.EXACT if line_editor or _READS_FILES.search(inline_script(name, args, heredoc)) else None
+    if name == "eval" or (heredoc and (name in SHELLS or name == "ssh")):
         return Kind.EXACT
     if name in _REMOTE and _READER_INSIDE.search(" ".join(args)):
         return Kind.TEXT
     return _KIND_OF.get(name)
+
+
+def inline_script(name: str, args: list[str], heredoc: str) -> str:
+    """The text that holds the program, where an interpreter gets it on its command line or from a heredoc."""
+    if not _INTERPRETER.match(name):
+        return ""
+    return heredoc or (" ".join(args) if {"-c", "-e", "-p", "-r", "eval"}.intersection(args[:3]) else "")
 
 
 def kind_without_filter(name: str, args: list[str], subcommand: str, declined: bool) -> Kind:

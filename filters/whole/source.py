@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
 
 BY_SHAPE = Filter(by_shape=True)
+COMPUTED = Filter(by_shape=True, data=True)
+"""For an inline script: a traceback is condensed, and its values stay as it printed them."""
 _BY_CARE = (Kind.RAW, Kind.TEXT, Kind.EXACT, Kind.SELECTED, Kind.TOOL)
 
 
@@ -27,6 +29,7 @@ class Source:
         self.piped = False  # so the call's status is not its own
         self.partial = False  # any of its lines may be missing
         self.whole_below = 0  # with fewer lines than this, `head` or `tail` has removed none
+        self.filters_a_tool = False  # what it reads from its pipe is a tool's output
         self.numbered = False  # by `nl` or `cat -n`
         self.is_last = True  # the call's status is its status
         self.succeeded_with_call = True  # only `&&` follows
@@ -45,6 +48,11 @@ class Source:
     @property
     def by_shape(self) -> bool:
         return self.kind is Kind.TOOL and self.filter is not None and self.filter.by_shape
+
+    @property
+    def is_unknown(self) -> bool:
+        """Whether it is a program with no filter of its own."""
+        return self.kind is Kind.TOOL and self.filter in (BY_SHAPE, COMPUTED)
 
     @property
     def repeated(self) -> bool:

@@ -16,7 +16,7 @@ from rtk.filters.choose import filter_for
 from rtk.filters.table import TOOLS, Call, resolve
 from rtk.filters.whole import programs
 from rtk.filters.whole.programs import Kind
-from rtk.filters.whole.source import BY_SHAPE, Source
+from rtk.filters.whole.source import BY_SHAPE, COMPUTED, Source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -105,12 +105,13 @@ class _Reader:
         reads_data = any(source.kind is not Kind.ECHO and source.label != "yes" for source in upstream)
         from_tools = all(source.prints_messages or source.kind is Kind.SELECTED for source in upstream)
         for source in own:
+            source.filters_a_tool = any(each.kind is Kind.TOOL or each.filters_a_tool for each in upstream)
             source.numbered |= name in ("grep", "rg", "sed") and any(each.numbered for each in upstream)
             if any(each.kind is Kind.RAW for each in upstream):
                 source.kind = Kind.RAW
             elif source.kind is Kind.TOOL and name in ("grep", "rg") and from_tools:
                 source.kind = Kind.SELECTED
-            elif source.kind is Kind.TOOL and (name in ("grep", "rg") or (reads_data and source.filter is BY_SHAPE)):
+            elif source.kind is Kind.TOOL and (name in ("grep", "rg") or (reads_data and source.is_unknown)):
                 source.kind = Kind.EXACT
             if name == "wc":
                 source.most_lines = 1
@@ -171,7 +172,7 @@ class _Reader:
         if (call := resolve(argv)) and not TOOLS[name].own:
             return [self._filtered(step, call, by_user=False)]
         kind = programs.kind_without_filter(name, args, Call(argv, name, args).subcommand, declined=False)
-        return [Source(kind, step, BY_SHAPE, name)]
+        return [Source(kind, step, COMPUTED if programs.inline_script(name, args, heredoc) else BY_SHAPE, name)]
 
     def _filtered(self, step: Step, call: Call, by_user: bool) -> Source:
         call.finished = True

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from rtk.filters.contract import Pattern
 from rtk.filters.whole.programs import Kind
-from rtk.filters.whole.source import BY_SHAPE, Part, Source, between, merged
+from rtk.filters.whole.source import Part, Source, between, merged
 
 _MOST_SHARED = 1 << 20  # characters that are told apart line by line
 _MOST_RUNS = 50
@@ -42,7 +42,7 @@ def _runs(source: Source, text: str) -> list[str]:
     untimed = _TIME.sub("", text).split("\n")
     first = next((at for at, line in enumerate(untimed) if line.strip()), 0)
     starts = [at for at, line in enumerate(untimed[: len(lines)]) if line == untimed[first] and at > first]
-    if len(starts) > _MOST_RUNS or source.filter is BY_SHAPE:  # by shape, each runner knows where its runs begin
+    if len(starts) > _MOST_RUNS or source.is_unknown:  # by shape, each runner knows where its runs begin
         return [text]
     return ["".join(lines[start:end]) for start, end in pairwise([0, *starts, len(lines)])]
 

@@ -9,7 +9,7 @@ from rtk.filters.channel import condense, decode, encode, without_colour
 from rtk.filters.contract import Run
 from rtk.filters.whole import general
 from rtk.filters.whole.programs import Kind
-from rtk.filters.whole.source import BY_SHAPE, Source
+from rtk.filters.whole.source import Source
 from rtk.filters.whole.split import split
 
 LARGEST = 16 << 20
@@ -28,7 +28,7 @@ class View:
         self.text = text
         self.label = main.label[:_LONGEST_LABEL] if main else ""
         self.kind = main.kind if main else Kind.RAW
-        self.has_filter = main is not None and main.kind is Kind.TOOL and main.filter is not BY_SHAPE
+        self.has_filter = main is not None and main.kind is Kind.TOOL and not main.is_unknown
 
 
 def view(sources: list[Source], output: str, status: int | None, run: Run, strict: bool = False) -> View:
@@ -97,4 +97,4 @@ def _is_plain_flood(source: Source, text: str) -> bool:
         return False
     from rtk.filters.recognise import has_signs
 
-    return source.label.endswith(" logs") or (source.filter is BY_SHAPE and not has_signs(text))
+    return source.label.endswith(" logs") or (source.is_unknown and not has_signs(text))

@@ -244,6 +244,20 @@ def test_a_cut_across_files_names_those_left_out(project, command, told):
     assert call.output.startswith(text) and 29_000 < len(call.shown) <= 30_000 and told in pointer
 
 
+@pytest.mark.parametrize(
+    "command", ["cat build.log", "tail -n 99999 a", "./job | sed s/x/y/", "cat a; ./job", "jq . a"]
+)
+def test_where_the_end_may_count_it_survives(project, command):
+    output = "".join(f"line {n}\n" for n in range(9000))
+    shown = finished(command, output).shown
+    assert len(shown) <= 30_000 and shown.startswith("line 0\n") and "\nline 8999\n" in shown
+
+
+def test_an_inline_scripts_values_stay(project):
+    output = f"{project}/a/rather/long/path\n" * 5
+    assert finished("python -c 'print(x)'", output).shown == output != finished("python x.py", output).shown
+
+
 def test_the_wrapper_names_them_too(project):
     ok("for f in a b c d; do seq 4000 > $f; done")
     assert "the rest of b, and all of c, d: rtk recall" in ok("rtk cat a b c d")
