@@ -66,6 +66,10 @@ class Record:
             file.write(lines(entries))
 
 
+def paths_of(entry: Entry) -> list[str]:
+    return [entry[field] for field in ("path", "source") if field in entry]
+
+
 def _entries(path: str) -> Iterator[Entry]:
     with open(path, "rb") as file:
         for line in file:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from rtk.core.paths import home, inside
+from rtk.core.paths import home, inside, resolved
 from rtk.core.shell.flow import follow
 from rtk.core.shell.launchers import launch, shell_script
 from rtk.core.shell.options import Options
@@ -145,7 +145,7 @@ def _name(word: Word | None, cwd: str | None, env: Mapping[str, str], writes: Wr
         writes.complete = False
         return
     parent, last = os.path.split(os.path.join(cwd or "", value).rstrip("/") or "/")
-    path = os.path.normpath(os.path.join(os.path.realpath(parent), last))
+    path = os.path.normpath(os.path.join(resolved(parent), last))
     mistrusted = (cwd and not os.path.isdir(cwd)) or (word.expands and ("[" in path or "**" in path))
     writes.complete &= not mistrusted  # the `cd` may fail, and the glob may not mean the same to us
     writes.paths += [path, os.path.realpath(path)] if os.path.islink(path) else [path]

@@ -16,12 +16,10 @@ from rtk.core.config import Config
 from rtk.core.files import Locked
 from rtk.core.paths import working_dir
 from rtk.safety import prune, stores
-from rtk.safety.checkpoint.coverage import is_in_git_dir
-from rtk.safety.checkpoint.state import Change
 from rtk.safety.journal import CannotSave
+from rtk.safety.records import paths_of
 from rtk.safety.trash import located
 from rtk.safety.undo.history import Call, History
-from rtk.safety.undo.overlap import paths_of
 from rtk.safety.undo.plan import Plan, bring_up_to_date
 from rtk.safety.undo.step import Effect
 
@@ -119,7 +117,7 @@ class _Session:
     def show(self, everything: bool) -> None:
         from rtk.bin.manage.output import table
 
-        rows = []
+        rows: list[tuple[str, ...]] = []
         for call in self._calls:
             if len(rows) == _MOST_LISTED and not everything:
                 rows.append(("...", "", "", "--all shows older calls too", ""))
@@ -132,23 +130,14 @@ class _Session:
             click.echo("nothing is saved for this project")
 
     def _row(self, call: Call) -> tuple[str, str, str, str, str] | None:
-        changes = [(each, change) for each in call.stretches for change in each.own.values()]
-        files = [each.place(c.path) for each, c in changes if not is_in_git_dir(c.path) and not _is_bare_folder(c)]
-        files += [path for _, entry in call.pending for path in paths_of(entry) if "/.git/" not in path]
-        files += [f"{e['root']}/{path}" for _, e in call.pending if e["kind"] == "git" for path in _changed(e)]
-        files = files or [each.place(c.path) for each, c in changes if not is_in_git_dir(c.path)]
-        if any(is_in_git_dir(c.path) and not (files and c.path.endswith("/index")) for _, c in changes):
-            files.append("(git)")
-        if not (changes or call.pending or call.was_undone):
+        saved = bool(call.entries) or any(stretch.own for stretch in call.stretches)
+        if not (saved or call.was_undone):
             return None
-        state = "saved" if changes or call.pending else "undone"
-        return (
-            call.key,
-            _age(call.time),
-            state,
-            _short(call.command),
-            self._named(sorted(files, key=lambda name: (name == "(git)", name)), 5),
-        )
+        undos = {mark["of"] for mark in call.record.of_kind("undoing")}
+        undone = (entry for record in self._undos if record.key in undos for entry in record.entries)
+        files = call.paths() or sorted(path for entry in undone for path in paths_of(entry) if "/.git/" not in path)
+        names = [self._named(files, 5)] * bool(files) + ["(git)"] * (call.changes_git() or not files)
+        return call.key, _age(call.time), "saved" if saved else "undone", _short(call.command), ", ".join(names)
 
     def _choose(self) -> Plan:
         for call in self._calls:
@@ -196,7 +185,7 @@ class _Session:
 
     def _preview(self, title: str, effects: list[Effect]) -> None:
         click.echo(f"taking back {title} would")
-        for verb, subject, reason in effects:
+        for verb, subject, reason in sorted(effects, key=lambda effect: effect.subject):
             name = self._named([subject])
             click.echo(f"  not restore {name}: {reason}" if verb == "lack" else f"  {verb} {name}")
 
@@ -215,8 +204,9 @@ class _Session:
             ledger.add("undone", "undo", cwd, call=call.key)
         for verb, done in (("restore", "restored"), ("remove", "removed")):
             if subjects := [effect.subject for effect in effects if effect.verb == verb]:
-                click.echo(f"{done} {self._named(subjects)}")
-        self._caution(plan, journal.key, forced)
+                click.echo(f"{done} {self._named(sorted(subjects))}")
+        if journal.saves:
+            self._caution(plan, journal.key, forced)
         prune.prune_when_due(journal, Config(cwd))
         if lacking:
             reasons = (f"  {self._named([subject])}: {reason}" for _, subject, reason in lacking[:_MOST_NAMED])
@@ -235,15 +225,6 @@ class _Session:
             click.echo(f"{doubt}; if any of this was another's work, get it back with: rtk undo {redo}")
         else:
             click.echo(f"to redo: rtk undo {redo}")
-
-
-def _changed(entry: dict[str, object]) -> list[str]:
-    after = entry.get("after")
-    return list(after.get("paths", ())) if isinstance(after, dict) else []
-
-
-def _is_bare_folder(change: Change) -> bool:
-    return all(state is None or state.is_folder for state in (change.before, change.after))
 
 
 def _age(then: float) -> str:

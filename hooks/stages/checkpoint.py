@@ -104,7 +104,8 @@ def _end(call: Finished, opened: OpenCall) -> None:
     from rtk.safety.checkpoint.losses import Losses
     from rtk.safety.checkpoint.stretch import Stretch
 
-    resident, roots, lost = call.request.caller.resident, opened.read()[1], []
+    resident, roots = call.request.caller.resident, opened.read()[1]
+    lost: list[str] = []
     deadline = time.monotonic() + recorder.PATIENCE
     background = call.running or ("&" in call.request.command and _leaves_a_job(call))
     for name, root in roots.items():

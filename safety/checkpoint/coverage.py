@@ -6,10 +6,11 @@ import io
 import os
 import re
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 from rtk.core.files import FileProblem, read_bytes
 from rtk.core.ignore import IgnoreRules
-from rtk.core.paths import data_dir
+from rtk.core.paths import data_dir, resolved
 from rtk.safety import project, trash
 
 LARGEST_FILE = 10 << 20
@@ -61,12 +62,15 @@ class Coverage:
 
     def __init__(self, root: str, env: Mapping[str, str]) -> None:
         self._root, self._env = root, env
-        self._own = {os.path.realpath(folder) for folder in (data_dir(env), trash.folder(env))}
         self._rules: dict[str, IgnoreRules] = {}
         self._trees: dict[str, str] = {root: root}
         self._git_dirs: dict[str, bool] = {}
         self._indexes: dict[str, list[bytes]] = {}
         self._tracked: dict[str, set[bytes] | None] = {}
+
+    @cached_property
+    def _own(self) -> set[str]:
+        return {resolved(folder) for folder in (data_dir(self._env), trash.folder(self._env))}
 
     def sees(self, path: str) -> bool:
         """Of a git folder, only the state of the work is looked at: no objects, reflogs or remote branches."""

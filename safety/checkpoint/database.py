@@ -33,6 +33,7 @@ CREATE TABLE IF NOT EXISTS changes (
 CREATE TABLE IF NOT EXISTS calls (
     key TEXT UNIQUE, session TEXT, details TEXT, started REAL, first INTEGER, ended REAL, last INTEGER, outcome TEXT
 );
+CREATE INDEX IF NOT EXISTS calls_by_start ON calls (started);
 PRAGMA user_version = 1;
 COMMIT;
 """
@@ -177,7 +178,7 @@ class Database:
 
     def calls(self, condition: str = "1", *values: object) -> Iterator[CallRow]:
         """Newest first."""
-        query = f"SELECT * FROM calls WHERE {condition} ORDER BY rowid DESC"
+        query = f"SELECT * FROM calls WHERE {condition} ORDER BY started DESC"
         for key, session, details, *stretch in self._sql.execute(query, values):
             known = json.loads(details)
             writes = Writes(*known["writes"])

@@ -9,7 +9,7 @@ import stat
 from collections.abc import Iterable, Mapping
 
 from rtk.core.config import Config
-from rtk.core.paths import data_dir, home, inside, is_real_folder, repository_root, upward
+from rtk.core.paths import data_dir, home, inside, is_real_folder, repository_root, resolved, upward
 from rtk.safety import project, stores, trash
 from rtk.safety.checkpoint import coverage
 from rtk.safety.checkpoint.database import Database
@@ -24,11 +24,11 @@ def _can_be_a_project(folder: str, env: Mapping[str, str]) -> bool:
         shared = os.stat(folder).st_mode & stat.S_ISVTX
     except OSError:
         return False
-    return not (shared or inside(os.path.realpath(home(env)), folder) or inside(folder, data_dir(env)))
+    return not (shared or inside(resolved(home(env)), folder) or inside(folder, data_dir(env)))
 
 
 def repository_of(folder: str, env: Mapping[str, str]) -> str:
-    root = repository_root(os.path.realpath(folder))
+    root = repository_root(resolved(folder))
     return root if root and _can_be_a_project(root, env) else ""
 
 
@@ -36,8 +36,8 @@ def root_of(cwd: str, started_in: str, env: Mapping[str, str]) -> str:
     """The repository; without one, the folder that the client was started in, or else `cwd`. "" if there is none."""
     if not cwd or (root := repository_of(cwd, env)):
         return cwd and root
-    cwd = os.path.realpath(cwd)
-    folders = (os.path.realpath(started_in or cwd), cwd)
+    cwd = resolved(cwd)
+    folders = (resolved(started_in or cwd), cwd)
     return next((folder for folder in folders if inside(cwd, folder) and _can_be_a_project(folder, env)), "")
 
 

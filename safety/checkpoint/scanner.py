@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import stat
 import time
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
@@ -166,10 +167,12 @@ class Scanner:
             self.over_budget = True
             return seen._replace(content=NOT_HELD)
         try:
-            facts, data = read(os.path.join(self.root, path))
+            facts, data = read(path if path[0] == "/" else f"{self.root}/{path}")
         except PermissionError:
             return seen._replace(content=NOT_HELD)
         except OSError:  # it is changing now, and the next scan will see how
+            return seen._replace(content=WAITING, ctime=0)
+        if (len(data) != facts.st_size and not stat.S_ISLNK(facts.st_mode)) or stat.S_ISDIR(facts.st_mode):
             return seen._replace(content=WAITING, ctime=0)
         self.written += len(data)
         state = state_of(facts, self.database.store(data))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import hashlib
 import os
 import stat
@@ -73,12 +74,17 @@ def digest_of(data: bytes | memoryview) -> bytes:
 
 def read(path: str) -> tuple[os.stat_result, bytes]:
     """A file's bytes or a link's target. It never follows a link, nor waits on a FIFO that has taken the place."""
-    facts = os.lstat(path)
-    if stat.S_ISLNK(facts.st_mode):
-        return facts, os.fsencode(os.readlink(path))
-    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0) as file:
-        facts = os.fstat(file.fileno())
-        return facts, file.read() if stat.S_ISREG(facts.st_mode) else b""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except OSError as error:
+        if error.errno != errno.ELOOP:
+            raise
+        return os.lstat(path), os.fsencode(os.readlink(path))
+    try:
+        facts = os.fstat(descriptor)
+        return facts, os.read(descriptor, facts.st_size) if stat.S_ISREG(facts.st_mode) and facts.st_size else b""
+    finally:
+        os.close(descriptor)
 
 
 def packed(state: State | None) -> bytes | None:

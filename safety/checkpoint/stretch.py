@@ -41,6 +41,7 @@ class Stretch:
         self.others: dict[str, Change] = {}
         self.unsure: dict[str, str] = {}
         self.overlaps: set[str] = set()  # the keys of calls that ran at the same time
+        self._inodes: set[int] = set()  # of the files that it names, which may have other names too
         self._attribute()
 
     def _as_it_stands(self, call: CallRow) -> CallRow:
@@ -54,10 +55,9 @@ class Stretch:
             rows += [row for row in self.database.changes(self.last) if self._could_make(self.call, row)]
         if not rows:
             return
-        condition = "key != ? AND first < ? AND (last IS NULL OR last > ? OR outcome = 'background')"
-        rivals = list(
-            map(self._as_it_stands, self.database.calls(condition, self.call.key, rows[-1].id, self.call.first))
-        )
+        condition = "key != ? AND started > ? AND first < ? AND (last IS NULL OR last > ? OR outcome = 'background')"
+        found = self.database.calls(condition, self.call.key, self.call.started - 86400, rows[-1].id, self.call.first)
+        rivals = list(map(self._as_it_stands, found))
         self._inodes = {row.after.inode for row in rows if row.after and self._names(self.call, row)}
         verdicts: dict[str, Verdict] = {}
         net: dict[str, Change] = {}

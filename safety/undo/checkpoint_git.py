@@ -116,6 +116,20 @@ class GitFolder:
         paths = {path for path in paths if is_chosen(f"{self._root}/{path}", only)}
         return Index(self._repository, old, paths, after) if paths else None
 
+    def unstages(self) -> bool:
+        """Whether the call took something out of the index, as opposed to adding or committing."""
+        if self.refs or not (step := self._index(())):
+            return False
+        after = f"{self._scratch}/index-after"
+        base = self._after.head()[1]
+        staged = self._repository.names("diff-index", "--cached", "--name-only", base, index=after) if base else None
+        kept = index.rows(self._repository, after)
+        return any(
+            (staged is not None and path not in staged)
+            or (path not in kept and os.path.lexists(f"{self._root}/{path}"))
+            for path in step.paths
+        )
+
     def steps(self, only: Sequence[str]) -> list[Step]:
         found: list[Step | None] = [self._index(only)] if only else [self._index(only), self.refs, self.stashes]
         return [step for step in found if step]

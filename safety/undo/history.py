@@ -6,12 +6,17 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from rtk.core.paths import home, inside, project_root, repository_root, upward
 from rtk.safety import project, records, stores
+from rtk.safety.checkpoint.coverage import is_in_git_dir
 from rtk.safety.checkpoint.database import CallRow, Database
 from rtk.safety.checkpoint.stretch import Stretch
-from rtk.safety.records import Record
+from rtk.safety.records import Record, paths_of
+
+if TYPE_CHECKING:
+    from rtk.safety.journal import Entry
 
 CHECKPOINT = "checkpoint"
 """What an `undone` entry is `of` when it is no saver's entry. It has the `paths` taken back, or `upto` by database."""
@@ -43,11 +48,27 @@ class Call:
     def was_undone(self) -> bool:
         return any(record.of_kind("undone") for record in self.records)
 
+    def paths(self) -> list[str]:
+        """What it changed, without git's own files, and without folders unless there is nothing else."""
+        changes = [(each.place(c.path), c) for each in self.stretches for c in each.own.values()]
+        found = [place for place, c in changes if any(state and not state.is_folder for state in (c.before, c.after))]
+        for entry in self.entries:
+            in_git = entry.get("after", {}).get("paths", ()) if entry["kind"] == "git" else ()
+            found += [*paths_of(entry), *(f"{entry['root']}/{path}" for path in in_git)]
+        folders = [place for place, _ in changes if "/.git/" not in place]
+        return sorted({path for path in found if "/.git/" not in path} or set(folders))
+
+    def changes_git(self) -> bool:
+        """More than the index, which many commands rewrite as it was."""
+        paths = [path for stretch in self.stretches for path in stretch.own if is_in_git_dir(path)]
+        refs = any(entry["kind"] in ("stashes", "refs") or entry.get("after", {}).get("refs") for entry in self.entries)
+        return refs or any(not path.endswith("/index") for path in paths)
+
     @cached_property
     def stretches(self) -> list[Stretch]:
         marks = [entry for entry in self.record.of_kind("undone") if entry["of"] == CHECKPOINT]
         entries = [entry for record in self.records for entry in record.entries]
-        saved = [entry[field] for entry in entries for field in ("path", "source") if field in entry]
+        saved = [path for entry in entries for path in paths_of(entry)]
         found = []
         for database, root, row in self.rows:
             since = max((mark.get("upto", {}).get(database.name, 0) for mark in marks), default=0)
@@ -59,7 +80,11 @@ class Call:
         return found
 
     @property
-    def pending(self) -> list[tuple[Record, dict[str, object]]]:
+    def entries(self) -> list[Entry]:
+        return [entry for _, entry in self.pending]
+
+    @cached_property
+    def pending(self) -> list[tuple[Record, Entry]]:
         """The savers' entries that are left, oldest first."""
         whole = [entry["time"] for entry in self.record.of_kind("undone") if "upto" in entry]
         found = [(record, entry) for record in self.records for entry in record.pending]
@@ -70,9 +95,8 @@ class History:
     """As seen from `cwd`."""
 
     def __init__(self, cwd: str) -> None:
-        self.cwd, self.root = cwd, project_root(cwd)
         self._in_repository = repository_root(cwd) not in (None, home())
-        self.root = self.root if self._in_repository else cwd
+        self.cwd, self.root = cwd, project_root(cwd) if self._in_repository else cwd
         self._nearby = {project.identity(folder): folder for folder in upward(cwd)}
         self.stores = stores.existing(cwd)
         self.databases = dict(self._databases())

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from rtk.core.paths import inside, upward
 from rtk.safety.checkpoint.coverage import is_in_git_dir
 from rtk.safety.checkpoint.stretch import Stretch
+from rtk.safety.records import paths_of
 from rtk.safety.trash import is_present
 from rtk.safety.undo.checkpoint_files import is_whole
 from rtk.safety.undo.later import everything_in
@@ -18,10 +19,6 @@ if TYPE_CHECKING:
     from rtk.safety.journal import Entry
 
 _CLOCK_TICK = 0.02
-
-
-def paths_of(entry: Entry) -> list[str]:
-    return [entry[field] for field in ("path", "source") if field in entry]
 
 
 class Overlap:

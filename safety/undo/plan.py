@@ -6,24 +6,24 @@ import contextlib
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rtk.core.config import Config
-from rtk.core.paths import inside, project_root, upward
+from rtk.core.files import Locked
+from rtk.core.paths import inside, upward
 from rtk.safety import project
 from rtk.safety.call import new_id
 from rtk.safety.checkpoint import coverage, projects
-from rtk.safety.checkpoint.losses import Losses
 from rtk.safety.checkpoint.scanner import Scanner
 from rtk.safety.checkpoint.state import Change
 from rtk.safety.checkpoint.stretch import Stretch
 from rtk.safety.checkpoint.walk import TooLarge, TooSlow
 from rtk.safety.journal import CannotSave, Journal
-from rtk.safety.records import OF_AN_UNDO, Record
-from rtk.safety.undo import overlap, saved_files, saved_git
-from rtk.safety.undo.checkpoint_files import CheckpointFiles, is_missed, is_replaced
+from rtk.safety.records import OF_AN_UNDO, Record, paths_of
+from rtk.safety.undo import overlap, place, saved_files, saved_git, target
+from rtk.safety.undo.checkpoint_files import CheckpointFiles, is_replaced
 from rtk.safety.undo.checkpoint_git import GitFolders
 from rtk.safety.undo.history import CHECKPOINT, Call, identity_of
 from rtk.safety.undo.later import AFTER_A_KILL, Later
@@ -34,7 +34,11 @@ if TYPE_CHECKING:
     from rtk.safety.checkpoint.database import Database
     from rtk.safety.journal import Entry
 
-_FILE_STEPS = {"created": saved_files.Created, "moved": saved_files.Moved, "mode": saved_files.Mode}
+_FILE_STEPS: dict[str, Callable[[Entry, Later | None], Step]] = {
+    "created": saved_files.Created,
+    "moved": saved_files.Moved,
+    "mode": saved_files.Mode,
+}
 _GIT_KINDS = ("git", "refs", "index", "stashes", "backup")
 
 
@@ -54,9 +58,10 @@ class Plan:
     def __init__(self, call: Call, undos: Iterable[Record], scratch: str, only: Sequence[str] = ()) -> None:
         self.call, self._only, self._scratch = call, only, scratch
         self._undos = [record for record in undos if record.span[1] > call.time and record.key != call.key]
-        self._entries: list[Entry] = [entry for _, entry in call.pending]
+        self._entries: list[Entry] = call.entries
         self._conflicts: list[Conflict] = []
         marks = [entry for entry in call.record.entries if entry["kind"] in ("undoing", "undone")]
+        self._partly_undone = any("paths" in mark for mark in marks)
         begun = [at for at, entry in enumerate(marks) if entry["kind"] == "undoing"]
         self._interrupted = bool(begun) and not any(entry["of"] == CHECKPOINT for entry in marks[begun[-1] + 1 :])
 
@@ -89,21 +94,7 @@ class Plan:
         saves = [entry for entry in self._entries if entry["kind"] not in ("backup", "created", "moved")]
         if any(entry["id"] in self._replayed or entry["kind"] == "git" for entry in saves):
             return True
-        return any(self._destroys(stretch) for stretch in self.call.stretches if stretch.own)
-
-    def _destroys(self, stretch: Stretch) -> bool:
-        files = any(_is_a_loss(change) for path, change in stretch.own.items() if not coverage.is_in_git_dir(path))
-        if not any(map(coverage.is_in_git_dir, stretch.own)):
-            return files
-        git = self._git[stretch]
-        if files and not (git.main and git.main.refs and "HEAD" in git.main.refs.before):
-            return True
-        if any(
-            (each.refs and each.refs.loses_commits()) or (each.stashes and each.stashes.dropped) for each in git.each
-        ):
-            return True
-        ended = any(change.after is None and "/rebase-" in path for path, change in git.plain.items())
-        return files and (ended or any(Losses(stretch, stretch.files_after, os.environ).paths()))
+        return any(target.destroys(stretch, self._git[stretch]) for stretch in self.call.stretches if stretch.own)
 
     @cached_property
     def _steps(self) -> list[tuple[Step, Entry | None]]:
@@ -119,7 +110,7 @@ class Plan:
             found = git.steps(entry, judge) if entry["kind"] in _GIT_KINDS else self._for_file(entry, judge)
             steps += [(step, entry if step is found[-1] else None) for step in found]
         self._conflicts += git.conflicts
-        elsewhere = {path for entry in replayed for path in overlap.paths_of(entry)}
+        elsewhere = {path for entry in replayed for path in paths_of(entry)}
         for entry in (entry for entry in replayed if entry["kind"] == "git"):
             elsewhere.update(f"{entry['root']}/{path}" for path in entry.get("after", {}).get("paths", ()))
         for stretch, folders in self._git.items():
@@ -130,12 +121,11 @@ class Plan:
     def _for_file(self, entry: Entry, later: Later | None) -> list[Step]:
         if "path" not in entry or not (entry["kind"] in _FILE_STEPS or "saved" in entry):
             raise CannotSave(f"an entry of the kind {entry['kind']} needs a newer rtk")
-        whole = any(is_chosen(path, self._only) for path in overlap.paths_of(entry))
+        whole = any(is_chosen(path, self._only) for path in paths_of(entry))
         if entry["kind"] in _FILE_STEPS:
             return [_FILE_STEPS[entry["kind"]](entry, later)] if whole else []
         part = [] if whole else [path for path in self._only if inside(path, entry["path"])]
-        merge = any("paths" in mark for mark in self.call.record.of_kind("undone"))
-        return [saved_files.Saved(entry, later, part, merge)] if whole or part else []
+        return [saved_files.Saved(entry, later, part, self._partly_undone)] if whole or part else []
 
     def unpack(self) -> None:
         for entry in (entry for record in self.call.records for entry in record.of_kind("objects")):
@@ -158,62 +148,24 @@ class Plan:
         ]
 
     def conflicts(self) -> list[Conflict]:
-        found = self._misplaced()
+        found = place.misplaced(self.call, self._undos)
         if not found:
             found = [conflict for step, _ in self._steps for conflict in step.conflicts()] + self._conflicts
         for stretch, folders in self._git.items():
             if folders.main and (stretch.own or self._entries):
                 found += folders.main.branch_conflicts()
-            unsure = (
-                {path: why for path, why in stretch.unsure.items() if path in self._changes(stretch)}
-                if not self._only
-                else {}
-            )
-            found += [
-                Conflict(stretch.place(p), f"may be another's work: {why}")
-                for p, why in unsure.items()
-                if p in folders.plain
-            ]
-            for each in folders.each:
-                if (path := next((path for path in each.ref_files if path in unsure), "")) and (
-                    each.refs or each.stashes
-                ):
-                    found.append(Conflict("git's refs", f"may be another's work: {unsure[path]}"))
-        return list(dict.fromkeys(found + ([] if self.call.rows else self._on_another_branch())))
-
-    def _misplaced(self) -> list[Conflict]:
-        """The project must still be the one that the call ran in."""
-        roots = {root: identity_of(database) for database, root, _ in self.call.rows}
-        for command in self.call.record.commands:
-            roots.setdefault(command.get("root") or project_root(command["cwd"]), command.get("identity", ""))
-        touched = [path for entry in self._entries for path in overlap.paths_of(entry) or [entry.get("root", "")]]
-        touched += [stretch.root for stretch in self.call.stretches if stretch.own]
-        restored = [entry["path"] for entry in self._entries if "saved" in entry and "path" in entry]
-        found = []
-        for root, then in roots.items():
-            now = project.identity(root)
-            if root and any(inside(path, root) for path in touched) and not any(inside(root, p) for p in restored):
-                if not now:
-                    found.append(Conflict(root, "is gone; if it was renamed, run rtk undo there"))
-                elif then and now != then and project.is_unique(then) and not self._was_brought_back(root):
-                    found.append(Conflict(root, "is no longer the folder that the call ran in"))
-        return found
-
-    def _was_brought_back(self, root: str) -> bool:
-        return any(inside(root, entry["path"]) for record in self._undos for entry in record.of_kind("created"))
-
-    def _on_another_branch(self) -> list[Conflict]:
-        """A snapshot of a repository makes its own check."""
-        ends = self.call.record.of_kind("finished")
-        if not ends or ends[-1].get("branch") is None or any(entry["kind"] in _GIT_KINDS for entry in self._entries):
-            return []
-        root, then = ends[-1]["root"], ends[-1]["branch"]
-        touched = any(inside(path, root) for entry in self._entries for path in overlap.paths_of(entry))
-        now = project.branch(root)
-        return [saved_git.on_another_branch(then, now)] if touched and now is not None and now != then else []
+            found += [] if self._only else _contested(stretch, folders)
+        if not (self.call.rows or any(entry["kind"] in _GIT_KINDS for entry in self._entries)):
+            found += place.on_another_branch(self.call)
+        return list(dict.fromkeys(found))
 
     def carry_out(self, forced: bool) -> tuple[Journal, list[str]]:
         """The undo's own record, and what went wrong. It stops at the first failure, and can then be repeated."""
+        files = self.call.record.files
+        with Locked(files[0]) if files else contextlib.nullcontext():  # against pruning
+            return self._carry_out(forced)
+
+    def _carry_out(self, forced: bool) -> tuple[Journal, list[str]]:
         journal = Journal(f"{OF_AN_UNDO} {self.call.key}", key=new_id())
         journal.open()
         record, writer = self.call.record, Writer(journal)
@@ -224,12 +176,12 @@ class Plan:
             record.mark([{"kind": "undoing", "of": journal.key}], journal.store)
             for step, entry in self._steps:
                 step.carry_out(writer)
-                if entry and (not self._only or any(is_chosen(path, self._only) for path in overlap.paths_of(entry))):
+                if entry and (not self._only or any(is_chosen(path, self._only) for path in paths_of(entry))):
                     owners[entry["id"]].mark([{"kind": "undone", "of": entry["id"]}], journal.store)
             record.mark([{"kind": "undone", "of": CHECKPOINT, **self._done()}], journal.store)
         except (OSError, CannotSave) as error:
-            place = f"{error.filename}: " if isinstance(error, OSError) and error.filename else ""
-            return journal, [f"{place}{getattr(error, 'strerror', None) or error}"]
+            path = f"{error.filename}: " if isinstance(error, OSError) and error.filename else ""
+            return journal, [f"{path}{getattr(error, 'strerror', None) or error}"]
         finally:
             journal.finish()
         return journal, []
@@ -240,9 +192,9 @@ class Plan:
         return {"upto": {each.database.name: each.database.latest for each in self._git}}
 
 
-def _is_a_loss(change: Change) -> bool:
-    if change.before is None or (change.after and coverage.is_by_product(change.path)):
-        return False
-    if not is_replaced(change):
-        return change.after is not None and change.after.mode != change.before.mode
-    return change.before.is_held or is_missed(change)
+def _contested(stretch: Stretch, folders: GitFolders) -> list[Conflict]:
+    subjects = {path: stretch.place(path) for path in stretch.unsure if path in folders.plain}
+    for each in folders.each:
+        subjects |= {path: "a branch or tag" for path in each.ref_files if path in stretch.unsure and each.refs}
+        subjects |= {path: "the stash list" for path in each.ref_files if path in stretch.unsure and each.stashes}
+    return [Conflict(subject, f"may be another's work: {stretch.unsure[path]}") for path, subject in subjects.items()]

@@ -32,7 +32,13 @@ def test_it_names_the_call_and_looking_changes_nothing():
 
 def test_calls_that_only_create_commit_or_switch_are_passed_over():
     call(SCRIPT)
-    for command in ("echo x > c; mkdir d", "git add c; git commit -qm c", "git switch -qc side", "git switch -q main"):
+    for command in (
+        "echo x > c; mkdir d",
+        "git add c",
+        "git commit -qm c",
+        "git switch -qc side",
+        "git switch -q main",
+    ):
         assert call(command).key in undo("--list")
     undo()
     assert ok("cat a c; git log --format=%s") == "one\nx\nc\nfirst\n"
@@ -73,7 +79,8 @@ def test_part_of_a_call_and_then_the_rest():
 
 
 @pytest.mark.parametrize(
-    "command", ["git commit -qa --amend -m other", "git branch -qD side", "git stash -q", "git rebase --abort"]
+    "command",
+    ["git commit -qa --amend -m other", "git branch -qD side", "git stash -q", "git reset -q", "git rebase --abort"],
 )
 def test_git_commands_with_no_rule_around_them(command):
     ok(

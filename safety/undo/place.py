@@ -1,0 +1,42 @@
+"""An undo acts only on the folder and the branch that the call ran in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from rtk.core.paths import inside, project_root
+from rtk.safety import project
+from rtk.safety.records import Record, paths_of
+from rtk.safety.undo import saved_git
+from rtk.safety.undo.history import Call, identity_of
+from rtk.safety.undo.step import Conflict
+
+
+def misplaced(call: Call, undos: Iterable[Record]) -> list[Conflict]:
+    roots = {root: identity_of(database) for database, root, _ in call.rows}
+    for command in call.record.commands:
+        roots.setdefault(command.get("root") or project_root(command["cwd"]), command.get("identity", ""))
+    touched = [path for entry in call.entries for path in paths_of(entry) or [entry.get("root", "")]]
+    touched += [stretch.root for stretch in call.stretches if stretch.own]
+    removed = [entry["path"] for entry in call.entries if "saved" in entry and "path" in entry]
+    brought_back = [entry["path"] for record in undos for entry in record.of_kind("created")]
+    found = []
+    for root, then in roots.items():
+        if not root or not any(inside(path, root) for path in touched) or any(inside(root, path) for path in removed):
+            continue
+        if not (now := project.identity(root)):
+            found.append(Conflict(root, "is gone; if it was renamed, run rtk undo there"))
+        elif project.is_unique(then) and now != then and not any(inside(root, path) for path in brought_back):
+            found.append(Conflict(root, "is no longer the folder that the call ran in"))
+    return found
+
+
+def on_another_branch(call: Call) -> list[Conflict]:
+    """For a call of which there is neither a checkpoint nor a snapshot of the repository to tell."""
+    ends = call.record.of_kind("finished")
+    if not ends or ends[-1].get("branch") is None:
+        return []
+    root, then = ends[-1]["root"], ends[-1]["branch"]
+    touched = any(inside(path, root) for entry in call.entries for path in paths_of(entry))
+    now = project.branch(root)
+    return [saved_git.on_another_branch(then, now)] if touched and now is not None and now != then else []

@@ -1,0 +1,32 @@
+"""Whether a bare `rtk undo` stops at a call: it overwrote or deleted something, and did not merely add."""
+
+from __future__ import annotations
+
+import os
+
+from rtk.safety.checkpoint.coverage import is_by_product, is_in_git_dir
+from rtk.safety.checkpoint.losses import Losses
+from rtk.safety.checkpoint.state import Change
+from rtk.safety.checkpoint.stretch import Stretch
+from rtk.safety.undo.checkpoint_files import is_missed, is_replaced
+from rtk.safety.undo.checkpoint_git import GitFolders
+
+
+def destroys(stretch: Stretch, git: GitFolders) -> bool:
+    files = any(_is_a_loss(change) for path, change in stretch.own.items() if not is_in_git_dir(path))
+    switched = files and git.main and git.main.refs and "HEAD" in git.main.refs.before
+    if files and not switched:
+        return True
+    for each in git.each:
+        if (each.refs and each.refs.loses_commits()) or (each.stashes and each.stashes.dropped) or each.unstages():
+            return True
+    ended_a_rebase = any(change.after is None and "/rebase-" in path for path, change in git.plain.items())
+    return files and (ended_a_rebase or any(Losses(stretch, stretch.files_after, os.environ).paths()))
+
+
+def _is_a_loss(change: Change) -> bool:
+    if change.before is None or (change.after and is_by_product(change.path)):
+        return False
+    if not is_replaced(change):
+        return change.after is not None and change.after.mode != change.before.mode
+    return change.before.is_held or is_missed(change)
