@@ -9,7 +9,7 @@ from rtk.filters.channel import condense, decode, encode, without_colour
 from rtk.filters.contract import Run
 from rtk.filters.whole import general
 from rtk.filters.whole.programs import Kind
-from rtk.filters.whole.source import Source
+from rtk.filters.whole.source import Part, Source
 from rtk.filters.whole.split import split
 
 LARGEST = 16 << 20
@@ -41,12 +41,7 @@ def view(sources: list[Source], output: str, status: int | None, run: Run, stric
     parts = split(sources, output)
     sizes = {source: len(text) for source, text in parts if source.label and source.kind is not Kind.RAW}
     main = max(sizes, key=sizes.__getitem__, default=None)
-    parts = [(source, _condensed(source, text, status, run, strict)) for source, text in parts]
-    if len({source.cwd for source, _ in parts if source.kind is Kind.TOOL}) == 1:  # or `./` would be ambiguous
-        parts = [
-            (source, general.relative_paths(text, source.cwd) if source.prints_messages else text)
-            for source, text in parts
-        ]
+    parts = _condensed_parts(parts, status, run, strict)
     text = "".join(text for _, text in parts)
     was_cut = len(output) < run.limit + 100 and _CLIENTS_CUT in output
     if len(text) > run.limit and not was_cut and not any(source.kind is Kind.RAW for source, _ in parts):
@@ -57,6 +52,25 @@ def view(sources: list[Source], output: str, status: int | None, run: Run, stric
     return View(text if len(text) <= len(output) else output, main)
 
 
+def _condensed_parts(parts: list[Part], status: int | None, run: Run, strict: bool) -> list[Part]:
+    one_folder = len({source.cwd for source, _ in parts if source.kind is Kind.TOOL}) == 1  # or `./` is ambiguous
+    result = []
+    for at, (source, text) in enumerate(parts):
+        if not _is_better_ungrouped(source, text, parts[at + 1][1] if at + 1 < len(parts) else ""):
+            text = _condensed(source, text, status, run, strict)
+        if one_folder and source.prints_messages:
+            text = general.relative_paths(text, source.cwd)
+        result.append((source, text))
+    return result
+
+
+def _is_better_ungrouped(source: Source, text: str, following: str) -> bool:
+    """Matches stay as they are if they are few, or if another file's numbered lines would fall under their heading."""
+    if source.kind is not Kind.TOOL or source.label not in ("grep", "rg", "git grep"):
+        return False
+    return (source.piped and len(text) < _SHORT_SELECTION) or following[:1].isdigit()
+
+
 def _condensed(source: Source, text: str, status: int | None, whole: Run, strict: bool) -> str:
     if source.kind is Kind.TEXT and "\0" in text:
         from rtk.filters.files.binary import without_binary_stretches  # few files are
@@ -64,8 +78,6 @@ def _condensed(source: Source, text: str, status: int | None, whole: Run, strict
         text = "\n".join(without_binary_stretches(text.split("\n"), whole))
     if source.kind is Kind.SELECTED:
         return without_colour(text)
-    if source.piped and source.label in ("grep", "rg", "git grep") and len(text) < _SHORT_SELECTION:
-        return text
     if source.kind is not Kind.TOOL or source.filter is None:
         return general.without_padding(text) if source.numbered and source.kind is not Kind.RAW else text
     run = Run(source.cwd, whole.keep, lambda paths: _ignored(source.cwd, paths, whole))

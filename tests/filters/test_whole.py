@@ -209,6 +209,12 @@ def test_matches_are_grouped_where_the_folder_is_gone(project, command):
     assert shown.count("a-1-b.py") == shown.count("a.py") == 1 and "\n15:line 15\n16" in shown
 
 
+def test_one_files_matches_never_fall_under_anothers_name(project):
+    ok("mkdir src; seq 30 | tee src/first.py > second.py")
+    call = seen("grep -rn 1 src; grep -n 2 second.py")
+    assert call.shown == call.output
+
+
 def test_one_file_behind_a_glob_has_no_names_to_group(project):
     Path("a.txt").write_text("b.txt: first\nb.txt: second\nb.txt: third\n")
     call = seen("grep txt *.txt; grep -n txt *.txt")
