@@ -11,7 +11,7 @@ MANAGEMENT = frozenset(
 )
 RAW = ("raw", "proxy", "bypass")  # the last two are upstream's
 FIND_DELETE = "--find-delete"
-_FLAGS = frozenset({"--bare", "--function", "--skip-env", "-v", "-vv", "-vvv", "--verbose"})
+_FLAGS = frozenset({"--bare", "--function", "--exclusions", "--skip-env", "-v", "-vv", "-vvv", "--verbose"})
 _GDB_VALUED = "--break --print --timeout --core --hits"
 
 

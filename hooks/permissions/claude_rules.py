@@ -7,6 +7,7 @@ import os
 import re
 
 from rtk.core.cache import parsed
+from rtk.core.clients import CLIENTS
 from rtk.core.files import FileProblem
 from rtk.core.paths import home, project_root, repository_root, resolved
 from rtk.hooks.permissions.client_process import ClientProcess, option_values, split_rules
@@ -27,7 +28,7 @@ _RUNS_ANY_CODE = (  # auto mode sets such allow rules aside
 
 
 def settings_dir(env: Mapping[str, str]) -> str:
-    return env.get("CLAUDE_CONFIG_DIR") or f"{home(env)}/.claude"
+    return CLIENTS["claude"].folder(env)
 
 
 def _parse_settings(text: str) -> dict[str, Any]:
