@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from os.path import join, normpath
 
 from rtk.filters.channel import condense, decode, encode, without_colour
-from rtk.filters.contract import Run
+from rtk.filters.contract import Pattern, Run
 from rtk.filters.whole import general
 from rtk.filters.whole.programs import Kind
 from rtk.filters.whole.source import Part, Source
@@ -16,6 +16,7 @@ LARGEST = 16 << 20
 """Characters. Larger output stays raw."""
 _LONGEST_LABEL = 30
 _CLIENTS_CUT = " characters truncated] ..."
+_NUMBERED = Pattern(r" *\d+[-:\t]")
 _FLOOD = 2 << 20
 _TRIMMED = 5  # blank lines that a client may have removed at the ends
 _SHORT_SELECTION = 1000  # characters of matches that the agent has narrowed down itself
@@ -68,7 +69,7 @@ def _is_better_ungrouped(source: Source, text: str, following: str) -> bool:
     """Matches stay as they are if they are few, or if another file's numbered lines would fall under their heading."""
     if source.kind is not Kind.TOOL or source.label not in ("grep", "rg", "git grep"):
         return False
-    return (source.piped and len(text) < _SHORT_SELECTION) or following[:1].isdigit()
+    return (source.piped and len(text) < _SHORT_SELECTION) or bool(_NUMBERED.match(following))
 
 
 def _condensed(source: Source, text: str, status: int | None, whole: Run, strict: bool) -> str:
