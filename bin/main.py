@@ -48,7 +48,7 @@ def main() -> NoReturn:
         manage([name, *args])
     from rtk.bin.wrap import wrap
 
-    wrap([name, *args], bare, "--function" in flags, "--exclusions" in flags)
+    wrap([name, *args], bare, "--function" in flags, "--stash-entries" in flags)
 
 
 def _around(name: str, argv: list[str], bare: bool) -> NoReturn:

@@ -34,13 +34,13 @@ def main(args: list[str], bare: bool = False) -> NoReturn:
         print(HELP, end="")
         end(0)
     argv, added = options.operands, options.values("--rules-add")
-    if unknown := options.unknown(f"--rules-add --applied --function -c --command {FIND_DELETE}"):
+    if unknown := options.unknown(f"--rules-add --applied --function --stash-entries -c --command {FIND_DELETE}"):
         hint = "; for another shell: rtk run -- SHELL -c STRING" if unknown == "--shell" else ""
         _fail(f"run has no option {unknown}{hint}")
     for path in added:
         if not os.path.exists(path):
             _fail(f"--rules-add: {path} does not exist")
-    guard = Guard(added, options.values("--applied"), options.has("--function"))
+    guard = Guard(added, options.values("--applied"), options.has("--function"), options.has("--stash-entries"))
     if options.has(FIND_DELETE):
         from rtk.safety.savers import delete_for_find
 

@@ -29,25 +29,24 @@ def script() -> NoReturn:
     wrap([os.path.basename(sys.argv[0]).removeprefix("rtk-"), *sys.argv[1:]])
 
 
-def wrap(argv: list[str], bare: bool = False, as_function: bool = False, unjudged: bool = False) -> NoReturn:
+def wrap(argv: list[str], bare: bool = False, as_function: bool = False, stash_entries: bool = False) -> NoReturn:
     """bare: the output goes to a file or a pipe, and the agent typed this.
-    as_function: a shell function of the default route called it; see Guard.
-    unjudged: no hook has applied the user's exclusions, as is so for any shell function.
+    as_function: a shell function called it, so no hook has applied the user's exclusions.
+    stash_entries: see Guard.
     """
-    unjudged |= as_function
     if argv[0] in profile(running()).own_policy:
         _refuse_if_unjudged()
     argv = _spelled_out(argv)
     if argv[0] in TOOLS and TOOLS[argv[0]].own:
         _condense(Call(argv, argv[0], argv[1:]), False, bare)
-    guard = Guard(as_function=as_function)
-    if unjudged and is_off(guard.config, guard.cwd):
+    guard = Guard(as_function=as_function, stash_entries=stash_entries)
+    if as_function and is_off(guard.config, guard.cwd):
         become(argv)
     checked = guard.check(argv, _HOOK_ONLY)
     if wants_raw(os.environ):
         _note_rerun(argv)
         become(checked)
-    if checked != argv or bare or (unjudged and is_excluded(argv, guard.config)):
+    if checked != argv or bare or (as_function and is_excluded(argv, guard.config)):
         become(checked)
     if own_filters := [found for found in guard.discovery.filters() if found.scope != "built-in"]:
         from rtk.filters.declared.catalog import user_filter_matches
@@ -56,7 +55,7 @@ def wrap(argv: list[str], bare: bool = False, as_function: bool = False, unjudge
             if user_filter_matches(call.tool, call.args, own_filters):
                 _condense(call, True, bare)
     known = resolve(argv, guard.rules.prefixes)
-    if not unjudged and (hint := for_arguments(argv) or (not known and for_command(argv[0]))):
+    if not as_function and (hint := for_arguments(argv) or (not known and for_command(argv[0]))):
         say(hint)
     if known:
         _condense(known, False, bare)

@@ -29,16 +29,22 @@ _ORDER: tuple[Action, ...] = ("block", "suggest_tool", "ask", "warn", "rewrite",
 class Guard:
     """added: rule files from `--rules-add`.
     applied: the rewrite rules that produced this command, so that none is applied twice.
-    as_function: the default route's shell functions call it, and git's stash is then left as it is.
+    as_function: a shell function calls it. Git's stash is then left alone, unless `stash_entries` or the config asks.
     """
 
-    def __init__(self, added: Sequence[str] = (), applied: Sequence[str] = (), as_function: bool = False) -> None:
+    def __init__(
+        self,
+        added: Sequence[str] = (),
+        applied: Sequence[str] = (),
+        as_function: bool = False,
+        stash_entries: bool = False,
+    ) -> None:
         self.cwd = working_dir()
         self.config = Config(self.cwd)
         self.discovery = Discovery(self.cwd, os.environ, self.config, added)
         self.rules = RuleSet(self.discovery.rules(), self.config)
         self.as_function = as_function
-        self.stash_entries = not as_function or self.config.flag("safety.stash_entries")
+        self.stash_entries = stash_entries or not as_function or self.config.flag("safety.stash_entries")
         self._added, self._applied = added, list(applied)
 
     @property
@@ -46,7 +52,8 @@ class Guard:
         """The `rtk run` that carries these settings to a command further in."""
         added = [word for path in self._added for word in ("--rules-add", os.path.abspath(path))]
         applied = [f"--applied={name}" for name in self._applied]
-        return [own_executable(), "run", *added, *applied, *["--function"] * self.as_function]
+        flags = ["--function", *["--stash-entries"] * self.stash_entries] if self.as_function else []
+        return [own_executable(), "run", *added, *applied, *flags]
 
     def check(self, argv: list[str], actions_off: Sequence[Action] = ()) -> list[str]:
         """The words to run next, unless a rule has dealt with the command, in which case this does not return."""

@@ -14,14 +14,25 @@ from rtk.safety.prune import prune_when_due
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import NoReturn
+    from typing import NoReturn, Protocol
 
-    from rtk.safety.guard import Guard
+    from rtk.core.config import Config
     from rtk.safety.rules import Rule
+
+    class Settings(Protocol):
+        """What a saver needs of the guard."""
+
+        cwd: str
+        config: Config
+        as_function: bool
+        stash_entries: bool
+
+        @property
+        def runner(self) -> list[str]: ...
 
     Saved = tuple[int, Journal] | None
     """The command's status and the record; None if there was nothing to save, and it has not run."""
-    Saver = Callable[[list[str], Rule, Guard], Saved]
+    Saver = Callable[[list[str], Rule, Settings], Saved]
 
 
 def run_plainly(argv: list[str]) -> int:
@@ -43,25 +54,25 @@ def run_plainly(argv: list[str]) -> int:
 # Each saver imports its module itself, since `rm` should not wait for git's.
 
 
-def _removal(argv: list[str], rule: Rule, guard: Guard) -> Saved:
+def _removal(argv: list[str], rule: Rule, guard: Settings) -> Saved:
     from rtk.safety import remove
 
     return remove.remove(argv, run_plainly)
 
 
-def _overwrite(argv: list[str], rule: Rule, guard: Guard) -> Saved:
+def _overwrite(argv: list[str], rule: Rule, guard: Settings) -> Saved:
     from rtk.safety import overwrite
 
     return overwrite.run_saved(argv, run_plainly)
 
 
-def _operands(argv: list[str], rule: Rule, guard: Guard) -> Saved:
+def _operands(argv: list[str], rule: Rule, guard: Settings) -> Saved:
     from rtk.safety import remove
 
     return remove.with_operands_saved(argv, run_plainly)
 
 
-def _repository(argv: list[str], rule: Rule, guard: Guard) -> Saved:
+def _repository(argv: list[str], rule: Rule, guard: Settings) -> Saved:
     from rtk.safety.git import commands
 
     if rule.action == "rewrite":
@@ -69,7 +80,7 @@ def _repository(argv: list[str], rule: Rule, guard: Guard) -> Saved:
     return commands.run_saved(argv, run_plainly, guard.stash_entries)
 
 
-def _find(argv: list[str], rule: Rule, guard: Guard) -> Saved:
+def _find(argv: list[str], rule: Rule, guard: Settings) -> Saved:
     from rtk.safety import find_delete
 
     if "-delete" in argv:
@@ -90,7 +101,7 @@ _BY_PROGRAM: dict[str, Saver] = {
 _BY_ACTION: dict[str, Saver] = {"trash": _operands, "snapshot": _repository}
 
 
-def run_saved(argv: list[str], rule: Rule, guard: Guard) -> NoReturn:
+def run_saved(argv: list[str], rule: Rule, guard: Settings) -> NoReturn:
     if not which(argv[0], os.environ.get("PATH", os.defpath)):
         become(argv)
     saver = _BY_PROGRAM.get(basename(argv[0])) or _BY_ACTION[rule.action]
@@ -105,7 +116,7 @@ def run_saved(argv: list[str], rule: Rule, guard: Guard) -> NoReturn:
     end(status)
 
 
-def delete_for_find(names: list[str], taken_over: list[str], guard: Guard) -> NoReturn:
+def delete_for_find(names: list[str], taken_over: list[str], guard: Settings) -> NoReturn:
     from rtk.safety import find_delete
 
     try:
@@ -123,7 +134,7 @@ def _refuse(error: Exception, switch: str) -> NoReturn:
     end(2)
 
 
-def _report(journal: Journal, what: str, rule: str, guard: Guard) -> None:
+def _report(journal: Journal, what: str, rule: str, guard: Settings) -> None:
     if journal.store:
         journal.finish()
     if journal.should_announce(quiet=guard.as_function):

@@ -11,8 +11,8 @@ MANAGEMENT = frozenset(
 )
 RAW = ("raw", "proxy", "bypass")  # the last two are upstream's
 FIND_DELETE = "--find-delete"
-_FLAGS = frozenset({"--bare", "--function", "--exclusions", "--skip-env", "-v", "-vv", "-vvv", "--verbose"})
-_GDB_VALUED = "--break --print --timeout --core --hits"
+_FLAGS = frozenset({"--bare", "--function", "--stash-entries", "--skip-env", "-v", "-vv", "-vvv", "--verbose"})
+_GDB_VALUED = "--break --print --timeout --core --hits --pid --dumps-since"
 
 
 def split_flags(args: list[str]) -> tuple[list[str], list[str]]:

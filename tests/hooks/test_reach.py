@@ -82,7 +82,8 @@ def test_under_a_function_the_stash_is_left_as_it_is(monkeypatch):
     reset = "echo 3 > a; rtk run --function -- git reset -q --hard 2> /dev/null; git stash list"
     assert (ok(discard), ok(reset)) == ("1\n", "")
     assert ok(discard.replace("run --function --", "--function")) == "1\n"
-    assert ok("RTK_EXCLUDE_COMMANDS='^git st' rtk --exclusions git -C . status") == ok("git status")
+    assert ok("RTK_EXCLUDE_COMMANDS='^git st' rtk --function git -C . status") == ok("git status")
+    assert ok(discard.replace("--function", "--function --stash-entries")) == "2\n"
     monkeypatch.setenv("RTK_STASH_ENTRIES", "1")
     assert (ok(discard), "RTK: reset backup" in ok(reset)) == ("2\n", True)
 
