@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from rtk.filters.contract import Condenser, Lines, Pattern, Run
-from rtk.filters.shapes.stack import Frame, folded
-from rtk.filters.shapes.text import indent
+from rtk.filters.shapes.stack import Frame, called_by_test
 
 _IN_APP = Pattern(r" {4,}\((\w+) \d[\w.+-]*\) (\S+?(?::\d+)?: .*|:?[\w.]+\.\S.*)")
 # A frame does not say whether its application is a dependency, so only the usual ones are folded.
@@ -14,6 +13,8 @@ _LIBRARY = Pattern(
     r"(?:elixir|stdlib|kernel|ex_unit|mix|logger|eex|erts|telemetry|bandit|thousand_island|cowboy|ranch|postgrex|myxql"
     r"|db_connection|jason|mox|req|finch|mint|spark|(?:phoenix|plug|ecto|ash|oban|absinthe|opentelemetry)(?:_\w+)?)$"
 )
+_STANDARD = ("(elixir)", "(stdlib)", "(kernel)", "(erts)")
+_FOREIGN_FRAMES = 6
 
 
 def frames(lines: Iterable[str], run: Run, module: str = "") -> list[Frame]:
@@ -37,5 +38,8 @@ class Trace(Condenser):
         found = lines.take_while(_IN_APP)
         if len(found) < 3:
             return None
-        first, *rest = frames(found, self.run)
-        return [" " * min(indent(found[0]), 4) + line for line in folded([Frame(first.text), *rest])]
+        stack = frames(found, self.run)
+        if all(frame.library for frame in stack):  # the fault is then to be looked for in a dependency
+            for frame in [each for each in stack if not each.text.startswith(_STANDARD)][:_FOREIGN_FRAMES]:
+                frame.library = False
+        return [f"    {line}" for line in called_by_test(stack)]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from rtk.filters.contract import Condenser, Lines, Pattern
 from rtk.filters.shapes.results import Failure
-from rtk.filters.shapes.stack import Frame, folded
+from rtk.filters.shapes.stack import Frame, called_by_test
 
 # Maven puts a space before the bracket, and Logback the jar after it.
 _FRAME = Pattern(
@@ -34,7 +34,7 @@ _LIBRARIES = _ASSERTIONS + tuple(
     "org.apache.tomcat. org.apache.coyote. org.eclipse.jetty. io.netty. reactor. com.fasterxml. com.zaxxer. "
     "org.spockframework. io.kotest. org.robolectric. android. androidx. com.android. net.bytebuddy.".split()
 )
-_FOREIGN_FRAMES = 5  # kept from the top where none is the project's
+_FOREIGN_FRAMES = 5  # kept, from outside the JDK if possible, where none is the project's
 
 
 def condensed(lines: Sequence[str], package: str = "") -> list[str]:
@@ -54,8 +54,11 @@ def condensed(lines: Sequence[str], package: str = "") -> list[str]:
 def _folded(frames: list[Frame]) -> list[str]:
     while len(frames) > 1 and frames[0].library and frames[0].text[3:].startswith(_ASSERTIONS):
         frames = frames[1:]
-    kept = _FOREIGN_FRAMES if all(frame.library for frame in frames) else 1
-    return folded([*(Frame(frame.text) for frame in frames[:kept]), *frames[kept:]])
+    if all(frame.library for frame in frames):
+        outside = [each for each in frames if not each.text.startswith(("at java.", "at jdk.", "at sun."))]
+        for frame in (outside or frames)[:_FOREIGN_FRAMES]:
+            frame.library = False
+    return called_by_test(frames)
 
 
 def failure(name: str, body: Sequence[str], test_class: str) -> Failure:

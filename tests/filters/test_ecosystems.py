@@ -159,6 +159,12 @@ def test_an_inherited_test_has_its_place_in_the_base_class():
     assert "FAIL shop.CartTest.sums Base.java:9\n" in filtered(["mvn", "test"], log, 1)
 
 
+def test_a_stack_without_a_frame_of_the_project_keeps_the_dependencys():
+    standard = "    (stdlib 7.1) lists.erl:2471: :lists.foldl_1/3\n" * 2
+    log = f"** (BadMapError) no map\n{standard}    (plug 1.16.0) lib/plug/conn.ex:40: Plug.Conn.merge/2\n{standard}"
+    assert "lib/plug/conn.ex:40: Plug.Conn.merge/2" in by_shape(log)[0]
+
+
 def test_a_framework_is_the_project_in_its_own_tests():
     log = bare("jvm/mvn-failing").replace("shop.", "org.springframework.shop.")
     assert "Cart.lambda$total$0(Cart.java:8)" in filtered(["mvn", "test"], log, 1)
