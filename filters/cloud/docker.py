@@ -40,7 +40,7 @@ def select(call: Call) -> Filter | None:
 def _command(name: str, words: list[str], finished: bool, progress: str = "") -> Filter | None:
     """The commands that docker and compose have in common."""
     if name in ("run", "exec"):
-        return _inside_container(words)
+        return _inside_container(words, finished)
     options = Options(words, "-n" if name == "logs" else "-f -n -o -t --progress --output")
     if options.has("--format -q --quiet"):
         return None
@@ -72,12 +72,13 @@ def _compose(words: list[str], finished: bool) -> Filter | None:
     return _command(name, rest, finished, progress)
 
 
-def _inside_container(words: list[str]) -> Filter | None:
+def _inside_container(words: list[str], finished: bool) -> Filter | None:
     options = Options(words, switches=_RUN_SWITCHES, interspersed=False)
     serves = options.has("-p --publish -P --publish-all --service-ports") and not options.has("-d --detach")
-    if serves or options.has("-i --interactive -t --tty"):
-        return None
     argv = options.operands[1:]
+    may_read_a_script = options.has("-i --interactive") and (len(argv) < 2 or argv[-1] in ("-", "-s"))
+    if may_read_a_script or (not finished and (serves or options.has("-i --interactive -t --tty"))):
+        return None
     if entrypoint := options.value("--entrypoint"):
         argv.insert(0, entrypoint)
     inner = Call(argv, *launched(argv)) if argv else Call([], "", [])

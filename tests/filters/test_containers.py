@@ -189,5 +189,6 @@ def test_kubectl_logs_and_apply(cluster):
     retries, last = cluster.both("kubectl logs worker-5f6b8-p9z3c")[1].splitlines()
     assert "[x30 until" in retries
     assert "giving up" in last
-    shown = cluster.run("sed -i '$s/80/81/' shop.yaml; rtk kubectl apply -f shop.yaml").stdout.decode()
-    assert shown.endswith(" configmap/: api db cache\nconfigmap/search configured\n")
+    bare = cluster.run("sed -i '$s/80/81/' shop.yaml; kubectl apply -f shop.yaml").stdout
+    shown = filtered(["kubectl", "apply", "-f", "shop.yaml"], bare)  # in a wrapper, a pause would split the group
+    assert shown.endswith("; configmap/: api db cache\nconfigmap/search configured\n")

@@ -96,6 +96,17 @@ def test_a_build_behind_head_shows_the_step_that_it_stops_in():
     assert "RUN make\ncc -c vat.c\ncc -c cart.c\n" in shown and "unfinished" not in shown
 
 
+@pytest.mark.parametrize(
+    ("command", "condensed"),
+    [("docker exec -it web pytest -q", True), ("docker exec -i web sh", False), ("docker run -t web cat a.log", False)],
+)
+def test_a_terminal_is_no_obstacle_once_the_call_is_over(command, condensed):
+    call = resolve(command.split())
+    assert filter_for(call) is None
+    call.finished = True
+    assert (filter_for(call) is not None) == condensed
+
+
 def test_the_tail_of_a_task_is_still_handed_to_its_tool():
     for name in ("tasks/mise-red", "tasks/task-red"):
         capture = load(name)

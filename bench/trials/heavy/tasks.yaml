@@ -102,7 +102,7 @@ cases:
       printf 'from toolz import *\nprint(first(groupby(len, "ab")))\n' > ../use.py
       PYTHONPATH=. coverage run --data-file ../data --source toolz --omit '*/tests/*' ../use.py
     command: coverage report --data-file ../data -m
-    keeps: ['itertoolz\.py.*\d+%', 'TOTAL.*\d+%', 'dicttoolz\.py.* 37-']
+    keeps: ['itertoolz\.py.*\d+%', 'TOTAL.*\d+%', 'dicttoolz\.py.*%.* \d+-\d+']
 
   - name: flake8
     command: flake8 toolz

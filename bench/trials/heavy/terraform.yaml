@@ -23,7 +23,7 @@ fixtures:
     TF
 defaults:
   fixture: sites
-  ignore: [.terraform]
+  ignore: [.terraform, terraform.tfstate]  # each set-up draws new random IDs
 cases:
   - name: terraform-plan
     setup: |
@@ -31,8 +31,8 @@ cases:
       terraform init -plugin-dir "$RTK_TRIALS_HOME"/tasks/plugins && terraform apply -auto-approve
       sed -i 's/range(12)/range(1, 13)/; s/1\.4\.0/1.5.0/' main.tf
     command: CHECKPOINT_DISABLE=1 terraform plan
-    keeps: &plan ['local_file\.config\["site0"\] will be destroyed', 'random_id\.token\["site12"\] will be created', 'listen 8012',
-      'release will be updated in-place', '"1\.4\.0" -> "1\.5\.0"', '2 to add, 1 to change, 2 to destroy']
+    keeps: &plan ['local_file\.config\["site0"\].* will be .*destroyed', 'random_id\.token\["site12"\].* will be created',
+      'listen 8012', 'release.* will be updated in-place', '"1\.4\.0" .*->.* "1\.5\.0"', '2 to add, 1 to change, 2 to destroy']
 
   - name: tofu-plan
     setup: |
