@@ -33,6 +33,8 @@ class Profile:
     failure_limit = 0  # of a failed one, where that is less
     preview = 0  # what it shows of a success past the limit, where that is less
     reads_rc = False  # its shell has the aliases and functions of the user's rc file
+    has_prelude = True  # its shell reads rtk's file before each call
+    quotes_lone_rm = False  # on the rewrite route, `rm file` becomes `rtk run -c 'rm file'`
     keeps_folder = False  # a `cd` lasts beyond the call
     takes_folder = False  # a call can name the folder to run in
     own_policy: tuple[str, ...] = ()  # the wrappers that rtk's policy file lets it run unasked
@@ -64,7 +66,7 @@ class _Claude(Profile):
     transcripts = "projects/**/*.jsonl"
     shell_tool = "Bash"
     failure_limit, preview = 10_000, 2_000
-    reads_rc = keeps_folder = rewrites = True
+    reads_rc = keeps_folder = quotes_lone_rm = rewrites = True
 
 
 class _Gemini(Profile):
@@ -75,6 +77,7 @@ class _Gemini(Profile):
     shell_tool, read_tool, edit_tool = "run_shell_command", "read_file", "replace"
     limit = 39_000
     own_policy = ("git", "ls", "read", "cat", "head", "grep", "find")
+    has_prelude = False
     takes_folder = rewrites = True
 
     def folder(self, env: Mapping[str, str] = os.environ) -> str:
@@ -112,6 +115,7 @@ class _Copilot(Profile):
     transcripts = "session-state/*/events.jsonl"
     read_tool, edit_tool = "view", "edit"
     limit, preview = 20_000, 500
+    has_prelude = False
 
 
 class _Pi(Profile):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from importlib import import_module
 
 from rtk.core.files import FileProblem, read_bytes
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
 
 MOST_OUTPUT = 32 << 20
 """Bytes. A larger output is not even read."""
+
+_LEAST_PART = 80  # characters; a command can print what looks like the client's notice
 
 OUTPUT_STAGES = ("condense", "rerun")
 """They set `shown`. For a failure in Claude Code they run from the exit trap, which may be inside the sandbox."""
@@ -36,6 +39,8 @@ def review(call: Finished, stages: Iterable[str] = OUTPUT_STAGES + NOTE_STAGES) 
 
 def whole_output(path: str, part: str) -> str | None:
     """From the file in which the client kept what it cut. Only a file that holds the shown `part` is believed."""
+    if len(part.strip()) < _LEAST_PART or os.path.islink(path):
+        return None
     try:
         text = read_bytes(path, MOST_OUTPUT).decode("utf-8", "replace")
     except (OSError, FileProblem):

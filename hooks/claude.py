@@ -12,6 +12,7 @@ from rtk.core.paths import project_root
 from rtk.hooks import exit_trap, marks
 from rtk.hooks.after import whole_output
 from rtk.hooks.client import SHIM_LINES, Client, hook_reply, text_field
+from rtk.hooks.other_hooks import may_replace_output
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,7 +72,6 @@ class Claude(Client):
                 file.write(f"\n{script.source_line(path)}\n")
 
     def prepare_shell(self, draft: Draft) -> bool:
-        from rtk.hooks.other_hooks import may_replace_output
         from rtk.hooks.prelude import guards, script
 
         path = script.path_for(marks.digest(draft.request.session), draft.env)
@@ -108,12 +108,9 @@ class Claude(Client):
         call.running, call.timed_out = "backgroundTaskId" in response, "timedOutAfterMs" in response
         if call.running:
             exit_trap.leave_alone(text_field(response, "backgroundOutputPath"), request.env)
-        if "shared" not in handoff:
-            from rtk.hooks.other_hooks import may_replace_output
-
-            handoff["shared"] = may_replace_output(request)
+        call.shared = handoff["shared"] if "shared" in handoff else may_replace_output(request)
         # After status 1, or next to another hook, the trap has been at work already.
-        untouchable = status or handoff["shared"] or response.get("isImage") or response.get("interrupted")
+        untouchable = status or call.shared or response.get("isImage") or response.get("interrupted")
         call.replaceable = whole is not None and not untouchable
         return call
 
@@ -124,8 +121,8 @@ class Claude(Client):
             specific["updatedToolOutput"] = kept | {"stdout": call.shown.removesuffix("\n")}
         return hook_reply(payload["hook_event_name"], specific, call.notes, call.warnings)
 
-    def misfits(self, env: Mapping[str, str]) -> list[str]:
-        return [exit_trap.MISFIT] if marks.is_set(env, exit_trap.MISFIT) else []
+    def incompatibilities(self, env: Mapping[str, str]) -> list[str]:
+        return [exit_trap.UNKNOWN_LAYOUT] if marks.is_set(env, exit_trap.UNKNOWN_LAYOUT) else []
 
     def plan(self, target: Target, route: Route) -> Plan:
         plan = target.new_plan("settings.json", "$CLAUDE_PROJECT_DIR")

@@ -114,7 +114,7 @@ class Client:
         """The least that the hook before a call answers."""
         return {"cwd": cwd, "tool_input": {"command": command}}
 
-    def misfits(self, env: Mapping[str, str]) -> list[str]:
+    def incompatibilities(self, env: Mapping[str, str]) -> list[str]:
         """For `rtk doctor`: where the client at hand does not behave as rtk expects."""
         return []
 

@@ -21,14 +21,14 @@ if TYPE_CHECKING:
     from rtk.hooks.request import Caller, Outcome, Request, Route
 
 _COMPLETED = r"\n?<shellId: \S+ completed with exit code (\d{1,3})>\Z"
-_SAVED = r"(?s)Output too large to read at once[^\n]*Saved to: ([^\n]+)\n.*?Preview[^\n]*\n(.{0,100})"
+_SAVED = r"(?s)Output too large[^\n]*Saved to: ([^\n]+copilot-tool-output[\w.-]*)\n.*?Preview[^\n]*\n(.{0,200})"
 
 
-def _parts(told: str) -> tuple[str, str, int | None]:
+def _parts(result_text: str) -> tuple[str, str, int | None]:
     """The output, the line with the status, and the status: None while the call still runs."""
-    completed = re.search(_COMPLETED, told[-100:])
+    completed = re.search(_COMPLETED, result_text[-100:])
     ending = completed[0] if completed else ""
-    return told.removesuffix(ending), ending, int(completed[1]) if completed else None
+    return result_text.removesuffix(ending), ending, int(completed[1]) if completed else None
 
 
 class Copilot(Client):
@@ -76,7 +76,7 @@ class Copilot(Client):
         plan.suffix = " 2>/dev/null || true"  # a hook that is missing would block every command
         entry = {"type": "command", "matcher": self.tool, "bash": plan.command(SHIM_LINES["default"])}
         hooks = {event: [entry | {"timeoutSec": plan.time_limit}] for event in ("preToolUse", "postToolUse")}
-        plan.rivals.append(f"{target.folder}/hooks/rtk-rewrite.json")
+        plan.upstream_files.append(f"{target.folder}/hooks/rtk-rewrite.json")
         plan.steps += ["trust the folder when Copilot asks, or it runs no hook from it"] if target.project else []
         return plan.add("hooks/rtk.json", json.dumps({"version": 1, "hooks": hooks}, indent=2).encode() + b"\n")
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
     from rtk.hooks.request import Caller, Request
 
-MISFIT = "its script or its output file is not laid out as rtk expects, so failed calls are not condensed"
+UNKNOWN_LAYOUT = "its script or its output file is not laid out as rtk expects, so failed calls are not condensed"
 _SEPARATOR = "\x1f"
 _PATIENCE = 6  # seconds; later, the shim may have given up, and the client be reading the file
 _COMMAND = r""" && eval ('[^']*+'(?:"'"'[^']*+')*+|\S+)(?: < /dev/null)? && pwd -P >\| [^\n]+\Z"""
@@ -56,9 +56,9 @@ def condense(report: str, caller: Caller, make_request: Callable[[dict[str, str]
     command, path = command_in(script), _output_path(caller, script)
     if command is None or not is_task_file(path):
         if os.path.isfile(path) and (command is None or ">" not in command):
-            marks.set_once(caller.env, MISFIT)
+            marks.set_once(caller.env, UNKNOWN_LAYOUT)
         return
-    marks.clear(caller.env, MISFIT)
+    marks.clear(caller.env, UNKNOWN_LAYOUT)
     if marks.is_set(caller.env, os.path.basename(path)):
         return
     facts = os.lstat(path) if caller.resident else os.fstat(1)
@@ -67,7 +67,7 @@ def condense(report: str, caller: Caller, make_request: Callable[[dict[str, str]
     raw = read_bytes(path, MOST_OUTPUT)
     request = make_request({"session_id": session, "cwd": cwd}, command)
     call = Finished(request, int(status), raw.decode("utf-8", "surrogateescape"), 0)
-    call.limit = CLIENTS[request.client].limit_for(call.status if _is_failure(call) else 0)
+    call.limit = CLIENTS[request.client].limit_for(call.status if is_failure(call) else 0)
     review(call, () if is_off(call.config, request.cwd) else OUTPUT_STAGES)
     shown = call.shown.encode("utf-8", "surrogateescape")
     # In the sandbox only the shell's own descriptor can write to it.
@@ -91,7 +91,7 @@ def is_task_file(path: str) -> bool:
     return bool(re.search(r"/claude(?:-\d+)?/[^/]+/[^/]+/tasks/\w+\.output\Z", path))
 
 
-def _is_failure(call: Finished) -> bool:
+def is_failure(call: Finished) -> bool:
     """The client goes by the name of the last command."""
     words = call.steps[-1].argv if call.steps else []
     names = words[1:2] if words[:1] == ["git"] else words[:1]

@@ -27,6 +27,7 @@ class Finished:
         self.status, self.output, self.limit = status, output, limit
         self.shown = output  # what replaces the output
         self.replaceable = True  # False where the client, or another hook, must keep the output as it is
+        self.shared = False  # another hook may redact the output, so no note may quote what it has not seen
         self.running = False  # the client has moved the call to the background, or it began there
         self.timed_out = False  # the client's own time limit ended or moved it
         self.recorded = False  # from a transcript: the machine's present state says nothing about it

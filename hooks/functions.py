@@ -28,23 +28,31 @@ _EDGE = "[!A-Za-z0-9_.-]"
 _CALL = """
 function _rtk {
   if [ -x "$_rtk_path" ]; then "$_rtk_path" "$@"; return; fi
-  case $1 in run) while [ "$1" != -- ]; do shift; done; shift;; --function) shift;; esac
+  case $1 in run) while [ "$1" != -- ]; do shift; done; shift;; --*) while [ "${1#--}" != "$1" ]; do shift; done;; esac
   command "$@"
 }"""
 
-# Descriptors 9 and 8 remember where the model reads. An alias stays in charge, and calls the function if it names the
-# tool: `alias rm='rm -i'` keeps its safety rule.
+# Where the model reads a file, descriptor 9 remembers it. A pipe must not be held open like that, or a server that the
+# call starts would keep the client waiting; there any redirect shows in the kind of stream, or in a subshell.
+# An alias stays in charge, and calls the function if it names the tool: `alias rm='rm -i'` keeps its safety rule.
 _FOR_MODEL = """
-[ -n "${_rtk_streams-}" ] || exec 9>&1 8>&2
-_rtk_streams=1
+if [ -f /dev/fd/1 ]; then
+  exec 9>&1
+  function _rtk_unmoved {
+    [ /dev/fd/1 -ef /dev/fd/9 ] && { [ /dev/fd/2 -ef /dev/fd/9 ] || [ /dev/fd/2 -ef /dev/null ]; }
+  }
+else
+  function _rtk_unmoved {
+    case ${_rtk_script-} in *'>('* | *mkfifo*) return 1;; esac
+    [ ! -f /dev/fd/1 ] && [ ! -f /dev/fd/2 ] && [ ! /dev/fd/1 -ef /dev/null ] &&
+      { [ "${BASH_SUBSHELL-$ZSH_SUBSHELL}" = 0 ] || [ /dev/fd/1 -ef "/proc/$$/fd/1" ]; }
+  }
+fi
 function _rtk_unaliased {
   alias "$1" >/dev/null 2>&1 || return 0
   case "$(alias "$1")" in *"='$1 --color=auto'" | *"='$1 --color=tty'" | *"='$1 -G'") true;; *) false;; esac
 }
-function _rtk_for_model {
-  [ /dev/fd/1 -ef /dev/fd/9 ] && [ ! -p /dev/fd/0 ] &&
-    { [ /dev/fd/2 -ef /dev/fd/9 ] || [ /dev/fd/2 -ef /dev/fd/8 ] || [ /dev/fd/2 -ef /dev/null ]; }
-}"""
+function _rtk_for_model { [ ! -p /dev/fd/0 ] && _rtk_unmoved; }"""
 
 # Claude Code has its own `find` function, which runs bfs. It keeps every search that only reads.
 _AROUND_CLIENT_FIND = """
@@ -93,8 +101,9 @@ def wrapped_names() -> set[str]:
     }
 
 
-def text(rules: RuleSet, config: Config, runner: str, wrapped: Collection[str] = ()) -> str:
-    """`runner` is `run` with its options. The names in `wrapped` are condensed where the model reads their output."""
+def text(rules: RuleSet, config: Config, flags: str, wrapped: Collection[str] = ()) -> str:
+    """`flags` go with each call of rtk. The names in `wrapped` are condensed where the model reads their output."""
+    runner = f"run {flags}"
     triggers = {
         (program, _trigger(words)) for rule in _acting(rules) for program, *words in rule.patterns if is_plain(program)
     }
@@ -109,8 +118,9 @@ def text(rules: RuleSet, config: Config, runner: str, wrapped: Collection[str] =
         body = f'command {name} "$@"'
         if name in guarded:
             body = f'if _rtk_names_rule {name} "$@"; then _rtk {runner} -- {name} "$@"; else {body}; fi'
-        if name in wrapped and (condition := _condensing_test(name, config)):
-            body = f'if {condition}; then _rtk {name} "$@"; else {body}; fi'
+        if name in wrapped:
+            tests = ['[ "${1-}" = -m ]'] * name.startswith("python") + ["_rtk_for_model", f"_rtk_unaliased {name}"]
+            body = f'if {" && ".join(tests)}; then _rtk {flags} {name} "$@"; else {body}; fi'
         # `function NAME` is safe from aliases. The user's own function stays in charge.
         exists = f" || ! command -v {name}" if name in wrapped else ""
         definitions.append(f"typeset -f {name}{exists} || function {name} {{ {body}; }}")
@@ -121,29 +131,11 @@ def definitions(cwd: str, env: Mapping[str, str]) -> str:
     """For `rtk init --functions`, and for agents that rtk has no hooks for."""
     config = Config(cwd, env)
     rules = RuleSet(Discovery(cwd, env, config).rules(), config)
-    return f"_rtk_path={quote(own_executable())}\n{text(rules, config, 'run', wrapped_names())}\n"
+    return (
+        f"_rtk_path={quote(own_executable())}\n{text(rules, config, '--function --stash-entries', wrapped_names())}\n"
+    )
 
 
 def _trigger(words: list[str]) -> str:
     """A word that the arguments must hold for the pattern to match, or "" where any may."""
     return words[0] if words and words[0].isascii() and (words[0].isalpha() or words[0] == "-delete") else ""
-
-
-def _condensing_test(name: str, config: Config) -> str:
-    """The shell test under which a call is condensed, or "" for never."""
-    tests = ["_rtk_for_model", f"_rtk_unaliased {name}"]
-    if name.startswith("python"):
-        tests.insert(0, '[ "${1-}" = -m ]')
-    if only := config.words("hooks.only_commands"):
-        if not (patterns := _case_patterns(name, only)):
-            return ""
-        tests.append(f'case "$* " in {patterns}) true;; *) false;; esac')
-    if patterns := _case_patterns(name, config.words("hooks.exclude_commands")):
-        tests.append(f'case "$* " in {patterns}) false;; *) true;; esac')
-    return " && ".join(tests)
-
-
-def _case_patterns(name: str, commands: list[str]) -> str:
-    """For the arguments of those commands that start with `name`: `git log` gives `'log '*`."""
-    starts = [words[1:] for words in map(str.split, commands) if words[:1] == [name]]
-    return "|".join(quote(" ".join(start) + " ") + "*" if start else "*" for start in starts)

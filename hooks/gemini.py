@@ -27,17 +27,17 @@ _END = r"(?:\n(?:Error|Exit Code|Signal|Background PIDs|Process Group PGID): [^\
 _MOST_LINES, _LONGEST_LINE = 1900, 1900  # `read_file` cuts what is past 2,000
 
 
-def _framed(told: str) -> tuple[str, str, str, int]:
+def _framed(result_text: str) -> tuple[str, str, str, int]:
     """What stands before the output, the output, what follows it, and the status."""
-    start = len(re.findall(rf"\A{_START}", told)[0])
-    found = re.compile(_END).search(told, max(start, len(told) - 500))
-    end = found.start() if found else len(told)
-    codes = re.findall(r"\nExit Code: (\d{1,3})", told[end:])
-    signals = re.findall(r"\nSignal: (\d{1,2})\b", told[end:])
+    start = len(re.findall(rf"\A{_START}", result_text)[0])
+    found = re.compile(_END).search(result_text, max(start, len(result_text) - 500))
+    end = found.start() if found else len(result_text)
+    codes = re.findall(r"\nExit Code: (\d{1,3})", result_text[end:])
+    signals = re.findall(r"\nSignal: (\d{1,2})\b", result_text[end:])
     return (
-        told[:start],
-        told[start:end],
-        told[end:],
+        result_text[:start],
+        result_text[start:end],
+        result_text[end:],
         int(codes[-1]) if codes else 128 + int(signals[0]) if signals else 0,
     )
 
@@ -75,14 +75,14 @@ class Gemini(Client):
     def finished(self, payload: Json, request: Request, handoff: Json) -> Finished:
         from rtk.hooks.permissions.gemini_reading import may_read_freely
 
-        told = text_field(payload.get("tool_response") or {}, "llmContent")
-        before, output, _, status = _framed(told)
+        result_text = text_field(payload.get("tool_response") or {}, "llmContent")
+        before, output, _, status = _framed(result_text)
         call = self.result(request, status, output)
         call.running, call.timed_out = (
             bool(payload["tool_input"].get("is_background")),
-            "exceeded the timeout" in told[:200],
+            "exceeded the timeout" in result_text[:200],
         )
-        usual = before.endswith("Output: ") and not payload["tool_response"].get("error") if told else False
+        usual = before.endswith("Output: ") and not payload["tool_response"].get("error") if result_text else False
         call.replaceable = request.paired and usual and "/chats/" in request.transcript and may_read_freely(request)
         return call
 

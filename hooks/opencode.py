@@ -60,12 +60,12 @@ class OpenCode(Plugin):
         return request
 
     def finished(self, payload: Json, request: Request, handoff: Json) -> Finished:
-        told, metadata = payload["result"]["output"], payload["result"].get("metadata") or {}
+        result_text, metadata = payload["result"]["output"], payload["result"].get("metadata") or {}
         cut = text_field(metadata, "outputPath")
-        whole = whole_output(cut, told[-200:]) if cut else told
-        call = self.result(request, metadata.get("exit"), told if whole is None else whole)
-        call.timed_out = _METADATA in told and "timeout" in told.rpartition(_METADATA)[2]
-        call.replaceable = whole is not None and _METADATA not in told
+        whole = whole_output(cut, result_text[-200:]) if cut else result_text
+        call = self.result(request, metadata.get("exit"), result_text if whole is None else whole)
+        call.timed_out = _METADATA in result_text and "timeout" in result_text.rpartition(_METADATA)[2]
+        call.replaceable = whole is not None and _METADATA not in result_text
         return call
 
     def reply_after(self, payload: Json, call: Finished) -> Json:

@@ -41,14 +41,14 @@ export default function (pi) {
 }
 """
 _EXITED = r"\n*Command exited with code (\d{1,3})\Z"
-_CUT = r"\n*\[Showing [^\n]* Full output: ([^\n]+)\]\Z"
+_CUT = r"\n*\[Showing [^\n]* Full output: ([^\n]+/pi-bash-[\w.]+)\]\Z"
 
 
-def _parts(told: str, failed: bool) -> tuple[str, str, int | None]:
+def _parts(result_text: str, failed: bool) -> tuple[str, str, int | None]:
     """The output, the line with the status, and the status: None where the call was refused or cut short."""
-    exited = re.search(_EXITED, told[-60:]) if failed else None
+    exited = re.search(_EXITED, result_text[-60:]) if failed else None
     ending = exited[0] if exited else ""
-    return told.removesuffix(ending), ending, int(exited[1]) if exited else None if failed else 0
+    return result_text.removesuffix(ending), ending, int(exited[1]) if exited else None if failed else 0
 
 
 class Pi(Plugin):
@@ -66,8 +66,8 @@ class Pi(Plugin):
         return call
 
     def reply_after(self, payload: Json, call: Finished) -> Json:
-        told = payload["result"]["text"]
-        return self.replaced(call, told, _parts(told, payload["result"]["failed"])[1])
+        result_text = payload["result"]["text"]
+        return self.replaced(call, result_text, _parts(result_text, payload["result"]["failed"])[1])
 
     def plan(self, target: Target, route: Route) -> Plan:
         plan = self.plugin_plan(target, "extensions/rtk-hook.ts", _EXTENSION)

@@ -35,12 +35,13 @@ def decide(
     draft.explain("parse", draft.script.problem or f"{len(draft.steps)} command(s)")
     permissions = PermissionCheck(draft, make_judge)
     permissions.check_typed_forms()
-    may_edit = style != "guard" and profile(request.client).rewrites
+    client = profile(request.client)
+    may_edit, prelude = style != "guard" and client.rewrites, style == "default" and client.has_prelude
     if style != "guard" and not draft.script.problem:
         _correct(draft, permissions, may_edit)
-        if may_edit and style != "default":
+        if may_edit and not prelude:
             _try_stage(draft, "gdb", gdb.apply)
-    functions = style == "default" and bool(_try_stage(draft, "rules", prepare_shell))
+    functions = prelude and bool(_try_stage(draft, "rules", prepare_shell))
     rules.apply(draft, functions=functions, default=style == "default")
     _try_stage(draft, "wrap", lambda draft: typed.apply(draft, functions))
     if not may_edit:
@@ -54,7 +55,7 @@ def decide(
     _try_stage(draft, "parse", _name_skipped_files)
     asked_again = draft.outcome.needs_environment and request.caller.resident
     if request.paired and draft.outcome.decision != "deny" and not asked_again:
-        if style == "default":
+        if prelude:
             _try_stage(draft, "gdb", gdb.prepare)
             _try_stage(draft, "wrap", hidden.apply)
         _try_stage(draft, "checkpoint", checkpoint.before)

@@ -7,10 +7,10 @@ LC_CTYPE=C
 take() { [[ $payload || $taken ]] || IFS= read -r -t 5 "${all[@]}" payload; taken=1; }
 
 ask() { # Each side proves a secret from the private file before the request is sent.
-  read -r port knock answer pid <"${XDG_DATA_HOME:-$HOME/.local/share}/rtk/resident/address-v1" || return
+  read -r port secret answer pid <"${XDG_DATA_HOME:-$HOME/.local/share}/rtk/resident/address-v1" || return
   trap '' PIPE
   {
-    printf %s "$knock" >&3
+    printf %s "$secret" >&3
     take # while the resident wakes
     [[ $payload ]] && ((${#payload} < 1000000)) || return
     for name in ${!RTK_*}; do own+=("$name=${!name}"); done

@@ -87,7 +87,8 @@ def test_the_wheel_holds_everything_and_runs_outside_the_checkout(project):
         wheel.extractall("site")
         packed = set(wheel.namelist())
     tracked = ok(f"git -c safe.directory='*' -C {ROOT} ls-files bin core filters hooks rules safety").split()
-    assert {f"rtk/{name}" for name in tracked if (ROOT / name).exists()} <= packed
+    assert {f"rtk/{name}" for name in tracked if (ROOT / name).exists() and not name.endswith(".pth")} <= packed
+    assert "00-rtk.pth" in packed
     run = f"PYTHONPATH=site {sys.executable} -c 'import rtk.bin.main as m; assert \"/site/\" in m.__file__; m.main()'"
     assert "rtk run -c" in ok(f"{run} init >/dev/null; {run} hook check 'rm f'")
 

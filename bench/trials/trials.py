@@ -271,7 +271,7 @@ def judge_untouched(bench: Bench, case: Case) -> Result:
     faults = unsaid(case, call)
     if call.denied:
         faults.append("denied by the hook")
-    if re.sub(r"\brtk (gdb -- )?", "", call.ran) != case.command:
+    if re.sub(r"\brtk (gdb (--auto )?-- )?", "", call.ran) != case.command:
         faults.append(f"changed to: {call.ran}")
     return Result(case, call.ran, Run("", 0), Run(call.context, 0), faults)
 

@@ -90,10 +90,10 @@ def _findings(cwd: str) -> Iterator[Finding]:
 
 
 def _check_version(client: Profile) -> Iterator[Finding]:
-    for misfit in client_named(client.name).misfits(os.environ):
+    for problem in client_named(client.name).incompatibilities(os.environ):
         yield (
             Level.FAULT,
-            f"this version of {client.title} no longer fits: {misfit}; upgrade rtk, or run `rtk init --rewrite`",
+            f"this version of {client.title} no longer fits: {problem}; upgrade rtk, or run `rtk init --rewrite`",
         )
     if which(client.name, os.environ.get("PATH", "")):
         printed = capture([client.name, "--version"], timeout=20).output.decode(errors="replace")
@@ -127,7 +127,7 @@ def _check(target: Target) -> Iterator[Finding]:
     if not commands:
         return
     yield Level.OK, f"{title}: registered"
-    for path in filter(os.path.exists, planned.rivals):
+    for path in filter(os.path.exists, planned.upstream_files):
         yield Level.WARNING, f"{path} is upstream rtk's hook, and would run too; {remedy}"
     for path, edit in planned.edits.items():
         if edit(text := read_text(path) if os.path.exists(path) else "", True) != text:

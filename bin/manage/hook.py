@@ -12,6 +12,7 @@ from rtk.core.paths import working_dir
 from rtk.core.shell.words import join
 from rtk.hooks.answer import CLIENTS, client_named
 from rtk.hooks.pipeline import decide
+from rtk.hooks.prelude.guards import would_notice
 from rtk.hooks.request import Caller
 
 TYPE_CHECKING = False
@@ -81,7 +82,7 @@ def check(
         {"tool_input": {}, "permission_mode": mode}, text, Caller(os.environ, working_dir(), 0, added)
     )
     route: Route = "default" if default or not client.profile.rewrites else "rewrite"
-    outcome = decide(request, client.judge, route, lambda draft: client.profile.reads_rc)
+    outcome = decide(request, client.judge, route, lambda draft: not would_notice(draft.text))
     click.echo(outcome.command or text)
     for stage in ("parse", "skills", "folder", "gdb", "rules", "wrap", "permission"):
         for line in [line for where, line in outcome.trace if where == stage] or ["nothing to do"]:

@@ -144,8 +144,8 @@ def _make(change: plan.Change | plan.Move, title: str) -> None:
         change.make()
     except OSError as error:
         raise click.ClickException(f"cannot write {change.path}: {error.strerror}") from None
-    if change.told:
-        click.echo(f"{title}: {change.told}")
+    if change.message:
+        click.echo(f"{title}: {change.message}")
 
 
 def _show(targets: list[Target]) -> None:

@@ -32,7 +32,7 @@ class Call:
     @property
     def ran_as_typed(self) -> bool:
         """Whether the hook changed nothing but the wrapping."""
-        return self.command in (self.executed, re.sub(r"\brtk (?:(?:gdb|run) -- )?", "", self.executed))
+        return self.command in (self.executed, re.sub(r"\brtk (?:(?:gdb|run)(?: --\w+)? -- )?", "", self.executed))
 
 
 class CallLog:

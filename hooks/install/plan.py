@@ -33,13 +33,13 @@ _RELEASED = (
 
 @dataclass
 class Change:
-    """None stands for a file that does not exist. `told` is what the user must hear of it."""
+    """None stands for a file that does not exist. `message` is what the user must hear of it."""
 
     path: str
     before: bytes | None
     after: bytes | None
     mode: int | None = None
-    told: str = ""
+    message: str = ""
 
     @property
     def needed(self) -> bool:
@@ -69,7 +69,7 @@ class Move:
 
     source: str
     path: str
-    told: str
+    message: str
     needed: bool = True
 
     def diff(self) -> str:
@@ -155,7 +155,7 @@ def installing(target: Target, route: Route) -> list[Change | Move]:
         foreign = os.path.lexists(path) and not _is_ours(path, content)
         changes += [_set_aside(path, "was not written by this rtk")] if foreign else []
         changes.append(Change(path, None if foreign else _read(path), content, 0o755 if content[:2] == b"#!" else None))
-    changes += [_set_aside(path, "is upstream rtk's hook") for path in plan.rivals if os.path.lexists(path)]
+    changes += [_set_aside(path, "is upstream rtk's hook") for path in plan.upstream_files if os.path.lexists(path)]
     if plan.settings:
         before = _read(plan.settings)
         text = settings_text(plan, before)
@@ -207,7 +207,7 @@ def uninstalling(target: Target) -> list[Change | Move]:
                 unchanged = os.path.exists(f"{path}.bak") and edit(edit(original, True), False) == plain
                 changes += _restored(path, plain, unchanged and edit(original, False) == original, not plain.strip())
     installed = any(_is_ours(path, content) for path, content in plan.files.items())
-    back = [Move(f"{path}.bak", path, f"{path} is back as it was") for path in plan.rivals if installed]
+    back = [Move(f"{path}.bak", path, f"{path} is back as it was") for path in plan.upstream_files if installed]
     return changes + _removed(_all_files(target)) + [move for move in back if os.path.lexists(move.source)]
 
 

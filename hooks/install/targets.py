@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-KINDS = CLIENTS
+KINDS = CLIENTS  # its name in the first release
 TIME_LIMIT = 30  # seconds, after which the client goes on without the hook
 _SHIPPED = Path(__file__).parent.parent
 
@@ -67,7 +67,7 @@ class Plan:
     comments: bool = False  # the settings may have them
     suffix: str = ""  # for each hook's command
     time_limit: int = TIME_LIMIT  # in the client's unit
-    rivals: list[str] = field(default_factory=list)  # upstream's files, which the client would run too
+    upstream_files: list[str] = field(default_factory=list)  # upstream's files, which the client would run too
     edits: dict[str, Callable[[str, bool], str]] = field(default_factory=dict)  # a file's text with or without rtk
     steps: list[str] = field(default_factory=list)  # what is left to the user
 

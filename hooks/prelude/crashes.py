@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from rtk.core.config import Config
 
 _TEXT = r"""
-_rtk_reports= _rtk_setup="${XDG_DATA_HOME:-${HOME-}/.local/share}/rtk/FOLDER/next${PWD//\//%}"
+_rtk_reports= _rtk_setup="$_rtk_data/FOLDER/next${PWD//\//%}"
 [ ! -f "$_rtk_setup" ] || . "$_rtk_setup"
 function _rtk_exit_crashes {
   [ -n "$_rtk_reports" ] || return 0

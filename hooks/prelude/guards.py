@@ -31,6 +31,6 @@ def would_notice(command: str) -> bool:
 
 
 def text(rules: RuleSet, config: Config, wraps: bool) -> str:
-    block = functions.text(rules, config, "run --function", functions.wrapped_names() - _READERS if wraps else ())
+    block = functions.text(rules, config, "--function", functions.wrapped_names() - _READERS if wraps else ())
     patterns = "|".join(re.sub(r"[ ;&|('`$!]", r"\\\g<0>", each).replace("\n", "$'\\n'") for each in _TELLING)
     return f"""case "'$_rtk_script" in {patterns}) ;; *) {block};; esac{typed.FUNCTION}"""

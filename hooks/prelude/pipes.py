@@ -11,8 +11,7 @@ if TYPE_CHECKING:
 _TEXT = f"""
 function _rtk_plans {{
   [ -z "${{ZSH_VERSION-}}" ] || setopt local_options null_glob
-  case ${{XDG_DATA_HOME-}} in /*) set -- "$XDG_DATA_HOME";; *) set -- "${{HOME-}}/.local/share";; esac
-  for _rtk_plan in "$1"/rtk/{FOLDER}/*.sh; do
+  for _rtk_plan in "$_rtk_data"/{FOLDER}/*.sh; do
     [ ! -O "$_rtk_plan" ] || . "$_rtk_plan"
   done
 }}

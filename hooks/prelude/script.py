@@ -70,7 +70,7 @@ def text(config: Config, discovery: Discovery, at_exit: str = "", wraps: bool = 
 
 
 def write(path: str, script: str, env: Mapping[str, str]) -> None:
-    data = os.fsencode(script)
+    data = os.fsencode(f"_rtk_data={quote(data_dir(env))}\n{script}")
     with contextlib.suppress(FileNotFoundError):
         if read_bytes(path) == data:
             return os.utime(path)

@@ -25,8 +25,8 @@ def address_file() -> str:
 def address() -> tuple[int, str, str, int] | None:
     try:
         with open(address_file()) as file:
-            port, knock, answer, pid = file.read().split()
-        return int(port), knock, answer, int(pid)
+            port, secret, answer, pid = file.read().split()
+        return int(port), secret, answer, int(pid)
     except (OSError, ValueError):
         return None
 

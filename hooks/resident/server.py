@@ -34,7 +34,7 @@ _ASK_THE_FALLBACK = b"-\n"
 class Resident:
     def __init__(self, executable: str) -> None:
         self._executable = stamp(executable)
-        self._knock, self._answer = (os.urandom(_SECRET_LENGTH // 2).hex().encode() for _ in range(2))
+        self._secret, self._answer = (os.urandom(_SECRET_LENGTH // 2).hex().encode() for _ in range(2))
         self._listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
         self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit these
         for limit in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
@@ -57,10 +57,13 @@ class Resident:
         gc.disable()  # a collection would stall a call, so it happens between them
         self._add_thread()
         write_atomically(
-            address_file(), b"%d %s %s %d\n" % (port, self._knock, self._answer, os.getpid()), 0o600, False
+            address_file(), b"%d %s %s %d\n" % (port, self._secret, self._answer, os.getpid()), 0o600, False
         )
+        collected = 0.0
         while not self._retired.wait(0.5) and self._is_current():
-            gc.collect()
+            if collected < self._last_call:
+                collected = time.monotonic()
+                gc.collect()
             config = Config("")
             if time.monotonic() - self._last_call > config.number("resident.idle_seconds"):
                 break
@@ -71,7 +74,7 @@ class Resident:
 
     def _is_current(self) -> bool:
         known = address()
-        return known is not None and known[1].encode() == self._knock
+        return known is not None and known[1].encode() == self._secret
 
     def _retire(self) -> None:
         if self._is_current():
@@ -107,10 +110,10 @@ class Resident:
 
     def _converse(self, connection: socket.socket) -> None:
         deadline = time.monotonic() + _PATIENCE
-        knock = connection.recv(_SECRET_LENGTH)
-        while len(knock) < _SECRET_LENGTH:
-            knock += _receive_more(connection, deadline)
-        if not hmac.compare_digest(knock, self._knock):
+        secret = connection.recv(_SECRET_LENGTH)
+        while len(secret) < _SECRET_LENGTH:
+            secret += _receive_more(connection, deadline)
+        if not hmac.compare_digest(secret, self._secret):
             return
         connection.sendall(self._answer)
         stale = self._code.has_changed()  # while the shim writes its request

@@ -55,6 +55,7 @@ def _tell(call: Finished, copy: Copy) -> None:
     if copy.step is runner_of(call.steps) and (line := history.changes(call, copy.step, results, reading.diagnostics)):
         call.notes.append(line)
     if lines := report.note(reading, call.output[: call.limit]):
+        lines = lines[:1] if call.shared else lines
         key = recall.store(copy.output.encode(), call.env)
         lines += [pointer("its output" if copy.partial else "whole output", key)] if key else []
         call.notes.append("\n".join(lines))

@@ -18,7 +18,7 @@ def request(command):
 def prepared_shell(command, shell="bash"):
     gdb.prepare(Draft(request(command)))
     start = "_rtk_path=rtk _rtk_script=${BASH_EXECUTION_STRING-$ZSH_EXECUTION_STRING}"
-    prelude = crashes.text(Config(os.getcwd()))
+    prelude = "_rtk_data=~/.local/share/rtk" + crashes.text(Config(os.getcwd()))
     trap = "trap '_rtk_status=$?; set +eu; _rtk_exit_crashes $_rtk_status 2>/dev/null || :' EXIT" if prelude else ""
     return [shell, "-c", f"{start}\n{prelude}\n{trap}\n{command}"]
 

@@ -32,7 +32,9 @@ def shell(command, name="bash", prelude=""):
 def call(command, name="bash", rc="", between=lambda: None, **env):
     hidden.apply(Draft(finished(command, 0, "", **env).request))
     between()
-    ended = finished(command, *shell(command, name, rc + pipes.text(Config(os.getcwd()))), **env)
+    ended = finished(
+        command, *shell(command, name, rc + "_rtk_data=~/.local/share/rtk" + pipes.text(Config(os.getcwd()))), **env
+    )
     review(ended, ("condense", "rerun", "hidden"))
     return ended
 
