@@ -32,7 +32,7 @@ def select(call: Call) -> Filter | None:
     if call.subcommand != "run":
         return Filter(lambda run: [Noise(run, _INSTALL_NOISE), Added(run)])
     script = next((word for word in call.rest if not word.startswith("-")), "")
-    if runs_untouched(script, call.rest, call.value("--cwd")):
+    if runs_untouched(call, script, call.value("--cwd")):
         return None
     return Filter(lambda run: [Banner(run)], by_shape=True)
 

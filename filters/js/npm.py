@@ -32,7 +32,7 @@ def select(call: Call) -> Filter | None:
         return Filter(lambda run: [NpmLog(run), Banner(run), Noise(run, _INSTALL_NOISE)])
     at = first_operand(call.rest, global_options("npm"))
     script = "test" if call.subcommand in ("test", "t") else "".join(call.rest[at : at + 1])
-    if runs_untouched(script, call.rest, call.value("--prefix")):
+    if runs_untouched(call, script, call.value("--prefix")):
         return None
     asked = "" if call.has("-w", "--workspace", "-ws", "--workspaces") else script
     return Filter(lambda run: [Banner(run, asked)], by_shape=True)

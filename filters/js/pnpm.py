@@ -38,7 +38,7 @@ def select(call: Call) -> Filter | None:
         return None if call.has("--format", "--no-table") else Filter(lambda run: [Outdated(run)])
     at = first_operand(call.rest, global_options("pnpm"))
     script = {"t": "test", "run": "".join(call.rest[at : at + 1])}.get(call.subcommand, call.subcommand)
-    if runs_untouched(script, call.rest, call.value("-C", "--dir")):
+    if runs_untouched(call, script, call.value("-C", "--dir")):
         return None
     asked = "" if call.has("-F", "--filter", "-r", "--recursive") else script
     return Filter(lambda run: [Banner(run, asked), Workspace(run), Notices(run)], by_shape=True)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from rtk.filters.contract import Condenser, Lines, Pattern, Run
 from rtk.filters.shapes.text import BLANK
+from rtk.filters.table import Call
 
 _ENDLESS_NAME = Pattern(r"(?:dev|start|serve|preview|storybook)(?::|$)|(?:.*[:-])?watch(?::|$)")
 _ENDLESS = Pattern(
@@ -18,15 +19,17 @@ _ENDLESS = Pattern(
 _MACHINE = Pattern(r"(?:^|\s)--(?:json|(?:format|reporter|test-reporter)[= ](?:json|tap|junit|xunit))\b")
 _BANNER = Pattern(r"> (?:(\S[^\s@]*@\S*) )?(\S+)( /.*)?$")
 _RUNNER = Pattern(r"\b(?:jest|mocha|vitest|playwright|node(?= (?:-\S+ )*--test\b))\b")
+_NEXT_SCRIPT = Pattern(r"[>$] \S")
 _COMMAND = Pattern(r"> \S")
 
 
-def runs_untouched(script: str, args: list[str], folder: str | None) -> bool:
+def runs_untouched(call: Call, script: str, folder: str | None) -> bool:
     """Servers, watch modes and machine formats. The name is never taken to say which tool runs."""
-    if not script or _ENDLESS_NAME.match(script):
-        return True
-    command = " ".join([_definition(script, folder or "."), *(word for word in args if word != script)])
-    return bool(_ENDLESS.search(command) or _MACHINE.search(command))
+    args = [word for word in call.rest if word != script]
+    if call.finished:  # this process may stand in any folder; the banner will tell what the script runs
+        return not script or bool(_MACHINE.search(" ".join(args)))
+    command = " ".join([_definition(script, folder or "."), *args])
+    return bool(not script or _ENDLESS_NAME.match(script) or _ENDLESS.search(command) or _MACHINE.search(command))
 
 
 def _definition(script: str, folder: str) -> str:
@@ -60,7 +63,8 @@ class Banner(Condenser):
         first = not (lines.at or lines.dropped)
         if (line := lines.peek() or "").startswith("$ "):  # Yarn, Bun and pnpm 11 print only the command
             note_tools(line, self.run)
-        elif not line:
+            return [lines.next(), *lines.take_until(_NEXT_SCRIPT)] if _MACHINE.search(line) else None
+        if not line:
             lines.next()
         banner = lines.match(_BANNER)
         if not (banner and (banner[1] or banner[2] == self._asked)):
@@ -70,6 +74,8 @@ class Banner(Condenser):
             return None
         lines.take_while(BLANK)
         note_tools(command.string, self.run)
+        if _MACHINE.search(command.string):
+            return [command.string, *lines.take_until(_NEXT_SCRIPT)]
         if banner[2] == self._asked:
             self._asked = ""
             return ()

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from rtk.filters.contract import Condenser, Pattern, Run, pointer
-from rtk.filters.shapes.fit import left, size, spend, within
+from rtk.filters.shapes.fit import size, space_left, spend, within
 from rtk.filters.shapes.results import MOST_RECORDED, Diagnostic
 from rtk.filters.shapes.text import clipped
 
@@ -74,7 +74,7 @@ class DiagnosticCondenser(Condenser):
 
     def fitted(self, found: list[Diagnostic]) -> list[str]:
         shown = self.layout(found)
-        space = left(self.run)
+        space = space_left(self.run)
         if self._spent > self.run.limit:  # findings come in many batches, and each would claim the least share anew
             space //= 4
         if minor := all(each.minor for each in found):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from rtk.filters.contract import Pattern, Run, pointer
-from rtk.filters.shapes.fit import fair_shares, left, shortened, size, spend, within
+from rtk.filters.shapes.fit import fair_shares, shortened, size, space_left, spend, within
 from rtk.filters.shapes.names import joined
 from rtk.filters.shapes.results import MOST_RECORDED, Failure
 from rtk.filters.shapes.text import clipped, plural, trimmed
@@ -31,7 +31,7 @@ def captured(label: str, output: Sequence[str], run: Run, head: int = 15, tail: 
     lines: list[str] = []
     for line, repeats in groupby(trimmed(list(output))):
         times = len(list(repeats))
-        lines += [line] * times if times < 3 else [f"{line} ({times} times)"]
+        lines += [line] * times if times < 3 else [f"{line} [x{times}]"]
     if len(lines) < 2:
         return [f"{label}: {line}" for line in lines]
     short = shortened(lines, run, head, tail)
@@ -116,7 +116,7 @@ class FailureReport:
         """Failures with one cause are shown once, under all their names. `reserved` is space for what follows."""
         exact, groups = _by_cause(found, by_root=False), _by_cause(found, by_root=True)
         whole = _in_full(groups, self._cause_once)
-        space, others = left(self._run), list[Failure]()
+        space, others = space_left(self._run), list[Failure]()
         short = whole
         if size(whole) > space - reserved:
             short, others = self._distinct(groups, int((space - reserved // 2) * _FOR_DETAIL))
@@ -175,7 +175,7 @@ class FailureReport:
         level = next((n for n in (2, 1) if len({outlines[n] for outlines, _ in outlined}) <= _MOST_MESSAGES), 0)
         for outlines, each in outlined:
             kinds.setdefault(outlines[level], []).append(each)
-        space = left(self._run)
+        space = space_left(self._run)
         rows: list[tuple[str, str]] = []
         for _, group in sorted(kinds.items(), key=lambda kind: kind[0] in self._outlines):
             like = "like" if len({each.message for each in group}) > 1 else "with"

@@ -15,7 +15,7 @@ def size(lines: Iterable[str]) -> int:
     return sum(len(line) + 1 for line in lines)
 
 
-def left(run: Run) -> int:
+def space_left(run: Run) -> int:
     """Characters that failures and findings may still take."""
     return int(max(run.limit * _USABLE - run.spent, run.limit * _ALWAYS_LEFT))
 

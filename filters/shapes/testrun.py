@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rtk.filters.contract import Lines, Pattern, Run
 from rtk.filters.shapes.failures import FailureReport
-from rtk.filters.shapes.fit import Allowance, left, size, spend
+from rtk.filters.shapes.fit import Allowance, size, space_left, spend
 from rtk.filters.shapes.names import joined
 from rtk.filters.shapes.results import MOST_RECORDED, Failure, Result
 from rtk.filters.shapes.text import clipped, plural
@@ -228,7 +228,7 @@ class Runner(Concluding):
             lines += self._report.rest()
             notes += self._flush_skips()
         if self._result and self._result.failures:
-            notes = Allowance(self.run, left(self.run) / self.run.limit, "below the failures").fit(notes)
+            notes = Allowance(self.run, space_left(self.run) / self.run.limit, "below the failures").fit(notes)
         return [*lines, *notes, *super().flush()]
 
     def _still_to_come(self) -> int:
@@ -243,7 +243,7 @@ class Runner(Concluding):
         prints, self._prints = self._prints, {}
         lines: list[str] = []
         for (heading, *text), times in prints.items():
-            lines.append(f"{heading} ({times} times)" if times > 1 else heading)
+            lines.append(f"{heading} [x{times}]" if times > 1 else heading)
             key = hash(tuple(text))
             lines += [f" same as {self._printed_by[key]}"] if key in self._printed_by else text
             if len(text) > 2 and len(self._printed_by) < MOST_RECORDED:

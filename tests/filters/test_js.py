@@ -218,3 +218,9 @@ def test_ticks_that_a_bun_test_prints_stay():
 def test_pnpm_s_closing_line_stays_where_nothing_else_tells_of_the_failure(status, stays):
     output = "\n> till@1.0.0 check /p\n> ./check\n\nno stock\n ELIFECYCLE  Command failed with exit code 1.\n"
     assert ("ELIFECYCLE" in filtered(["pnpm", "run", "check"], output, status)) is stays
+
+
+def test_a_script_that_asks_for_a_machine_format_keeps_it():
+    tap = decode(capture("node-test-tap").output).partition("TAP version 13")[2]
+    output = f"\n> till@1.0.0 test\n> node --test --test-reporter=tap\n\nTAP version 13{tap}"
+    assert filtered(["rtk", "test", "script"], output, 1).endswith(f"TAP version 13{tap}")
