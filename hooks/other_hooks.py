@@ -8,13 +8,12 @@ from __future__ import annotations
 
 import json
 import os
-import re
 
 from rtk.core.cache import parsed
 from rtk.core.clients import CLIENTS
 from rtk.core.files import FileProblem
 from rtk.core.paths import project_root
-from rtk.hooks.install.settings import hooks_in, is_own
+from rtk.hooks.install.settings import other_hooks
 from rtk.hooks.permissions.claude_rules import MANAGED
 from rtk.hooks.permissions.client_process import ClientProcess, option_values
 
@@ -31,7 +30,7 @@ def may_replace_output(request: Request) -> bool:
             _has_one(source) if source.lstrip().startswith("{") else _read(source, _has_one, False)
             for source in _sources(request)
         )
-    except (OSError, ValueError, AttributeError, TypeError, KeyError, re.error, FileProblem):
+    except (OSError, ValueError, AttributeError, TypeError, KeyError, FileProblem):
         return True
 
 
@@ -67,12 +66,4 @@ def _has_one(text: str) -> bool:
     settings = json.loads(text) if text.strip() else {}
     if isinstance(settings.get("hooks"), str | list):  # a plugin that keeps its hooks in files of other names
         return True
-    for event, at, _, hook in hooks_in(settings):
-        matcher = str(settings["hooks"][event][at].get("matcher") or "*")
-        if (
-            event == "PostToolUse"
-            and not is_own(hook)
-            and (matcher == "*" or re.search(matcher.replace(",", "|"), "Bash"))
-        ):
-            return True
-    return False
+    return bool(other_hooks(settings, "PostToolUse", "Bash"))

@@ -148,16 +148,11 @@ def _check(target: Target) -> Iterator[Finding]:
 
 def _check_settings(planned: Plan, title: str, registered: bool, remedy: str) -> Iterator[Finding]:
     document = jsonc.load(read_text(planned.settings)) if os.path.exists(planned.settings) else {}
-    client, events = client_named(planned.target.client), set()
-    for event, at, _, hook in settings.hooks_in(document):
-        matcher = str(document["hooks"][event][at].get("matcher", ""))
-        if settings.is_own(hook):
-            events.add(event)
-        elif (
-            event == client.event and (matcher in ("", "*", ".*") or client.tool in matcher) and isinstance(hook, dict)
-        ):
-            advice = "if this other hook rewrites commands too, remove one of the two"
-            yield Level.WARNING, f"{title}: {advice}: {hook.get('command')}"
+    client = client_named(planned.target.client)
+    events = {event for event, _, _, hook in settings.hooks_in(document) if settings.is_own(hook)}
+    for hook in settings.other_hooks(document, client.event, client.tool):
+        advice = "if this other hook rewrites commands too, remove one of the two"
+        yield Level.WARNING, f"{title}: {advice}: {hook.get('command')}"
     switches = document.get("hooksConfig")
     if registered and (
         document.get("disableAllHooks") or (isinstance(switches, dict) and switches.get("enabled") is False)

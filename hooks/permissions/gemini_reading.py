@@ -11,7 +11,7 @@ import re
 from rtk.core.cache import parsed
 from rtk.core.files import FileProblem
 from rtk.hooks import jsonc
-from rtk.hooks.install.settings import hooks_in, is_own
+from rtk.hooks.install.settings import other_hooks
 from rtk.hooks.permissions.client_process import ClientProcess
 from rtk.hooks.permissions.gemini_rules import SYSTEM, settings_dir
 
@@ -74,9 +74,5 @@ def _settings_interfere(text: str) -> bool:
         return True
     if tools.get("sandbox") or ("core" in tools and not {"read_file", "ReadFileTool"}.intersection(tools["core"])):
         return True
-    for event, at, _, hook in hooks_in(settings):
-        matcher = str(settings["hooks"][event][at].get("matcher") or "*")
-        concerned = {"BeforeTool": ["read_file"], "AfterTool": ["read_file", "run_shell_command"]}.get(event, [])
-        if not is_own(hook) and any(matcher == "*" or re.search(matcher, tool) for tool in concerned):
-            return True
-    return False
+    concerned = (("BeforeTool", "read_file"), ("AfterTool", "read_file"), ("AfterTool", "run_shell_command"))
+    return any(other_hooks(settings, event, tool) for event, tool in concerned)
