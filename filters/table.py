@@ -6,7 +6,7 @@ A program's global options are in core/shell/programs.py, and launchers in core/
 from __future__ import annotations
 
 from rtk.core.shell.launchers import NOT_FILTERED, launched, layers
-from rtk.core.shell.options import first_operand
+from rtk.core.shell.options import Options, first_operand
 from rtk.core.shell.programs import global_options, program_name
 
 TYPE_CHECKING = False
@@ -136,26 +136,15 @@ class Call:
 
     def has(self, *options: str) -> bool:
         """Whether one of these options stands before any `--`, alone or as `--name=value`."""
-        for word in self.args:
-            if word == "--":
-                break
-            if word in options or (word[:1] == "-" and word.partition("=")[0] in options):
-                return True
-        return False
+        given = Options(self.args, bundles=False)
+        return any(name in options for name, _ in given.options) or ("-" in options and "-" in given.operands)
 
     def value(self, *options: str) -> str | None:
         """The last value given to one of these options, as `--name value`, `--name=value` or `-xvalue`."""
-        found = None
-        for at, word in enumerate(self.args):
-            if word == "--":
-                break
-            name, equals, value = word.partition("=")
-            if word in options:
-                found = self.args[at + 1] if at + 1 < len(self.args) else ""
-            elif equals and name in options:
-                found = value
-            elif word[:2] in options:
-                found = word[2:]
+        given, found = Options(self.args, options, bundles=False), None
+        for at, (name, value) in zip(given.option_at, given.options, strict=True):
+            if name in options or name[:2] in options:
+                found = value if name in options else self.args[at][2:]
         return found
 
 

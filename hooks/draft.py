@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
     from rtk.hooks.request import Request
+    from rtk.safety.rules import Match
 
 
 class Draft:
@@ -38,6 +39,7 @@ class Draft:
         self.guarded: set[Step] = set()  # a safety rule needs their edits
         self.watched: set[Step] = set()  # a safety rule may turn out to need their wrapper
         self.only_saved: set[Step] = set()  # guarded for a built-in save alone, which a checkpoint may stand in for
+        self.routed: dict[Step, list[Match]] = {}  # the rules that a guarded step's edit is for
 
     @property
     def protected(self) -> bool:

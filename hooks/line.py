@@ -11,7 +11,7 @@ from rtk.core.shell.words import quote
 from rtk.hooks.draft import Draft
 from rtk.hooks.request import Caller, Request
 from rtk.hooks.stages import wrap
-from rtk.safety.survey import Findings, guard_eval, is_settled
+from rtk.safety.survey import Findings, guard_eval, is_unconditional
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def prepared(text: str, rules: RuleSet, cwd: str, client: str, runner: str, bare
         findings = Findings(rules, step, os.environ)
         blocks = [match for match in findings.unreachable if match.rule.action == "block"]
         for match in findings.with_action("suggest_tool") + blocks:
-            if is_settled(match):
+            if is_unconditional(match):
                 return "", match.rule.explanation(client)
         for warning in findings.unreachable_warnings(client):
             say(warning)

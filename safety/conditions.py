@@ -6,6 +6,8 @@ from rtk.core.handover import say
 from rtk.core.process import capture
 from rtk.safety.git import stashes
 from rtk.safety.git.commands import GitCommand
+from rtk.safety.rule_file import CONDITIONS
+from rtk.safety.rules import SAVING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,11 +17,13 @@ TIME_LIMIT = 5
 
 
 def holds(rule: Rule, argv: list[str]) -> bool:
-    if rule.when not in ("has_unstaged_changes", "stash_applies_cleanly", "stash_has_rtk_backup"):
+    if rule.when == "always":
+        return True
+    if rule.when not in CONDITIONS:
         result = capture(["/bin/sh", "-c", rule.when], timeout=TIME_LIMIT)
         if result.errors == b"timed out":
             say(f"the condition of the rule {rule.name} took more than {TIME_LIMIT} s")
-            return rule.action in ("trash", "snapshot")  # a save too many does no harm
+            return rule.action in SAVING  # a save too many does no harm
         return result.status == 0
     command = GitCommand(argv)
     repository = command.repository

@@ -50,19 +50,19 @@ class Findings:
 
     def unreachable_warnings(self, client: str) -> list[str]:
         """These have to be given beforehand, if at all."""
-        warnings = [match for match in self.unreachable if match.rule.action == "warn" and is_settled(match)]
+        warnings = [match for match in self.unreachable if match.rule.action == "warn" and is_unconditional(match)]
         return [match.rule.explanation(client) for match in warnings]
 
     @property
     def needs_run(self) -> bool:
         """Whether something is left to decide or to do when the command runs."""
         return any(
-            match.rule.action in RUN_TIME or (match.rule.action != "ask" and not is_settled(match))
+            match.rule.action in RUN_TIME or (match.rule.action != "ask" and not is_unconditional(match))
             for match in self.matches
         )
 
 
-def is_settled(match: Match) -> bool:
+def is_unconditional(match: Match) -> bool:
     return match.certain and match.rule.when == "always"
 
 

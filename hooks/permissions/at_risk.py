@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import os
 from itertools import islice
 
@@ -14,12 +13,24 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
     from rtk.core.shell.words import Word
+    from rtk.hooks.draft import Draft
 
 _TRACKED_FILES_AND_REFS = ("reset", "checkout", "switch", "restore", "rm", "branch")
 _MOST_MATCHES = 500
 
 
-def paths_at_risk(step: Step, start: str) -> list[str] | None:
+def is_held(draft: Draft, step: Step) -> bool:
+    """Whether the call's checkpoint holds all that the step could destroy."""
+    from rtk.safety.checkpoint.projects import holds  # it imports SQLite
+
+    try:
+        paths = _paths_at_risk(step, draft.cwd) if draft.request.paired else None
+        return paths is not None and holds(draft.cwd, paths, draft.config, draft.env)
+    except (OSError, ValueError):
+        return False
+
+
+def _paths_at_risk(step: Step, start: str) -> list[str] | None:
     """Absolute paths, besides the tracked files and refs of the repository at `start`. None if it is not known."""
     if step.cwd is None:
         return None
@@ -54,5 +65,7 @@ def _expanded(word: Word, cwd: str) -> list[str] | None:
         return [os.path.join(cwd, word.best)]
     if word.best != word.text or any(sign in word.text for sign in ("~", "{", "**")):
         return None
+    import glob  # slow to import, and seldom needed
+
     matches = list(islice(glob.iglob(word.text, root_dir=cwd), _MOST_MATCHES))
     return [os.path.join(cwd, match) for match in matches or [word.text]] if len(matches) < _MOST_MATCHES else None

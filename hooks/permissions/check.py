@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from rtk.hooks.permissions.unwrap import grants_trust, unwrapped
+from rtk.core.shell.options import Options
+from rtk.hooks.permissions.at_risk import is_held
+from rtk.hooks.permissions.unwrap import own_commands, unwrapped
 from rtk.hooks.permissions.verdict import ASK, DENY
 
 TYPE_CHECKING = False
@@ -45,7 +47,8 @@ class PermissionCheck:
 
     def _on_typed_forms(self) -> tuple[Decision, str]:
         draft = self._draft
-        if grants_trust(draft.steps):
+        own = [words for words in own_commands(draft.steps) if not {"--help", "-h", "--list"}.intersection(words)]
+        if any(words[0] == "trust" for words in own):
             return "deny", "Trust is for the user to grant. Ask them to run `rtk trust` in their own terminal."
         if inner := unwrapped(draft.steps, draft.env):
             restrictions = {self._judge.restriction(*command) for command in inner}
@@ -55,6 +58,8 @@ class PermissionCheck:
                 return "ask", "The command inside this rtk form needs the user's approval."
         elif _is_lone_recall(draft) and not self._judge.restriction(*self._current):
             return "allow", "It prints output that the agent's own command produced."
+        if any(map(_gives_up_protection, own)):
+            return "ask", "This switches off rtk's protection, or deletes its saves in every project."
         return "", ""
 
     def may_correct(self, typed: Parsed) -> bool:
@@ -107,19 +112,11 @@ class PermissionCheck:
         """A save that would cost the user a prompt is dropped where the call's checkpoint holds the same files."""
         draft = self._draft
         steps = [step for step in draft.claimed if step in draft.only_saved]
-        if not (steps and draft.edits and draft.request.paired):
+        if not (steps and draft.edits):
             return
         if self._judge.carry(self._judge.verdict(*self._current), draft.script.edited(draft.edits), False) is not None:
             return
-        from rtk.hooks.permissions.at_risk import paths_at_risk
-        from rtk.safety.checkpoint.projects import holds  # it imports SQLite
-
-        try:
-            risks = [paths_at_risk(step, draft.cwd) for step in steps]
-            held = all(paths is not None and holds(draft.cwd, paths, draft.config, draft.env) for paths in risks)
-        except (OSError, ValueError):
-            return
-        for step in steps if held else ():
+        for step in steps if all(is_held(draft, step) for step in steps) else ():
             draft.withdraw(step)
             draft.explain("permission", f"{step.name}: left as typed, since the checkpoint holds its files")
 
@@ -140,6 +137,14 @@ class PermissionCheck:
         outcome.command = command if command != draft.request.command else None
         outcome.cwd = draft.cwd if draft.cwd != draft.request.cwd else None
         outcome.action = "rewrite" if self._differs(command) else decision
+
+
+def _gives_up_protection(words: list[str]) -> bool:
+    """No rule for `rtk undo` or `rtk config` was meant to allow these."""
+    operands = [word.lower() for word in Options(words).operands]
+    if operands[:2] == ["config", "set"] and len(operands) == 4 and operands[3] != "true":
+        return operands[2].startswith(("safety.", "hooks.enabled", "hooks.disabled_projects"))
+    return operands == ["off"] or (operands == ["undo"] and "--purge" in words)
 
 
 def _is_lone_recall(draft: Draft) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rtk.core.shell.flow import follow
+from rtk.core.shell.invocations import Invocation
 from rtk.core.shell.launchers import find_commands, layers, shell_script
 from rtk.core.shell.rtk_forms import inside_rtk, own_words
 from rtk.core.shell.syntax import parse
@@ -52,15 +53,7 @@ def _text_of(argv: list[str], step: Step) -> str:
     return " ".join(spelled.get(word) or quote(word) for word in argv)
 
 
-def grants_trust(steps: list[Step], depth: int = 0) -> bool:
-    for argv in (argv for step in steps for argv in started(step, stop=())):
-        inner = inside_rtk(argv)
-        words = own_words(argv) or []
-        if words[:1] == ["trust"] and not {"--help", "--list"}.intersection(words):
-            return True
-        at = shell_script(inner or argv)
-        text = (inner or argv)[at] if at else " ".join(map(quote, inner or []))
-        text = " ".join(argv[1:]) if argv[0] == "eval" else text
-        if "trust" in text and (depth == _MOST_NESTING or grants_trust(follow(parse(text), None, {}), depth + 1)):
-            return True
-    return False
+def own_commands(steps: list[Step]) -> list[list[str]]:
+    """The words after `rtk` of each management command, however deep it stands."""
+    invocations = (each for step in steps if step.argv for each in Invocation.of(step, {}).walk())
+    return [own_words(each.argv) or [] for each in invocations if inside_rtk(each.argv) == [] and own_words(each.argv)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from rtk.core.clients import DEFAULT, profile
+from rtk.core.clients import profile
 from rtk.core.discovery import remembered
 from rtk.core.paths import own_executable
 from rtk.core.shell.flow import follow
@@ -13,11 +13,12 @@ from rtk.core.shell.model import to_bytes
 from rtk.core.shell.rtk_forms import inside_rtk
 from rtk.core.shell.syntax import parse
 from rtk.core.shell.words import quote
+from rtk.hooks.permissions.at_risk import is_held
 from rtk.hooks.request import travels
 from rtk.hooks.stages import wrap
 from rtk.hooks.user_shell import displaced_names
 from rtk.safety.rules import RUN_TIME, SAVING, RuleSet
-from rtk.safety.survey import Findings, guard_eval, is_settled
+from rtk.safety.survey import Findings, guard_eval, is_unconditional
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,8 +66,34 @@ def apply(draft: Draft, functions: bool = False, default: bool = False) -> None:
         ):
             draft.edit(step, *edit)
             draft.guarded.add(step)
+            draft.routed[step] = [match for match in findings.unreachable if match.rule.action != "warn"]
         elif findings.needs_run and inside_rtk(step.argv) is None:
             _route(draft, step, findings, default)
+
+
+def without_rewrite(draft: Draft) -> None:
+    """For a client whose commands rtk never changes: what is left of the rules that needed an edit."""
+    outcome, unsaved = draft.outcome, []
+    for step, matches in draft.routed.items():
+        for rule in (match.rule for match in matches if match.certain):
+            message = rule.explanation(draft.request.client)
+            if rule.action in ("block", "suggest_tool", "rewrite") and outcome.decision != "deny":
+                outcome.decision = "deny"
+                outcome.reason = (
+                    f"The rule {rule.name} is decided as the command runs ({message}), and cannot reach it here. "
+                    f"Put `rtk run --` before `{step.name}`."
+                )
+                outcome.events.append(("rule", rule.name))
+            elif rule.action == "warn":
+                outcome.notes.append(message if rule.when == "always" else f"if `{rule.when}` holds: {message}")
+            elif rule.action in SAVING and not (step in draft.only_saved and is_held(draft, step)):
+                unsaved.append(step.name)
+    if unsaved:
+        outcome.notes.append(
+            f"no safety rule reaches {', '.join(dict.fromkeys(unsaved))} here, so `rtk undo` will not bring back "
+            "ignored folders, large files or paths outside the project; `rtk run -- COMMAND` saves those"
+        )
+    draft.edits.clear()
 
 
 def _functions_reach(draft: Draft, step: Step, rules: RuleSet) -> bool:
@@ -107,8 +134,8 @@ def _is_about_stash_entries(rule: Rule) -> bool:
 def _decide(draft: Draft, findings: Findings) -> None:
     outcome = draft.outcome
     for match in findings.with_action("block", "suggest_tool", "ask"):
-        asks = match.rule.action == "ask" or (match in findings.unreachable and not is_settled(match))
-        if outcome.decision != "deny" and (asks or is_settled(match)):
+        asks = match.rule.action == "ask" or (match in findings.unreachable and not is_unconditional(match))
+        if outcome.decision != "deny" and (asks or is_unconditional(match)):
             outcome.decision = "ask" if asks else "deny"
             outcome.reason = match.rule.explanation(draft.request.client)
             outcome.events.append(("rule", match.rule.name))
@@ -127,6 +154,7 @@ def _route(draft: Draft, step: Step, findings: Findings, default: bool) -> None:
         draft.watched.add(step)
         return
     draft.guarded.add(step)
+    draft.routed[step] = findings.matches
     if default and all(
         match.rule.action in SAVING and match.rule.found.scope == "built-in" for match in findings.matches
     ):
@@ -135,7 +163,7 @@ def _route(draft: Draft, step: Step, findings: Findings, default: bool) -> None:
     text, runner = draft.text.strip(), _runner(draft, step, default)
     alone = len(draft.steps) == 1 and to_bytes(text) == draft.script.source[step.words[0].start : step.words[-1].end]
     lone_rm = alone and step.argv[0] == "rm" and step.literal and "\n" not in text
-    if lone_rm and profile(draft.request.client) is DEFAULT and not default:
+    if lone_rm and profile(draft.request.client).quotes_lone_rm and not default:
         draft.edit(step, step.words[0].start, step.words[-1].end, f"{runner} -c {quote(text)}")
     else:
         draft.put_before(step, f"{runner} -- ")

@@ -9,6 +9,7 @@ import re
 
 from rtk.core.handover import say
 from rtk.core.process import capture
+from rtk.core.shell.options import Options
 from rtk.core.shell.programs import basename, subcommand_at
 from rtk.safety.copies import Copy
 from rtk.safety.git import backup_commit, objects, stashes
@@ -43,13 +44,7 @@ class GitCommand:
 
     def has(self, long: str, short: str = "") -> bool:
         """Whether an option is given, abbreviated or in a bundle as it may be."""
-        for word in self.before_paths:
-            if word.startswith("--"):
-                if long.startswith(word.partition("=")[0]):
-                    return True
-            elif short and word.startswith("-") and short in re.split("[es]", word)[0]:  # -e and -s take a value
-                return True
-        return False
+        return Options(self.before_paths, "-e -s", abbreviated=long).has(f"{long} -{short}" if short else long)
 
     @property
     def operands(self) -> list[str]:

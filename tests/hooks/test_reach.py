@@ -113,6 +113,31 @@ def test_a_save_costs_a_prompt_only_where_the_checkpoint_would_miss_something(pr
     assert [command for command in held + missed if changes(command)] == missed
 
 
+def test_a_rule_that_needs_an_edit_where_no_command_is_changed(project, home):
+    write_rule(home / ".config/rtk", "late", "patterns: [touch]\naction: block\nwhen: test -e flag")
+    write_rule(home / ".config/rtk", "careful", "patterns: [date]\naction: warn", "mind the zone")
+    ok("mkdir -p node_modules/x; touch a")
+
+    def outcome(command):
+        request = Request(command, Caller(dict(os.environ), str(project), 0), "copilot", str(project), str(project))
+        request.paired = True
+        made = decide(request, client_named("copilot").judge, "default")
+        assert made.command is None
+        return made.decision, " ".join(made.notes) or made.reason
+
+    assert outcome("date") == ("", "mind the zone")
+    assert outcome("rm a") == outcome("rtk run -- touch b") == ("", "")
+    assert "will not bring back" in outcome("rm -r node_modules")[1]
+    assert outcome("touch b")[0] == "deny"
+
+
+def test_the_agent_must_ask_before_it_gives_up_protection():
+    asked = ["rtk off", "rtk -v off -g", "sh -c 'rtk undo --purge'", "rtk config set safety.checkpoints false"]
+    unasked = ["rtk on", "rtk off --help", "rtk undo --purge abcdefg", "rtk config set safety.checkpoints true"]
+    replies = {command: hook(command).get("hookSpecificOutput", {}) for command in asked + unasked}
+    assert [command for command, reply in replies.items() if reply.get("permissionDecision") == "ask"] == asked
+
+
 @pytest.mark.parametrize(
     "words",
     ["-O2 . -name '*.o' -delete", "-P -O3 -- d -delete", ". -name '*.o' -delete -print", ". -empty -delete -print0",
