@@ -129,8 +129,6 @@ class Copy:
                         os.rename(self.path, self.saved)
         return True
 
-    settle = keep_if_changed
-
     def forget(self) -> None:
         self._journal.cancel(self._entry)
         with contextlib.suppress(OSError):  # pruning takes what is left

@@ -14,7 +14,7 @@ import click
 from rtk.core import ledger
 from rtk.core.config import Config
 from rtk.core.files import Locked
-from rtk.core.paths import working_dir
+from rtk.core.paths import inside, working_dir
 from rtk.safety import prune, stores
 from rtk.safety.journal import CannotSave
 from rtk.safety.records import paths_of
@@ -94,8 +94,9 @@ class _Session:
         return Plan(call, self._undos, self._scratch, self._only)
 
     def _named(self, subjects: Iterable[str], most: int = _MOST_NAMED) -> str:
-        names = [_printable(subject.removeprefix(self._history.cwd + "/")) for subject in dict.fromkeys(subjects)]
-        return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+        names, history = list(dict.fromkeys(subjects)), self._history
+        shown = (os.path.relpath(name, history.cwd) if inside(name, history.root) else name for name in names[:most])
+        return _printable(", ".join(shown)) + (f" and {len(names) - most} more" if len(names) > most else "")
 
     def purge(self) -> None:
         history = self._history

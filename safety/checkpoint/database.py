@@ -154,6 +154,11 @@ class Database:
             )
         ]
 
+    def changed_before(self, row: Change, first: int) -> bool:
+        """Whether the path had changed already, after the change `first`."""
+        query = "SELECT 1 FROM changes WHERE id > ? AND id < ? AND path = ?"
+        return bool(self._one(query, first, row.id, os.fsencode(row.path)))
+
     def begin_call(self, key: str, session: str, details: Mapping[str, object], now: float) -> None:
         row = (key, session, json.dumps(details, separators=(",", ":")), now, self.latest)
         self._sql.execute("INSERT INTO calls VALUES (?, ?, ?, ?, ?, NULL, NULL, 'open')", row)

@@ -86,19 +86,25 @@ class Stretch:
         if call.outcome == "denied" or (call.writes.complete and not named):
             return "other"
         self.overlaps.update(rival.key for rival in rivals)
-        naming = [rival for rival in rivals if self._names(rival, row)]
+        naming = [rival for rival in rivals if self._names(rival, row) and not self._may_be_over(rival, row)]
         long_after = call.outcome != "finished" and row.time > call.started + LONGEST_CALL
         if (naming and not named) or (long_after and rivals):
             return "other"
         if rival := next(iter(naming if named else rivals), None):
             self.unsure[row.path] = f"call {rival.key} ran at the same time, and may have changed it"
-        elif call.outcome == "background" and row.time > (call.ended or 0) and not (named and call.writes.complete):
+        elif call.outcome == "background" and row.time > (call.ended or 0) and not call.writes.complete:
             self.unsure[row.path] = "it changed while the call ran in the background"
+        elif self._may_be_over(call, row):
+            self.unsure[row.path] = "it changed again while the call may have been running in the background"
         elif long_after:
             self.unsure[row.path] = "it changed long after the call, which never reported its end"
         else:
             return "own"
         return "unsure"
+
+    def _may_be_over(self, call: CallRow, row: Change) -> bool:
+        """Nothing tells when a background job ends, so only its first write to a path is surely its own."""
+        return call.outcome == "background" and self.database.changed_before(row, call.first)
 
     def _was_saved(self, path: str) -> bool:
         while path and path not in self._saved:

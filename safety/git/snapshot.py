@@ -116,8 +116,6 @@ class Snapshot:
         with contextlib.suppress(CannotSave, OSError):  # the command has run; all that was saved then stays
             self._keep_changes(verb, worktree_only_changes)
 
-    settle = keep_if_changed
-
     def _keep_changes(self, verb: str, worktree_only_changes: bool) -> None:
         repository, journal = self._repository, self._journal
         lost = [copy for copy in self._copies if copy.keep_if_changed()]

@@ -92,8 +92,6 @@ class StashSave:
         elif self._entry:
             self._journal.cancel(self._entry)
 
-    settle = keep_if_changed
-
 
 def restore(
     repository: Repository, before: list[Stash], dropped: list[Stash], added: list[Stash], journal: Journal

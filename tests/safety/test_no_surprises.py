@@ -181,6 +181,17 @@ def test_edits_beside_a_background_job_are_not_taken_for_its_work():
     assert ok("cat a") == "edit\n"
 
 
+def test_a_background_job_has_its_first_write_and_no_certain_claim_on_later_ones():
+    job = Call("(sleep 1; echo job > b) &").end()
+    pending = Call(SCRIPT).run()
+    ok("echo job > b")
+    pending.end()
+    undo()
+    assert ok("cat a b") == "one\njob\n"
+    call("echo 'echo script > b' | sh")
+    assert f"call {job.key} ran at the same time" in undo(status=1)
+
+
 def test_an_undo_within_a_call_is_no_change_of_that_call():
     call("echo two > b")
     call(SCRIPT)
