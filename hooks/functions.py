@@ -12,8 +12,7 @@ from rtk.core.paths import own_executable
 from rtk.core.shell.launchers import LAUNCHERS
 from rtk.core.shell.words import is_plain, quote
 from rtk.filters.table import TOOLS
-from rtk.safety.rules import RuleSet
-from rtk.safety.survey import RUN_TIME
+from rtk.safety.rules import RUN_TIME, RuleSet
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -44,7 +44,9 @@ def decide(
     functions = prelude and bool(_try_stage(draft, "rules", prepare_shell))
     rules.apply(draft, functions=functions, default=style == "default")
     _try_stage(draft, "wrap", lambda draft: typed.apply(draft, functions))
-    if not may_edit:
+    if not may_edit and style == "default":
+        rules.without_rewrite(draft)
+    elif not may_edit:
         draft.edits.clear()
     elif style != "default":
         _try_stage(draft, "wrap", wrap.apply)
