@@ -7,7 +7,7 @@ from rtk.core.shell.invocations import Invocation
 from rtk.core.shell.rtk_forms import inside_rtk
 from rtk.core.shell.syntax import parse
 from rtk.core.shell.words import quote
-from rtk.safety.rules import RUN_TIME as RUN_TIME
+from rtk.safety.rules import RUN_TIME
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
