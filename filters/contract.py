@@ -127,6 +127,14 @@ class Run:
         self.ignored = ignored  # which of these paths git ignores
         self._prefix = cwd.rstrip("/") + "/" if cwd.strip("/") else "\0"
 
+    def child(self, cwd: str | None = None, recorded: bool = True) -> Run:
+        """A run for one stretch of this one's output. If `recorded`, what is parsed in it counts as this one's."""
+        child = Run(self.cwd if cwd is None else cwd, self.keep, self.ignored)
+        child.limit, child.partial, child.repeated = self.limit, self.partial, self.repeated
+        if recorded:
+            child.spent, child.tests, child.diagnostics = self.spent, self.tests, self.diagnostics
+        return child
+
     def relative(self, path: str) -> str:
         """A path inside the working directory without that prefix; any other stays as it is."""
         return path.removeprefix(self._prefix).removeprefix("./")

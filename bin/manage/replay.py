@@ -10,6 +10,7 @@ import click
 
 from rtk.core.clients import DEFAULT, profile
 from rtk.hooks.after import review
+from rtk.hooks.exit_trap import is_failure
 from rtk.hooks.finished import Finished
 from rtk.hooks.request import Caller, Request
 
@@ -20,7 +21,8 @@ def recorded(command: str, cwd: str | None, status: int | None, output: str, cli
     """The call as the client's hooks would have got it."""
     folder = cwd or ""
     request = Request(command, Caller(os.environ, folder, 0), client, folder, folder)
-    call = Finished(request, status, output, profile(client).limit_for(status))
+    call = Finished(request, status, output, 0)
+    call.limit = profile(client).limit_for(status if is_failure(call) else 0)
     call.recorded = True
     return call
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 
 from rtk.core.shell.options import Options
 from rtk.filters.contract import Filter, Run
@@ -26,17 +27,19 @@ def select(call: Call) -> Filter | None:
     words = Options(call.args, _VALUED)
     if words.unknown(_KNOWN) or words.forces_colour or "" in words.values("--color"):
         return None
-    if os.environ.get("QUOTING_STYLE", "literal") != "literal" or os.environ.get("CLICOLOR_FORCE"):
+    env: Mapping[str, str] = {} if call.finished else os.environ  # after a call, this process has its own
+    if env.get("QUOTING_STYLE", "literal") != "literal" or env.get("CLICOLOR_FORCE"):
         return None
-    styles = words.values("--time-style") or [os.environ.get("TIME_STYLE", "")]
+    styles = words.values("--time-style") or [env.get("TIME_STYLE", "")]
     if words.has(_LONG) and "+" in styles[-1]:  # nothing tells where such a date ends and the name starts
         return None
-    return budgeted(lambda run: Listing(run, words), data=False)
+    return budgeted(lambda run: Listing(run, words, call.finished), data=False)
 
 
 class Listing(Budgeted):
-    def __init__(self, run: Run, words: Options) -> None:
+    def __init__(self, run: Run, words: Options, may_be_quoted: bool = False) -> None:
         super().__init__(run, words.operands)
+        self._may_be_quoted = may_be_quoted  # by QUOTING_STYLE or an alias
         self._long = None
         if words.has(_LONG):
             by_size = words.has("-S") or "size" in words.values("--sort")
@@ -50,6 +53,8 @@ class Listing(Budgeted):
         self._after_gap = True
 
     def blocks(self, lines: list[str]) -> list[Block]:
+        if self._may_be_quoted and any(line.endswith(("'", '"')) for line in lines):
+            return [Block(lines)]
         sections: list[tuple[str, list[str]]] = [(self._folder, [])]
         complaints = []
         for line in lines:

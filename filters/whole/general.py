@@ -10,6 +10,8 @@ _OVERWRITTEN = Pattern(r"(?m)^[^\r\n]*\r[^\n]+")
 _PROGRESS = Pattern(r"\d ?%|^\s*$|^\s*[⠀-⣿|/\\-]\s|\d ?/ ?\d")
 _NUMBERS = Pattern(r"[\d.,\s]+")
 _PADDING = Pattern(r"(?m)^ +(?=\d+\t)")
+_RELATIVE = Pattern(r"(?<![\w./])\./(\w[\w./-]{0,200})")
+_MOST_COMPARED = 20
 _LEAST_GAIN = 60  # characters; for less, output is better left as the tool wrote it
 _SHORTEST_FOLDER = 8
 _AT_ONCE = 1 << 20
@@ -68,8 +70,10 @@ def relative_paths(text: str, folder: str) -> str:
     times = text.count(prefix) if len(prefix) >= _SHORTEST_FOLDER else 0
     if times < 2 or times * (len(prefix) - 2) < _LEAST_GAIN:  # a single path may be the very answer
         return text
+    if any(prefix + name in text for name in dict.fromkeys(_RELATIVE.findall(text[:_AT_ONCE])[:_MOST_COMPARED])):
+        return text  # the two spellings of one path are being told apart
     text = f"\n{text}"
-    for before in "\n \t([\"'":
+    for before in ("\n", " ", "\t", "(", "[", 'File "'):  # in any other quotes, a path is a value
         text = text.replace(before + prefix, f"{before}./")
     return text[1:]
 

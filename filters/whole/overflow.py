@@ -8,6 +8,7 @@ from itertools import pairwise
 from rtk.filters.channel import encode
 from rtk.filters.contract import Run, pointer
 from rtk.filters.files import left_out
+from rtk.filters.shapes.fit import fair_shares
 from rtk.filters.whole.markers import marker, places
 from rtk.filters.whole.programs import Kind
 
@@ -28,11 +29,7 @@ _ANY_DIGIT = str.maketrans("", "", "0123456789")
 
 def fitted(parts: list[Part], run: Run) -> str:
     """The parts within `run.limit`. Short ones stay whole, and the others share what is left."""
-    room = run.limit
-    shares = [0] * len(parts)
-    for done, at in enumerate(sorted(range(len(parts)), key=lambda at: len(parts[at][1]))):
-        shares[at] = min(len(parts[at][1]), room // (len(parts) - done))
-        room -= shares[at]
+    shares = fair_shares([len(text) for _, text in parts], run.limit)
     if any(share < min(len(text), 3 * _FOR_POINTERS) for share, (_, text) in zip(shares, parts, strict=True)):
         return _log("".join(text for _, text in parts), run.limit - _FOR_POINTERS, run)
     return "".join(_fit(source, text, share, run) for share, (source, text) in zip(shares, parts, strict=True))

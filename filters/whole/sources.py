@@ -124,7 +124,7 @@ class _Reader:
         if self._settings.leaves_raw(step) and programs.kind_of(step.name, []) not in (Kind.SILENT, Kind.ECHO):
             found = [Source(Kind.RAW, step)]
         else:
-            found = self._program(step, step.argv)
+            found = self._program(step, _with_known_program(step))
         if found and found[0].kind is Kind.ECHO and self._echoes_text(step):
             found.append(Source(Kind.TEXT, step))
         later = {each.command.joiner for each in self.visible[self.visible.index(step) + 1 :]}
@@ -149,6 +149,8 @@ class _Reader:
     def _program(self, step: Step, argv: list[str]) -> list[Source]:
         if (inner := inside_rtk(argv)) is not None:
             return self._program(step, inner) if inner and argv[1:2] == ["run"] else [Source(Kind.RAW, step)]
+        if argv[0].strip('"')[:1] in ("$", "`") and "/" not in argv[0]:  # it may be `cat` as well as anything
+            return [Source(Kind.EXACT, step, label="(variable)")]
         if at := shell_script(argv):
             return self._shell(step, argv[at])
         name, args = program_name(argv[0]), argv[1:]
@@ -190,6 +192,12 @@ class _Reader:
         for source in found:
             source.looped |= bool(step.command.within & {"loop", "function"})
         return found
+
+
+def _with_known_program(step: Step) -> list[str]:
+    """`$RUN -q` after `RUN="uv run pytest"`."""
+    value = step.variables.get(step.argv[0].strip('"${}')) if step.words[0].value is None else None
+    return [*value.split(), *step.argv[1:]] if value and value.strip() else step.argv
 
 
 def _within(found: list[Source]) -> frozenset[str]:

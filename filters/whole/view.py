@@ -1,4 +1,4 @@
-"""From a finished call to what the model sees. It starts nothing, and reads no file of the project."""
+"""From a finished call to what the model sees. It starts nothing, and shows nothing that the call did not print."""
 
 from __future__ import annotations
 
@@ -57,9 +57,11 @@ def _condensed_parts(parts: list[Part], status: int | None, run: Run, strict: bo
     one_folder = len({source.cwd for source, _ in parts if source.kind is Kind.TOOL}) == 1  # or `./` is ambiguous
     result = []
     for at, (source, text) in enumerate(parts):
+        earlier = len(run.tests)
         if not _is_better_ungrouped(source, text, parts[at + 1][1] if at + 1 < len(parts) else ""):
             text = _condensed(source, text, status, run, strict)
-        if one_folder and source.prints_messages:
+        has_values = any(each.failures for each in run.tests[earlier:])  # a path there may be what a test compared
+        if one_folder and source.prints_messages and not has_values:
             text = general.relative_paths(text, source.cwd)
         result.append((source, text))
     return result
@@ -81,8 +83,8 @@ def _condensed(source: Source, text: str, status: int | None, whole: Run, strict
         return without_colour(text)
     if source.kind is not Kind.TOOL or source.filter is None:
         return general.without_padding(text) if source.numbered and source.kind is not Kind.RAW else text
-    run = Run(source.cwd, whole.keep, lambda paths: _ignored(source.cwd, paths, whole))
-    run.limit, run.spent, run.tests, run.diagnostics = whole.limit, whole.spent, whole.tests, whole.diagnostics
+    run = whole.child(source.cwd)
+    run.ignored = lambda paths: _ignored(source.cwd, paths, whole)
     complete = text.count("\n") + _TRIMMED < source.whole_below
     run.repeated = source.repeated
     run.partial = (source.partial and not complete) or _CLIENTS_CUT in text

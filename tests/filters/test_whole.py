@@ -61,6 +61,7 @@ def report(project, _report):
         f"({RUN} || true) 2>&1 | head -80",
         f"if true; then {RUN}; fi",
         f"echo y | {RUN}",
+        "PY='uv run python'; $PY -m unittest -v",
         f"{RUN}; grep -q x a.txt && cat a | grep -q y",
         "./scripts/check",
         "rtk run -c './scripts/check'",
@@ -94,6 +95,8 @@ def test_a_tool_is_found_behind_what_surrounds_it(report, command):
         f"{RUN} 2>&1 | grep -e ''",
         f"{RUN} 2>&1 | awk 1",
         "cat run.txt | ./filter",
+        "C=cat; $C run.txt",
+        '"$PAGER" run.txt',
         "./tool --json",
         "rtk recall k3f9a | head -99",
         f"rtk {RUN}",
@@ -257,6 +260,20 @@ def test_where_the_end_may_count_it_survives(project, command):
     output = "".join(f"line {n}\n" for n in range(9000))
     shown = finished(command, output).shown
     assert len(shown) <= 30_000 and shown.startswith("line 0\n") and "\nline 8999\n" in shown
+
+
+def test_a_path_that_is_a_value_stays_absolute(project):
+    body = "self.assertEqual(' '.join(map(os.path.abspath, 'abcd')), 'other')"
+    Path("test_it.py").write_text(f"import os, unittest\nclass T(unittest.TestCase):\n  def test(self): {body}\n")
+    assert f" {project}/b {project}/c" in seen("python -m unittest").shown
+    for output in (f"got {project}/a\nwant ./a\n" * 4, f"['{project}/a', '{project}/b',\n '{project}/c']\n"):
+        assert finished("./job", output).shown == output
+
+
+def test_names_that_ls_has_quoted_are_not_quoted_again(project):
+    ok("touch 'a b' c d")
+    call = seen("QUOTING_STYLE=shell ls")
+    assert call.shown == call.output
 
 
 def test_an_inline_scripts_values_stay(project):
