@@ -190,16 +190,17 @@ def _explain_process(options: argparse.Namespace) -> NoReturn:
 
 def _explain_dumps(options: argparse.Namespace) -> NoReturn:
     from rtk.core.gdb import dumps
+    from rtk.hooks.crashes.store import keep_dump
 
     names = dumps.naming()
-    found = dumps.written_since(options.dumps_since, options.program, names) if names else []
+    found = dumps.written_since(options.dumps_since, os.getppid(), options.program, names) if names else []
     try:
         for dump in found:
             _reporter(False, 1).dumped(dump)
     finally:
         for dump in () if options.keep else found:
             with contextlib.suppress(OSError):
-                os.unlink(dump.path)
+                _reporter(False, 1).note(f"the dump is kept for an hour as {keep_dump(dump.path, os.environ)}")
     if found:
         _reporter(False, 1).finish()
     end(0)

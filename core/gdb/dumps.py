@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 NEAR, FAR = 300, 3000
 """How many folders are searched around every call, and after one that has failed."""
 _NO_PROGRAM_RUNS_IN = frozenset("node_modules venv site-packages __pycache__ CMakeFiles incremental".split())
+_SANDBOX_SESSIONS = 9  # a sandbox numbers its processes from 1
 _CLOCK_STEP = 0.02  # a file's time can lag behind the clock by this much
 
 
@@ -79,8 +80,19 @@ def walk(roots: Iterable[str], name: str, reach: int) -> Iterator[tuple[str, lis
             seen.update(below)
 
 
-def written_since(start: float, roots: Iterable[str], names: Naming, reach: int = FAR, pid: int = 0) -> list[CoreFile]:
-    """Oldest first. A dump from a session that is still going, and is not that of `pid`, is someone else's."""
+def newest_pid() -> int:
+    """The number of the process that the system started last."""
+    with open("/proc/loadavg") as file:
+        return int(file.read().split()[-1])
+
+
+def written_since(
+    start: float, first_pid: int, roots: Iterable[str], names: Naming, reach: int = FAR, pid: int = 0
+) -> list[CoreFile]:
+    """Oldest first, of processes that started after `first_pid`: a call may also copy or unpack an old dump.
+
+    A dump from a session that is still going, and is not that of `pid`, is someone else's.
+    """
     folders = walk([names.folder], names.name, 0) if names.folder else walk(roots, names.name, reach)
     paths = {os.path.realpath(path) for _, files in folders for path in files if not os.path.islink(path)}
     if not paths:
@@ -90,14 +102,20 @@ def written_since(start: float, roots: Iterable[str], names: Naming, reach: int 
     found = [
         dump
         for dump in map(core_file.read, paths)
-        if dump and dump.time >= start - _CLOCK_STEP and dump.owner == os.geteuid()
+        if dump and dump.time >= start - _CLOCK_STEP and dump.owner == os.geteuid() and _is_new(dump, first_pid)
     ]
     return sorted((dump for dump in found if not _is_foreign(dump.session, pid)), key=lambda dump: dump.time)
 
 
+def _is_new(dump: CoreFile, first: int) -> bool:
+    """Process numbers wrap around. Seen from outside a sandbox, those inside it tell nothing."""
+    last = newest_pid()
+    between = first < dump.pid <= last if first <= last else not last < dump.pid <= first
+    return between or dump.session <= _SANDBOX_SESSIONS
+
+
 def _is_foreign(session: int, pid: int) -> bool:
-    """Seen from outside, the small numbers of a sandbox's processes would be taken for the system's own."""
     try:
-        return session > 9 and os.getsid(session) == session != os.getsid(pid)
+        return session > _SANDBOX_SESSIONS and os.getsid(session) == session != os.getsid(pid)
     except OSError:
         return False

@@ -11,9 +11,7 @@ class Task:
 
     def __init__(self, outer: Run) -> None:
         self._outer = outer
-        self.run = Run(outer.cwd, outer.keep)
-        self.run.partial, self.run.limit = outer.partial, outer.limit
-        self.run.tests, self.run.diagnostics = outer.tests, outer.diagnostics
+        self.run = outer.child()
         self._lines = Lines([])
         self._engine = Engine(Filter(by_shape=True), self.run, self._lines)
         self.add = self._lines.buffer.append

@@ -10,10 +10,12 @@ from __future__ import annotations
 import contextlib
 import os
 import time
-from binascii import crc32
 
+from rtk.core import spool
 from rtk.core.files import write_atomically
+from rtk.core.gdb import dumps
 from rtk.core.paths import data_dir, private_dir
+from rtk.hooks.marks import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,10 +27,6 @@ _JUST_NOW = 600
 _MOST_DUMPS = 3
 
 
-def _key(text: str) -> str:
-    return f"{crc32(text.encode(errors='replace')):08x}"
-
-
 def _setup_path(cwd: str, env: Mapping[str, str]) -> str:
     return f"{data_dir(env)}/{FOLDER}/next{cwd.replace('/', '%')}"
 
@@ -38,40 +36,43 @@ def put_setup(cwd: str, env: Mapping[str, str], call: str, script: str, removes_
     with contextlib.suppress(OSError):
         if script:
             private_dir(FOLDER, env)
-            text = f"# {_key(call)} {removes_dumps:d}\n{script}"
+            text = f"# {digest(call)} {dumps.newest_pid() if removes_dumps else 0}\n{script}"
             write_atomically(_setup_path(cwd, env), os.fsencode(text), 0o600, durable=False)
         else:
             os.unlink(_setup_path(cwd, env))
 
 
-def take_setup(cwd: str, env: Mapping[str, str], call: str) -> float | None:
-    """Remove this call's script. If dumps were switched on for it, returns since when."""
+def take_setup(cwd: str, env: Mapping[str, str], call: str) -> tuple[float, int] | None:
+    """Remove this call's script. If dumps were switched on for it, returns since when, and after which process."""
     path = _setup_path(cwd, env)
     with contextlib.suppress(OSError), open(path, "rb") as file:
         words = file.readline(100).split()
-        if words[1:2] == [_key(call).encode()]:
+        if words[1:2] == [digest(call).encode()]:
             os.unlink(path)
-            return os.fstat(file.fileno()).st_mtime if words[2:] == [b"1"] else None
+            return (os.fstat(file.fileno()).st_mtime, int(words[2])) if words[2] != b"0" else None
     return None
 
 
 def note_crash(program: str, env: Mapping[str, str]) -> None:
     folder = private_dir(FOLDER, env)
-    write_atomically(f"{folder}/crashed-{_key(program)}", b"", 0o600, durable=False)
+    write_atomically(f"{folder}/crashed-{digest(program)}", b"", 0o600, durable=False)
     _prune(folder)
 
 
 def has_just_crashed(program: str, env: Mapping[str, str]) -> bool:
     try:
-        return time.time() - os.stat(f"{data_dir(env)}/{FOLDER}/crashed-{_key(program)}").st_mtime < _JUST_NOW
+        return time.time() - os.stat(f"{data_dir(env)}/{FOLDER}/crashed-{digest(program)}").st_mtime < _JUST_NOW
     except OSError:
         return False
 
 
 def keep_dump(path: str, env: Mapping[str, str]) -> str:
+    """Moved and not deleted, since a script may have asked for it."""
     import shutil
 
-    folder = private_dir(FOLDER, env)
+    folder = f"{data_dir(env)}/{FOLDER}"
+    if not os.access(folder, os.W_OK):  # in a sandbox
+        os.makedirs(folder := f"{spool.writable(env)}/crashes", exist_ok=True)
     kept = f"{folder}/{os.urandom(3).hex()}.core"
     shutil.move(path, kept)
     _prune(folder)

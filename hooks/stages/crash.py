@@ -38,7 +38,7 @@ def _has_gdb(call: Finished) -> bool:
     return call.recorded or (os.path.isdir("/proc/self") and which("gdb", call.env.get("PATH", "")) is not None)
 
 
-def _move_dumps(call: Finished, found: Sequence[Step], since: float) -> bool:
+def _move_dumps(call: Finished, found: Sequence[Step], since: tuple[float, int]) -> bool:
     """Those that the exit trap has missed. Reading them with gdb is for the agent, inside its sandbox."""
     from rtk.core.gdb import dumps
     from rtk.hooks.crashes import setup
@@ -46,7 +46,7 @@ def _move_dumps(call: Finished, found: Sequence[Step], since: float) -> bool:
     names, folders = dumps.naming(), setup.roots(found, call.request.cwd, call.env)
     suspicious = call.status or signs.in_output(call.output)
     reach = (dumps.FAR if suspicious else dumps.NEAR) if setup.may_move(found, call.steps, call.env) else 0
-    left = dumps.written_since(since, folders, names, reach, call.request.caller.pid) if names else []
+    left = dumps.written_since(*since, folders, names, reach, call.request.caller.pid) if names else []
     kept = [store.keep_dump(dump.path, call.env) for dump in left]
     if left:
         program, name = os.path.basename(left[-1].program), signs.SIGNALS.get(left[-1].signal, "a signal")

@@ -94,6 +94,10 @@ def test_a_dump_that_the_agent_asked_for_stays_and_one_that_the_trap_missed_is_m
     assert "crashes.c:19" in call(re.search(r"`(rtk gdb [^`]*)` shows where", said)[1])[1]
     call("ulimit -c unlimited; ./box")
     assert len(dumps_left()) == bool(KERNEL and not KERNEL.folder)
+    for dump in dumps_left():  # one that a script only fetches is no crash of this call
+        dump.rename("../old")
+        program(".", "fetch.sh", f"cp ../old {dump}")
+        assert "SIG" not in call("./fetch.sh")[1] and dump.exists()
 
 
 @pytest.mark.usefixtures("no_dumps")
