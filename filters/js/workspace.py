@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
-from rtk.filters.contract import Lines, Pattern, Run
+from rtk.filters.contract import Lines, Pattern
 from rtk.filters.tasks.prefixed import Prefixed
 from rtk.filters.tasks.task import Task
 
@@ -25,8 +25,7 @@ class Workspace(Prefixed):
     def task(self, name: str) -> Task:
         """A script runs in its package's folder."""
         if name not in self._tasks:
-            package = Run(os.path.normpath(os.path.join(self.run.cwd, name.partition(" ")[0])), self.run.keep)
-            package.partial, package.limit = self.run.partial, self.run.limit // 2  # others may fail too
-            package.tests, package.diagnostics = self.run.tests, self.run.diagnostics
+            package = self.run.child(os.path.normpath(os.path.join(self.run.cwd, name.partition(" ")[0])))
+            package.limit //= 2  # others may fail too
             self._tasks[name] = Task(package)
         return self._tasks[name]

@@ -8,8 +8,8 @@ from rtk.filters.engine import Engine
 
 def condensed(chosen: Filter, text: list[str], run: Run) -> list[str]:
     """The stretch gets a run of its own, so that what is found in it is neither recorded nor paid for twice."""
-    inner = Run(run.cwd, run.keep)
-    inner.ended, inner.partial, inner.limit = True, run.partial, run.limit
+    inner = run.child(recorded=False)
+    inner.ended = True
     engine = Engine(chosen, inner, Lines(text))
     engine.advance()
     engine.finish()
