@@ -12,6 +12,10 @@ from rtk.safety.journal import CannotSave, Journal
 from rtk.safety.stores import same_mount
 from rtk.safety.trash import put_away
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rtk.safety.journal import FileKind
+
 
 def clone(source: str, target: str, link: bool) -> None:
     """With `link`, files are hard links where they can be, which serves if the originals are only unlinked."""
@@ -99,7 +103,7 @@ def _signature(path: str, linked: bool) -> tuple[int, int] | None:
 class Copy:
     """A save made before a command. `kind` is `copied`, or `overwritten` where the command writes into the file."""
 
-    def __init__(self, path: str, journal: Journal, link: bool, kind: str = "copied") -> None:
+    def __init__(self, path: str, journal: Journal, link: bool, kind: FileKind = "copied") -> None:
         self.path, self._journal, self._linked = path, journal, link
         self._before = _signature(path, link)
         self.saved = ""

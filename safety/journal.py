@@ -16,14 +16,19 @@ from rtk.safety import call, project, stores
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
-    from typing import Any
+    from typing import Any, Literal
 
     Entry = dict[str, Any]
+    FileKind = Literal["removed", "copied", "overwritten", "created", "moved", "mode"]
+    GitKind = Literal["git", "refs", "index", "stashes", "backup"]
+    NoteKind = Literal[
+        "command", "cancel", "amend", "overwrote", "finished", "announced", "undoing", "undone", "objects"
+    ]
 
 NOTES = frozenset("command cancel amend overwrote finished announced undoing undone objects".split())
 """Kinds of entries that are no step to take back."""
 
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 class CannotSave(Exception):
@@ -90,15 +95,15 @@ class Journal:
                 return
             except OSError as error:
                 problem = f"{store}: {error.strerror}"
-                if error.errno in _NO_ROOM:  # scattering saves would hide that
+                if error.errno in _DISK_FULL:  # scattering saves would hide that
                     break
         raise CannotSave(f"the undo record cannot be written ({problem})")
 
-    def add(self, kind: str, **fields: object) -> str:
+    def add(self, kind: FileKind | GitKind | NoteKind, **fields: object) -> str:
         """Returns the entry's own ID."""
         return self.add_all(kind, [fields])[0]
 
-    def add_all(self, kind: str, rows: Sequence[Entry]) -> list[str]:
+    def add_all(self, kind: FileKind | GitKind | NoteKind, rows: Sequence[Entry]) -> list[str]:
         self.open()
         entries = [{"kind": kind, "id": os.urandom(6).hex(), **fields} for fields in rows]
         try:

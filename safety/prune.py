@@ -108,10 +108,11 @@ class Pruning:
 
         with contextlib.suppress(OSError, sqlite3.Error), contextlib.ExitStack() as stack:
             databases = [stack.enter_context(contextlib.closing(each)) for each in self._databases()]
+            stores.delete_damaged(self._oldest, self._env)
             saves = self._saves(databases)
             self._delete({key for key, save in saves.items() if save.time < self._oldest}, saves, databases)
             if self._total(saves) > self._limit:
-                self._make_room(saves, databases)
+                self._shrink(saves, databases)
             with open(_tally(self._home), "w") as tally, open(f"{self._home}/pruned", "w") as stamp:
                 tally.write(f"{sum(self.size(save.record) for save in saves.values() if save.record)}\n")
                 stamp.write(str(self._total(saves)))
@@ -129,8 +130,8 @@ class Pruning:
                 used = max((call.started for call in database.calls()), default=os.path.getmtime(database.file))
             except sqlite3.OperationalError:  # busy, or being made just now
                 continue
-            except sqlite3.DatabaseError:  # damaged
-                stores.delete_checkpoints(name, self._env)
+            except sqlite3.DatabaseError:
+                stores.set_aside(name, self._env)
                 continue
             if used < self._oldest:
                 database.close()
@@ -154,7 +155,7 @@ class Pruning:
         in_records = sum(self.size(save.record) for save in saves.values() if save.record)
         return in_records + disk_use([stores.checkpoints(self._env)])
 
-    def _make_room(self, saves: dict[str, _Save], databases: list[Database]) -> None:
+    def _shrink(self, saves: dict[str, _Save], databases: list[Database]) -> None:
         copies = 0  # of the projects as they are
         for save in saves.values():
             save.size = self.size(save.record) if save.record else 0
@@ -172,12 +173,12 @@ class Pruning:
         by_age = sorted((key for key in saves if saves[key].size), key=lambda key: saves[key].time)
         newest = saves[by_age.pop()].size if by_age else 0
         excess = sum(saves[key].size for key in by_age) - max(self._limit * _FILLED - copies - newest, self._limit / 10)
-        doomed = set()
+        dropped = set()
         for key in sorted(by_age, key=lambda key: saves[key].size < self._limit * _HUGE):
             if excess > 0:
-                doomed.add(key)
+                dropped.add(key)
                 excess -= saves[key].size
-        self._delete(doomed, saves, databases)
+        self._delete(dropped, saves, databases)
 
     def _delete(self, keys: set[str], saves: dict[str, _Save], databases: list[Database]) -> None:
         for database in databases:

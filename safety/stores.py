@@ -36,6 +36,20 @@ def delete_checkpoints(name: str, env: Mapping[str, str]) -> None:
             os.unlink(f"{checkpoints(env)}/{name}{suffix}")
 
 
+def set_aside(name: str, env: Mapping[str, str]) -> None:
+    """A damaged database may still hold work, so it stays until it is old."""
+    with contextlib.suppress(OSError):
+        os.rename(f"{checkpoints(env)}/{name}.db", f"{checkpoints(env)}/{name}.damaged")
+    delete_checkpoints(name, env)
+
+
+def delete_damaged(older_than: float, env: Mapping[str, str]) -> None:
+    with contextlib.suppress(OSError), os.scandir(checkpoints(env)) as entries:
+        for entry in entries:
+            if entry.name.endswith(".damaged") and entry.stat().st_mtime < older_than:
+                os.unlink(entry)
+
+
 def candidates(cwd: str) -> Iterator[str]:
     """Where to save, best first."""
     yield main()

@@ -34,7 +34,7 @@ _READERS_UNLESS = {  # a word that matches makes it write, or start another prog
     "sort": r"-[a-zA-Z]*o.*|--o.*|--compress.*",
     "tree": r"-[a-zA-Z]*[oR].*",
     "awk": r"-[fiEl].*|--.*|.*(print.*[>|]|system|getline).*",
-    "sed": r"-[a-zA-Z]*[iIf].*|--(i|file).*|(.*[^a-zA-Z\\-])?[gpIi]*[wWe]([\s;}].*)?",
+    "sed": r"-[a-zA-Z]*[iIf].*|--(i|file).*|(-[a-z]*e|.*[^a-zA-Z\\-])?[gpIi]*[wWe]([\s;}].*)?",
     "command": r"(?!-[vV]$)-.*",
 }
 _GIT_READERS = frozenset(
@@ -102,12 +102,21 @@ def _read(script: Script, steps: list[Step], env: Mapping[str, str], writes: Wri
         targets = [word for word in targets if not (word and word.best.startswith("/dev/"))]
         for word in targets:
             _name(word, step.cwd, env, writes)
-        plain = not (step.redefined or step.unsure or "nohup" in step.prefixes)
-        if step.argv and not (plain and _only_reads(step.argv, step.literal)):
+        plain = _is_what_it_says(step)
+        if step.argv and not (plain and only_reads(step.argv, step.literal)):
             _read_writer(step, plain, env, writes)
         elif not targets:
             continue
         writes.folders += [step.cwd] if step.cwd else []
+
+
+def _is_what_it_says(step: Step) -> bool:
+    """`nohup` and `time -o` write files of their own, and another PATH may lead to any program."""
+    before = step.command.words[: len(step.command.words) - len(step.words)]
+    logs = "nohup" in step.prefixes or (
+        "time" in step.prefixes and any(re.match("-[a-z]*o|--o", w.best) for w in before)
+    )
+    return not (logs or step.redefined or step.unsure or step.path_lost)
 
 
 def _read_writer(step: Step, plain: bool, env: Mapping[str, str], writes: Writes) -> None:
@@ -156,14 +165,17 @@ def _program(word: str) -> str:
     return basename(word) if os.path.dirname(word) in ("", "/bin", "/usr/bin") else word
 
 
-def _only_reads(argv: list[str], literal: bool) -> bool:
+def only_reads(argv: list[str], literal: bool) -> bool:
     inner = inside_rtk(argv)
     if inner == []:
-        return True  # `rtk undo` keeps its own record
+        return argv[1:2] in (["undo"], ["recall"], ["gain"]) or argv[1:] in (
+            ["--version"],
+            ["--help"],
+        )  # undo has its own
     argv = inner or argv
     name = _program(argv[0])
     if name == "xargs":
-        return (started := launch(argv)) is not None and started.argv[0] != "uniq" and _only_reads(started.argv, False)
+        return (started := launch(argv)) is not None and started.argv[0] != "uniq" and only_reads(started.argv, False)
     if name == "env":
         return len(argv) == 1
     if name in _READERS:
@@ -178,6 +190,6 @@ def _only_reads(argv: list[str], literal: bool) -> bool:
     if name != "git":
         return argv[1:] == ["--version"] and "/" not in name
     words = argv[subcommand_at(argv) :] or argv[1:]
-    if words and words[0] in _GIT_READERS:
-        return not any(word.startswith(("--output", "-O", "--open-files")) for word in words)
-    return bool(re.fullmatch(_GIT_LISTINGS, " ".join(words)))
+    if not words or any(word.startswith(("--output", "-O", "--open-files")) for word in words):
+        return False
+    return words[0] in _GIT_READERS or bool(re.fullmatch(_GIT_LISTINGS, " ".join(words)))

@@ -19,8 +19,8 @@ from rtk.safety import prune, stores
 from rtk.safety.journal import CannotSave
 from rtk.safety.records import paths_of
 from rtk.safety.trash import located
-from rtk.safety.undo.history import Call, History
-from rtk.safety.undo.plan import Plan, bring_up_to_date
+from rtk.safety.undo.history import History, SavedCall
+from rtk.safety.undo.plan import UndoPlan, bring_up_to_date
 from rtk.safety.undo.step import Effect
 
 _MOST_NAMED = 20
@@ -90,8 +90,8 @@ class _Session:
                 hint = "; for a path, write rtk undo -- PATH" if os.path.lexists(key) else ""
                 raise click.ClickException(f"there is no save {_printable(key)}; `rtk undo --list` shows them{hint}")
 
-    def _plan(self, call: Call) -> Plan:
-        return Plan(call, self._undos, self._scratch, self._only)
+    def _plan(self, call: SavedCall) -> UndoPlan:
+        return UndoPlan(call, self._undos, self._scratch, self._only)
 
     def _named(self, subjects: Iterable[str], most: int = _MOST_NAMED) -> str:
         names, history = list(dict.fromkeys(subjects)), self._history
@@ -108,6 +108,7 @@ class _Session:
             database.forget(call.key for call in self._calls)
         for name in () if self._key else stores.checkpoint_names(os.environ):
             stores.delete_checkpoints(name, os.environ)
+        stores.delete_damaged(0 if self._key else time.time(), os.environ)
         left = [record.key for record in found if not pruning.discard(record)]
         freed = sum(size for record, size in sizes.items() if record.key not in left)
         freed += max(0, in_databases - prune.disk_use([stores.checkpoints(os.environ)]))
@@ -130,8 +131,8 @@ class _Session:
         else:
             click.echo("nothing is saved for this project")
 
-    def _row(self, call: Call) -> tuple[str, str, str, str, str] | None:
-        saved = bool(call.entries) or any(stretch.own for stretch in call.stretches)
+    def _row(self, call: SavedCall) -> tuple[str, str, str, str, str] | None:
+        saved = bool(call.entries) or any(checkpoint.own for checkpoint in call.checkpoints)
         if not (saved or call.was_undone):
             return None
         undos = {mark["of"] for mark in call.record.of_kind("undoing")}
@@ -140,7 +141,7 @@ class _Session:
         names = [self._named(files, 5)] * bool(files) + ["(git)"] * (call.changes_git() or not files)
         return call.key, _age(call.time), "saved" if saved else "undone", _short(call.command), ", ".join(names)
 
-    def _choose(self) -> Plan:
+    def _choose(self) -> UndoPlan:
         for call in self._calls:
             if self._key or self._history.belongs_here(call):
                 plan = self._plan(call)
@@ -174,7 +175,7 @@ class _Session:
         else:
             self._carry_out(plan, title, effects, bool(conflicts))
 
-    def _why_nothing(self, plan: Plan) -> str:
+    def _why_nothing(self, plan: UndoPlan) -> str:
         if self._only:
             return f"{plan.call.key} has nothing to take back in {self._named(self._only)}"
         if plan.call.was_undone:
@@ -190,7 +191,7 @@ class _Session:
             name = self._named([subject])
             click.echo(f"  not restore {name}: {reason}" if verb == "lack" else f"  {verb} {name}")
 
-    def _carry_out(self, plan: Plan, title: str, effects: list[Effect], forced: bool) -> None:
+    def _carry_out(self, plan: UndoPlan, title: str, effects: list[Effect], forced: bool) -> None:
         call, cwd = plan.call, self._history.cwd
         journal, failures = plan.carry_out(forced)
         bring_up_to_date(self._nearby | {database: root for database, root, _ in call.rows}, by_rtk=True)
@@ -213,11 +214,11 @@ class _Session:
             reasons = (f"  {self._named([subject])}: {reason}" for _, subject, reason in lacking[:_MOST_NAMED])
             raise click.ClickException("\n".join([f"of {title}, not restored:", *reasons]))
 
-    def _caution(self, plan: Plan, redo: str, forced: bool) -> None:
+    def _caution(self, plan: UndoPlan, redo: str, forced: bool) -> None:
         call = plan.call
         if others := plan.left_alone():
             click.echo(f"left alone, as something else changed them during the call: {self._named(others)}")
-        overlaps = sorted({key for stretch in call.stretches for key in stretch.overlaps})
+        overlaps = sorted({key for checkpoint in call.checkpoints for key in checkpoint.overlaps})
         unended = any(row.outcome != "finished" for _, _, row in call.rows)
         if forced:
             click.echo(f"what that overwrote is saved; to get it back: rtk undo {redo}")

@@ -10,5 +10,5 @@ if TYPE_CHECKING:
 
 
 def text(config: Config) -> str:
-    mark = f'"${{XDG_DATA_HOME:-${{HOME-}}/.local/share}}/rtk/{FOLDER}/{SHELL_MARK}"'
+    mark = f'"$_rtk_data/{FOLDER}/{SHELL_MARK}"'
     return f"{{ true >|{mark}; }} 2>/dev/null || :" if config.flag("safety.checkpoints") else ""

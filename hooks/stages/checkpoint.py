@@ -6,7 +6,7 @@ import os
 import time
 from itertools import islice
 
-from rtk.core.paths import inside
+from rtk.core.paths import home, inside
 from rtk.safety import open_calls, writes
 
 TYPE_CHECKING = False
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rtk.hooks.finished import Finished
     from rtk.hooks.request import Request
     from rtk.safety.open_calls import OpenCall
+    from rtk.safety.records import Record
 
 _MOST_PROJECTS = 4
 _MOST_NAMED = 3
@@ -99,10 +100,10 @@ def after(call: Finished) -> None:
 
 
 def _end(call: Finished, opened: OpenCall) -> None:
-    from rtk.safety import prune
+    from rtk.safety import prune, records, stores
     from rtk.safety.checkpoint import recorder
+    from rtk.safety.checkpoint.attribution import Checkpoint
     from rtk.safety.checkpoint.losses import Losses
-    from rtk.safety.checkpoint.stretch import Stretch
 
     resident, roots = call.request.caller.resident, opened.read()[1]
     lost: list[str] = []
@@ -113,17 +114,19 @@ def _end(call: Finished, opened: OpenCall) -> None:
             with recorder.Project.at(root, call.env, resident, name).scanned(call.config, deadline) as now:
                 recorder.end(now, opened.key, background)
                 if row := now.database.call(opened.key):
-                    stretch = Stretch(now.database, now.root, row, call.env)
-                    found = Losses(stretch, now.tree.files, call.env).paths()
-                    lost += map(stretch.place, islice(found, _MOST_NAMED + 1))
+                    checkpoint = Checkpoint(now.database, now.root, row, call.env)
+                    found = Losses(checkpoint, now.tree.files, call.env).paths()
+                    lost += map(checkpoint.place, islice(found, _MOST_NAMED + 1))
         except recorder.NoCheckpoint as error:
             call.warnings.append(_failed(root, error))
             background = True  # so that the session's next call ends it
     if not background:
         opened.close()
-    if lost := lost or _lost_elsewhere(call, opened.key, list(roots.values())):
+    places = stores.existing(call.request.cwd, call.env)
+    if lost := lost or _lost_elsewhere(records.one(opened.key, places), list(roots.values()), home(call.env)):
         call.notes.append(_note(lost, opened.key, call.request.cwd))
-        call.events.append(("saved", "checkpoint"))
+        if not any(os.path.exists(f"{store}/{opened.key}.jsonl") for store in places):  # a saver counts its own
+            call.events.append(("saved", "checkpoint"))
     prune.after_checkpoint(call.config, call.env, resident)
 
 
@@ -132,16 +135,13 @@ def _leaves_a_job(call: Finished) -> bool:
     return jobs and not any(step.name == "wait" for step in call.steps)
 
 
-def _lost_elsewhere(call: Finished, key: str, roots: list[str]) -> list[str]:
+def _lost_elsewhere(record: Record, roots: list[str], home_folder: str) -> list[str]:
     """What a saver has kept and no checkpoint sees: a dropped stash, or a file in the user's other folders."""
-    from rtk.core.paths import home
-    from rtk.safety import records, stores
-
     lost = []
-    for entry in records.one(key, stores.existing(call.request.cwd, call.env)).pending:
+    for entry in record.pending:
         if entry["kind"] == "stashes":
             lost.append("a stash")
-        elif "saved" in entry and inside(path := entry.get("path", ""), home(call.env)):
+        elif "saved" in entry and inside(path := entry.get("path", ""), home_folder):
             lost += [] if any(inside(path, root) for root in roots) or "/." in path else [path]
     return list(dict.fromkeys(lost))
 
@@ -162,4 +162,4 @@ def _over_budget(root: str, budget: int) -> str:
 
 
 def _behind(root: str) -> str:
-    return f"the first checkpoint of {root} is not complete yet; the files that changed last are held first"
+    return f"the checkpoint of {root} is not complete yet; the files that changed last are held first"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import os
 import re
@@ -10,7 +11,7 @@ from functools import cached_property
 
 from rtk.core.files import FileProblem, read_bytes
 from rtk.core.ignore import IgnoreRules
-from rtk.core.paths import data_dir, resolved
+from rtk.core.paths import data_dir, resolved, upward
 from rtk.safety import project, trash
 
 LARGEST_FILE = 10 << 20
@@ -24,7 +25,11 @@ GENERATED_FOLDERS = frozenset(
     "node_modules __pycache__ .venv .tox .nox .gradle .next .nuxt .turbo .terraform .mypy_cache .pytest_cache "
     ".ruff_cache .hypothesis".split()
 )
-_BUILD_FOLDERS = frozenset("build dist out target venv coverage htmlcov .cache".split())
+_BUILD_FOLDERS = re.compile(
+    r"(?i)dist|out|target|bin|obj|debug|release|vendor|deps|pods|v?env|coverage|htmlcov|te?mp|logs?|.*(build|cache).*"
+    r"|.*\.egg-info"
+)
+MOST_IN_IGNORED_FOLDER = 100
 _SIGNS_OF_GENERATED = ("CACHEDIR.TAG", "pyvenv.cfg")
 _BY_PRODUCTS = tuple(
     ".o .obj .a .so .dylib .pyc .class .gcda .gcno .log .pid .swp .tsbuildinfo .DS_Store .coverage .eslintcache "
@@ -45,7 +50,7 @@ def is_by_product(path: str) -> bool:
 def is_rebuilt(closed_folder: str) -> bool:
     """Whether a folder that is not entered is of a kind that a tool makes again."""
     name = closed_folder.rpartition("/")[2]
-    return name in GENERATED_FOLDERS or name in _BUILD_FOLDERS or name.endswith(".egg-info")
+    return name in GENERATED_FOLDERS or bool(_BUILD_FOLDERS.fullmatch(name))
 
 
 def is_in_git_dir(path: str) -> bool:
@@ -94,12 +99,12 @@ class Coverage:
         if tree not in self._rules:
             self._rules[tree] = IgnoreRules(tree, self._env)
         name = path[len(tree) + 1 :]
-        unwanted = (
-            not GENERATED_FOLDERS.isdisjoint(name.split("/"))
-            or any(os.access(f"{path}/{sign}", os.F_OK) for sign in _SIGNS_OF_GENERATED)
-            or self._rules[tree].ignores(name, folder=True)
-        )
-        return not unwanted or self._has_tracked_files(tree, os.fsencode(name))
+        generated = not GENERATED_FOLDERS.isdisjoint(name.split("/"))
+        generated = generated or any(os.access(f"{path}/{sign}", os.F_OK) for sign in _SIGNS_OF_GENERATED)
+        ignored = [each for each in upward(name) if self._rules[tree].ignores(each, folder=True)]
+        if not generated and (not ignored or _is_local_data(tree, ignored)):
+            return True
+        return self._has_tracked_files(tree, os.fsencode(name))
 
     def _work_tree(self, folder: str) -> str:
         if folder not in self._trees:
@@ -136,6 +141,21 @@ class Coverage:
             for data in (self._index_files(self._root) if names else ())
         ]
         return " ".join(count for count in counts if count != "0")
+
+
+def _is_local_data(tree: str, ignored: list[str]) -> bool:
+    """Whether an ignored folder, given with its ignored parents, is small and no tool's: `data/` with a database."""
+    if any(is_rebuilt(folder) or os.path.basename(folder).startswith(".") for folder in ignored):
+        return False
+    todo, count, size = [f"{tree}/{ignored[-1]}"], 0, 0
+    while todo:
+        with contextlib.suppress(OSError), os.scandir(todo.pop()) as entries:
+            for entry in entries:
+                count, size = count + 1, size + entry.stat(follow_symlinks=False).st_size
+                if count > MOST_IN_IGNORED_FOLDER or size > LARGEST_FILE:
+                    return False
+                todo += [entry.path] if entry.is_dir(follow_symlinks=False) else []
+    return True
 
 
 def _is_compressed(index: bytes) -> bool:

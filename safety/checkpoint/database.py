@@ -1,6 +1,6 @@
 """A project's checkpoints: one SQLite file in `undo/checkpoints-v1`.
 
-`files` is the project as last seen, `changes` how it got there, and a call is a stretch of `changes`. A scan is one
+`files` is the project as last seen, `changes` how it got there, and a call is a range of `changes`. A scan is one
 transaction, so a kill or a full disk leaves the earlier state whole.
 """
 
@@ -184,10 +184,10 @@ class Database:
     def calls(self, condition: str = "1", *values: object) -> Iterator[CallRow]:
         """Newest first."""
         query = f"SELECT * FROM calls WHERE {condition} ORDER BY started DESC"
-        for key, session, details, *stretch in self._sql.execute(query, values):
+        for key, session, details, *rest in self._sql.execute(query, values):
             known = json.loads(details)
             writes = Writes(*known["writes"])
-            yield CallRow(key, session, known["command"], writes, known["names"], *stretch)
+            yield CallRow(key, session, known["command"], writes, known["names"], *rest)
 
     def call(self, key: str) -> CallRow | None:
         return next(self.calls("key = ?", key), None)
@@ -238,13 +238,13 @@ class Database:
             self._sql.executemany("DELETE FROM calls WHERE key = ?", ((key,) for key in keys))
             latest = self.latest
             recent = time.time() - LONGEST_CALL  # such a call may still report its end
-            stretches = [
+            ranges = [
                 (row.first, None if row.outcome != "finished" and row.started > recent else row.last)
                 for row in self.calls()
             ]
-            oldest = min((first for first, _ in stretches), default=latest)
+            oldest = min((first for first, _ in ranges), default=latest)
             owned = bytearray(latest + 1 - oldest)
-            for first, last in stretches:
+            for first, last in ranges:
                 end = latest if last is None else last
                 owned[first + 1 - oldest : end + 1 - oldest] = b"\1" * (end - first)
             self._sql.execute("DELETE FROM changes WHERE id <= ?", (oldest,))

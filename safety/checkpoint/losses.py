@@ -12,9 +12,9 @@ from functools import cached_property
 
 from rtk.core.ignore import IgnoreRules
 from rtk.safety import project
+from rtk.safety.checkpoint.attribution import Checkpoint
 from rtk.safety.checkpoint.coverage import is_by_product, is_in_git_dir
 from rtk.safety.checkpoint.state import Change, State
-from rtk.safety.checkpoint.stretch import Stretch
 
 _MOST_LOOKED_AT = 100
 _SMALLEST_SHARE_KEPT = 0.5
@@ -23,21 +23,21 @@ _SMALLEST_SHARE_KEPT = 0.5
 class Losses:
     """`files` is the project after the call."""
 
-    def __init__(self, stretch: Stretch, files: Mapping[str, State], env: Mapping[str, str]) -> None:
-        self._stretch, self._files, self._env = stretch, files, env
-        self._content = stretch.database.content
-        self._git_dir = project.git_dir(stretch.root)
+    def __init__(self, checkpoint: Checkpoint, files: Mapping[str, State], env: Mapping[str, str]) -> None:
+        self._checkpoint, self._files, self._env = checkpoint, files, env
+        self._content = checkpoint.database.content
+        self._git_dir = project.git_dir(checkpoint.root)
 
     def paths(self) -> Iterator[str]:
-        changes = self._stretch.own.values()
+        changes = self._checkpoint.own.values()
         moved = {change.after.content for change in changes if change.after and not change.before}
         moved |= {change.after.content for change in changes if change.after and len(changes) > 1}
-        rules = IgnoreRules(self._stretch.root, self._env)
+        rules = IgnoreRules(self._checkpoint.root, self._env)
         candidates = [
             (change, change.before)
             for change in changes
             if change.before and change.before.is_stored and change.before.size and change.before.content not in moved
-            if not (is_in_git_dir(change.path) or is_by_product(change.path) or change.path in self._stretch.unsure)
+            if not (is_in_git_dir(change.path) or is_by_product(change.path) or change.path in self._checkpoint.unsure)
         ]
         for change, before in sorted(candidates, key=lambda pair: -pair[1].mtime)[:_MOST_LOOKED_AT]:
             with contextlib.suppress(OSError):
@@ -72,11 +72,11 @@ class Losses:
             inode = struct.pack(">I", before.inode % 2**32)
             return object_id in self._index_before or bool(re.search(_entry(date, inode), self._index_before))
         only_staged = object_id in self._index_before and written > self._last_commit
-        return not only_staged or bool(re.search(r"\b(commit|stash|continue)\b", self._stretch.call.command))
+        return not only_staged or bool(re.search(r"\b(commit|stash|continue)\b", self._checkpoint.call.command))
 
     def _git_file(self, folder: str, name: str, before: bool) -> State | None:
-        path = f"{folder}/{name}".removeprefix(f"{self._stretch.root}/")
-        change = self._stretch.own.get(path) if before else None
+        path = f"{folder}/{name}".removeprefix(f"{self._checkpoint.root}/")
+        change = self._checkpoint.own.get(path) if before else None
         return change.before if change else self._files.get(path)
 
     def _read(self, state: State | None) -> bytes:

@@ -98,8 +98,11 @@ class Project:
             raise NoCheckpoint(f"looking at it takes more than {PATIENCE:g} s") from None
         except (OSError, sqlite3.Error) as error:
             self._drop()
-            if type(error) is sqlite3.DatabaseError:  # damaged beyond use, so the next call starts afresh
-                stores.delete_checkpoints(self.name, self._env)
+            if type(error) is sqlite3.DatabaseError:  # and none of its subclasses
+                stores.set_aside(self.name, self._env)
+                raise NoCheckpoint(
+                    "its database is damaged, so earlier calls cannot be undone; it starts anew"
+                ) from None
             raise NoCheckpoint(f"rtk's store cannot be written ({getattr(error, 'strerror', None) or error})") from None
         finally:
             if unfinished and self._resident and not self._catching_up:

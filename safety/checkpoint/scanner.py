@@ -21,11 +21,12 @@ if TYPE_CHECKING:
     from rtk.safety.checkpoint.watch import Watch
 
 _MOST_AT_ONCE = 64 << 20  # a commit has to write this out within the time limit
+_FIRST_FILL = 0.9  # of the budget; the rest is for the files that are being worked on
 _TICK, _COARSE_TICK = 20_000_000, 2_000_000_000  # ns in which a file can change again under the same date
 
 
 class Scanner:
-    """One thread at a time. `over_budget` and `written` tell of the latest transaction."""
+    """One thread at a time. `written` counts the bytes of the latest transaction."""
 
     def __init__(
         self, root: str, database: Database, env: Mapping[str, str], budget: int, watch: Watch | None = None
@@ -38,6 +39,7 @@ class Scanner:
         self._version = -1
         self.is_warm = False  # it has walked the whole tree, so the watch alone can tell what changes
         self._deadline = 0.0
+        self._changing = False  # the files being stored have just changed
 
     def close(self) -> None:
         if self._watch:
@@ -54,7 +56,7 @@ class Scanner:
 
     @contextlib.contextmanager
     def transaction(self, deadline: float) -> Iterator[None]:
-        self._deadline, self.written, self.over_budget = deadline, 0, False
+        self._deadline, self.written = deadline, 0
         try:
             with self.database.transaction():
                 if self._version != (version := self.database.version):
@@ -66,21 +68,33 @@ class Scanner:
 
     def scan(self, by_rtk: bool = False) -> None:
         """`by_rtk`: no call is to answer for what has changed."""
+        try:
+            self._scan(by_rtk, afresh=False)
+        except TooLarge:
+            if not self.tree.files:
+                raise
+            self.is_warm = False  # an ignored folder that was small may have grown
+            self._scan(by_rtk=True, afresh=True)
+
+    def _scan(self, by_rtk: bool, afresh: bool) -> None:
         first = not self.database.setting("root")
         if first or self.database.setting("root") != self.root:
             self.database.set("root", self.root)
         judge = Coverage(self.root, self.env)
-        walk = self._walk(judge, afresh=False)
+        walk = self._walk(judge, afresh)
         news = self._watch.take() if self._watch else None
         if self.is_warm and news is not None:
             walk.paths(news | self.tree.linked)
         else:
             walk.everything(self._outer_git_dirs())
             self.is_warm = True
+        self._changing = not first
         changes = self._record(walk.found)
+        self._changing = False
         if not first:
             self.database.log(changes, by_rtk)
-        if not first and any(change.path.endswith((".gitignore", "/info/exclude")) for change in changes):
+        grown = sum(change.before is None for change in changes) > coverage.MOST_IN_IGNORED_FOLDER
+        if not first and (grown or any(change.path.endswith((".gitignore", "/info/exclude")) for change in changes)):
             self.database.set("rules", "changed")
         elif any(change.path.endswith("/index") and is_in_git_dir(change.path) for change in changes):
             self._note_tracking(judge.sign_of_tracking(self.tree.closed), first)
@@ -163,7 +177,8 @@ class Scanner:
     def _stored(self, path: str, seen: State) -> State:
         if seen.size > coverage.largest(path):
             return seen._replace(content=NOT_HELD)
-        if self.tree.stored_bytes + seen.size > self.budget and not is_in_git_dir(path):
+        budget = self.budget if self._changing else self.budget * _FIRST_FILL
+        if self.tree.stored_bytes + seen.size > budget and not is_in_git_dir(path):
             self.over_budget = True
             return seen._replace(content=NOT_HELD)
         try:

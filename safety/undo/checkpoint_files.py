@@ -7,13 +7,13 @@ import os
 import stat
 from collections.abc import Collection, Iterable, Mapping
 
-from rtk.core.paths import inside, is_real_folder, upward
+from rtk.core.paths import inside, is_real_folder, resolved, upward
 from rtk.safety import project
 from rtk.safety.checkpoint import coverage
+from rtk.safety.checkpoint.attribution import Checkpoint
 from rtk.safety.checkpoint.state import ENTERED, NOT_HELD, WAITING, Change, State, digest_of, read, same, state_of
-from rtk.safety.checkpoint.stretch import Stretch
 from rtk.safety.copies import Copy
-from rtk.safety.undo.later import everything_in
+from rtk.safety.undo.changed_since import everything_in
 from rtk.safety.undo.saved_files import CHANGED_SINCE
 from rtk.safety.undo.step import Conflict, Effect
 from rtk.safety.undo.writer import Writer
@@ -44,9 +44,9 @@ class CheckpointFiles:
     """`elsewhere` are paths that a saver's entry brings back. An `interrupted` undo may have left a gap."""
 
     def __init__(
-        self, stretch: Stretch, changes: Mapping[str, Change], elsewhere: Collection[str], interrupted: bool
+        self, checkpoint: Checkpoint, changes: Mapping[str, Change], elsewhere: Collection[str], interrupted: bool
     ) -> None:
-        self._stretch, self._changes, self._interrupted = stretch, changes, interrupted
+        self._checkpoint, self._changes, self._interrupted = checkpoint, changes, interrupted
         self._moves: dict[str, str] = {}  # what is not held can still be moved back: its old path to its new one
         self._lacking: list[Change] = []
         self._wanted: dict[str, Change] = {}
@@ -88,15 +88,17 @@ class CheckpointFiles:
         if not before.is_folder:
             return (before.size, before.mtime) == (after.size, after.mtime)
         if before.mtime:
-            return before.mtime in (after.mtime, project.birth(self._stretch.place(found.path)))
+            return before.mtime in (after.mtime, project.birth(self._checkpoint.place(found.path)))
         return after.is_folder and os.path.basename(found.path).startswith(os.path.basename(gone.path))
 
     def _is_elsewhere(self, path: str) -> bool:
-        return any(folder in self._elsewhere for folder in upward(self._stretch.place(path)))
+        return any(folder in self._elsewhere for folder in upward(self._checkpoint.place(path)))
 
     def _now(self, path: str, like: Iterable[State | None]) -> State | None:
         """The file is read only if a stored state could match it."""
-        place = self._stretch.place(path)
+        place = self._checkpoint.place(path)
+        if _is_behind_a_link(place):
+            return None
         try:
             facts = os.lstat(place)
             if stat.S_ISDIR(facts.st_mode):
@@ -111,7 +113,7 @@ class CheckpointFiles:
         return state_of(facts, NOT_HELD)
 
     def effects(self) -> list[Effect]:
-        place = self._stretch.place
+        place = self._checkpoint.place
         found = [Effect("restore", place(path)) for path in self._moves]
         for path, change in self._wanted.items():
             if not (coverage.is_in_git_dir(path) or path in self._left or self._has_changes_in(path)):
@@ -129,16 +131,16 @@ class CheckpointFiles:
             if coverage.is_by_product(path):
                 self._left.add(path)
             else:
-                found.append(Conflict(self._stretch.place(path), CHANGED_SINCE))
+                found.append(Conflict(self._checkpoint.place(path), CHANGED_SINCE))
         for folder in self._parents - self._changes.keys() - {""}:
-            place = self._stretch.place(folder)
+            place = self._checkpoint.place(folder)
             if not is_real_folder(place) or os.path.realpath(place) != place:
                 found.append(Conflict(place, "is no longer a folder"))
         for old, new in self._moves.items():
-            if not os.path.lexists(self._stretch.place(new)) and not self._is_back(old):
-                found.append(Conflict(self._stretch.place(new), "is gone"))
+            if not os.path.lexists(self._checkpoint.place(new)) and not self._is_back(old):
+                found.append(Conflict(self._checkpoint.place(new), "is gone"))
             elif self._has_changed(old, self._changes[old]) and not self._is_back(old):
-                found.append(Conflict(self._stretch.place(old), CHANGED_SINCE))
+                found.append(Conflict(self._checkpoint.place(old), CHANGED_SINCE))
         return found
 
     def _is_back(self, path: str) -> bool:
@@ -154,7 +156,9 @@ class CheckpointFiles:
             if change.before is None and _is_git_dir(path):
                 return self._repository_has_changed(path)
             in_the_way = change.before is not None and not change.before.is_folder
-            names = (place[len(self._stretch.root) + 1 :] for place, _ in everything_in(self._stretch.place(path)))
+            names = (
+                place[len(self._checkpoint.root) + 1 :] for place, _ in everything_in(self._checkpoint.place(path))
+            )
             return in_the_way and now.is_held and any(name not in self._changes for name in names)
         if now and change.after and not change.after.is_held:  # an undo in between may have given it another inode
             return (now.size, now.mtime) != (change.after.size, change.after.mtime)
@@ -163,32 +167,29 @@ class CheckpointFiles:
     def _repository_has_changed(self, folder: str) -> bool:
         then, now = (
             {path: state.content for path, state in files.items() if inside(path, folder) and state.is_stored}
-            for files in (self._stretch.files_after, self._stretch.database.files())
+            for files in (self._checkpoint.files_after, self._checkpoint.database.files())
         )
         return any(not path.endswith("/index") for path, _ in then.items() ^ now.items())
 
     def carry_out(self, writer: Writer) -> None:
-        place = self._stretch.place
+        place = self._checkpoint.place
         wanted = {path: change.before for path, change in self._wanted.items() if path not in self._left}
         folders = {path: state for path, state in wanted.items() if state and state.is_folder}
         for path in wanted:  # the call may have made a folder read-only
             if is_real_folder(place(path)) and not os.access(place(path), os.R_OK | os.W_OK | os.X_OK):
                 writer.set_mode(place(path), os.lstat(place(path)).st_mode | 0o700)
-        for path in folders:
-            if not is_real_folder(place(path)) and path not in self._moves.values():
-                self._make_folder(place(path), writer)
         for old, new in self._moves.items():
             if os.path.lexists(place(new)) and not self._is_back(old):
                 writer.move(place(new), place(old))
+        for path in reversed([path for path, state in wanted.items() if state is None]):  # first: `A` may also be `a`
+            if _is_git_dir(path) or not self._is_in_use(place(path)):
+                writer.clear(place(path))
         for path in folders:
             if not is_real_folder(place(path)):
                 self._make_folder(place(path), writer)
         for path, state in wanted.items():
             if state and not state.is_folder:
                 self._write(path, state, writer)
-        for path in reversed([path for path, state in wanted.items() if state is None]):
-            if _is_git_dir(path) or not self._is_in_use(place(path)):
-                writer.clear(place(path))
         for path in reversed(folders):
             if os.lstat(place(path)).st_mode != folders[path].mode:
                 writer.set_mode(place(path), folders[path].mode)
@@ -196,24 +197,23 @@ class CheckpointFiles:
 
     @staticmethod
     def _is_in_use(place: str) -> bool:
-        """A folder that the call made may hold later or ignored files. A link above it makes it another's path."""
-        parent = os.path.dirname(place)
-        return os.path.realpath(parent) != parent or (is_real_folder(place) and bool(os.listdir(place)))
+        """A folder that the call made may hold later or ignored files."""
+        return _is_behind_a_link(place) or (is_real_folder(place) and bool(os.listdir(place)))
 
     @staticmethod
     def _make_folder(place: str, writer: Writer) -> None:
-        writer.make_room(place)
+        writer.make_way(place)
         writer.journal.add("created", path=place)
         os.mkdir(place, 0o700)
 
     def _write(self, path: str, wanted: State, writer: Writer) -> None:
-        place, now = self._stretch.place(path), self._now(path, [wanted])
+        place, now = self._checkpoint.place(path), self._now(path, [wanted])
         if same(now, wanted):
             return
         if now and now.content == wanted.content and stat.S_ISREG(now.mode) and stat.S_ISREG(wanted.mode):
             writer.set_mode(place, wanted.mode)
             return
-        data = self._stretch.database.content(wanted.content)
+        data = self._checkpoint.database.content(wanted.content)
         if now and now.inode == wanted.inode and stat.S_ISREG(now.mode & wanted.mode) and _has_other_names(place):
             Copy(place, writer.journal, link=False, kind="overwritten")
             with open(place, "wb") as file:
@@ -242,6 +242,12 @@ class CheckpointFiles:
                 raise OSError(0, f"{path} is not as it was; something else may be writing to it")
 
 
+def _is_behind_a_link(place: str) -> bool:
+    """What is found there is then some other path's."""
+    parent = os.path.dirname(place)
+    return resolved(parent).lower() != parent.lower()
+
+
 def _has_other_names(place: str) -> bool:
     return os.lstat(place).st_nlink > 1 and os.access(place, os.W_OK)
 
@@ -255,7 +261,9 @@ def is_missed(change: Change) -> bool:
 def _why_not_held(change: Change) -> str:
     before = change.before
     if before and before.is_folder:
-        return "a checkpoint holds no " + ("objects of a repository" if before.is_held else "ignored folder")
+        return "a checkpoint holds no " + (
+            "objects of a repository" if before.is_held else "large or hidden ignored folder"
+        )
     if before and before.content == WAITING:
         return "the checkpoint had no time to store it"
     if before and before.size > coverage.largest(change.path):

@@ -8,14 +8,14 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from rtk.safety import project
+from rtk.safety.checkpoint.attribution import Checkpoint
 from rtk.safety.checkpoint.coverage import is_in_git_dir
 from rtk.safety.checkpoint.state import Change, State, same
-from rtk.safety.checkpoint.stretch import Stretch
 from rtk.safety.git import index, stashes
 from rtk.safety.git.repository import Repository
 from rtk.safety.undo.git_steps import Index, Refs, Stashes, positions
 from rtk.safety.undo.saved_git import on_another_branch, opened
-from rtk.safety.undo.step import Conflict, Step, is_chosen
+from rtk.safety.undo.step import Conflict, UndoStep, is_chosen
 
 _REF_FILES = re.compile(r"HEAD|packed-refs|(refs|reftable|logs)(/.*)?")
 _SHARED_FILES = re.compile(r"config|packed-refs|(refs|reftable|logs|info|hooks)(/.*)?")
@@ -24,15 +24,15 @@ _SHARED_FILES = re.compile(r"config|packed-refs|(refs|reftable|logs|info|hooks)(
 class GitFolder:
     """One repository of the project. `own` and `common` are its git folders, as the checkpoint names them."""
 
-    def __init__(self, stretch: Stretch, own: str, common: str, root: str, scratch: str) -> None:
-        self._stretch, self._own, self._common, self._root = stretch, own, common, root
+    def __init__(self, checkpoint: Checkpoint, own: str, common: str, root: str, scratch: str) -> None:
+        self._checkpoint, self._own, self._common, self._root = checkpoint, own, common, root
         self._scratch = f"{scratch}/{os.urandom(4).hex()}"
         self.ref_files: list[str] = []
         self.index: Change | None = None
 
     @cached_property
     def _repository(self) -> Repository:
-        return opened(self._root, self._stretch.place(self._own))
+        return opened(self._root, self._checkpoint.place(self._own))
 
     def take(self, change: Change) -> bool:
         """Whether this is a file of refs or the index, and no plain file to be restored as it is."""
@@ -49,7 +49,7 @@ class GitFolder:
     def _write(self, state: State, place: str) -> None:
         os.makedirs(os.path.dirname(place), exist_ok=True)
         with open(place, "wb") as file:
-            file.write(self._stretch.database.content(state.content))
+            file.write(self._checkpoint.database.content(state.content))
         os.utime(place, ns=(state.mtime, state.mtime))
 
     def _as_it_was(self, files: Mapping[str, State], when: str) -> Repository:
@@ -68,16 +68,16 @@ class GitFolder:
         if own != common:
             with open(f"{own}/commondir", "w") as pointer:
                 pointer.write("../..\n")
-        os.symlink(f"{self._stretch.place(self._common)}/objects", f"{common}/objects")
+        os.symlink(f"{self._checkpoint.place(self._common)}/objects", f"{common}/objects")
         return Repository(common, own)
 
     @cached_property
     def _before(self) -> Repository:
-        return self._as_it_was(self._stretch.files_before, "before")
+        return self._as_it_was(self._checkpoint.files_before, "before")
 
     @cached_property
     def _after(self) -> Repository:
-        return self._as_it_was(self._stretch.files_after, "after")
+        return self._as_it_was(self._checkpoint.files_after, "after")
 
     @cached_property
     def refs(self) -> Refs | None:
@@ -102,7 +102,7 @@ class GitFolder:
         dropped, added = [s for s in before if s not in after], [s for s in after if s not in before]
         return Stashes(self._repository, before, dropped, added) if dropped or added else None
 
-    def _index(self, only: Sequence[str]) -> Index | None:
+    def index_step(self, only: Sequence[str]) -> Index | None:
         if not self.index or any(
             state and not state.is_stored for state in self.index[1:3] if isinstance(state, State)
         ):
@@ -118,7 +118,7 @@ class GitFolder:
 
     def unstages(self) -> bool:
         """Whether the call took something out of the index, as opposed to adding or committing."""
-        if self.refs or not (step := self._index(())):
+        if self.refs or not (step := self.index_step(())):
             return False
         after = f"{self._scratch}/index-after"
         base = self._after.head()[1]
@@ -130,13 +130,17 @@ class GitFolder:
             for path in step.paths
         )
 
-    def steps(self, only: Sequence[str]) -> list[Step]:
-        found: list[Step | None] = [self._index(only)] if only else [self._index(only), self.refs, self.stashes]
+    def steps(self, only: Sequence[str]) -> list[UndoStep]:
+        found: list[UndoStep | None] = (
+            [self.index_step(only)] if only else [self.index_step(only), self.refs, self.stashes]
+        )
         return [step for step in found if step]
 
     def branch_conflicts(self) -> list[Conflict]:
-        heads = [files.get(f"{self._own}/HEAD") for files in (self._stretch.files_before, self._stretch.files_after)]
-        texts = [os.fsdecode(self._stretch.database.content(s.content)).strip() for s in heads if s and s.is_stored]
+        heads = [
+            files.get(f"{self._own}/HEAD") for files in (self._checkpoint.files_before, self._checkpoint.files_after)
+        ]
+        texts = [os.fsdecode(self._checkpoint.database.content(s.content)).strip() for s in heads if s and s.is_stored]
         if len(texts) < 2:
             return []
         if (now := project.branch(self._root)) is None:  # reftable
@@ -149,30 +153,30 @@ class GitFolder:
 class GitFolders:
     """Parts a call's changes among the repositories that were there before and after it. `plain` has the rest."""
 
-    def __init__(self, stretch: Stretch, changes: Mapping[str, Change], scratch: str) -> None:
-        self._stretch, self._scratch = stretch, scratch
+    def __init__(self, checkpoint: Checkpoint, changes: Mapping[str, Change], scratch: str) -> None:
+        self._checkpoint, self._scratch = checkpoint, scratch
         self.found: dict[str, GitFolder] = {}
         self.main: GitFolder | None = None
-        if own := project.git_dir(stretch.root):
-            names = [folder.removeprefix(f"{stretch.root}/") for folder in (own, project.common_dir(own))]
+        if own := project.git_dir(checkpoint.root):
+            names = [folder.removeprefix(f"{checkpoint.root}/") for folder in (own, project.common_dir(own))]
             if self._was_there(names[0]):
-                self.main = GitFolder(stretch, names[0], names[1], stretch.root, scratch)
+                self.main = GitFolder(checkpoint, names[0], names[1], checkpoint.root, scratch)
                 self.found = dict.fromkeys(names, self.main)
         self.plain = {path: change for path, change in changes.items() if not self._take(change)}
 
     def _was_there(self, folder: str) -> bool:
         head = f"{folder}/HEAD"
-        there = head in self._stretch.files_before and head in self._stretch.files_after
-        there = there and same(self._stretch.files_before.get(folder), self._stretch.files_after.get(folder))
-        return there and os.path.isdir(f"{project.common_dir(self._stretch.place(folder))}/objects")
+        there = head in self._checkpoint.files_before and head in self._checkpoint.files_after
+        there = there and same(self._checkpoint.files_before.get(folder), self._checkpoint.files_after.get(folder))
+        return there and os.path.isdir(f"{project.common_dir(self._checkpoint.place(folder))}/objects")
 
     def _take(self, change: Change) -> bool:
         folder = change.path
         while is_in_git_dir(folder) and (folder := folder.rpartition("/")[0]):
             if folder not in self.found and self._was_there(folder):
-                place = self._stretch.place(folder)
+                place = self._checkpoint.place(folder)
                 self.found[folder] = GitFolder(
-                    self._stretch, folder, folder, place.removesuffix("/.git"), self._scratch
+                    self._checkpoint, folder, folder, place.removesuffix("/.git"), self._scratch
                 )
             if folder in self.found:
                 return self.found[folder].take(change)

@@ -12,7 +12,7 @@ from rtk.safety.git import index, objects, stashes
 from rtk.safety.git.repository import Repository, nul_joined
 from rtk.safety.git.snapshot import branch_settings, occupant
 from rtk.safety.journal import CannotSave
-from rtk.safety.undo.later import Later
+from rtk.safety.undo.changed_since import ChangedSince
 from rtk.safety.undo.step import Conflict, Effect
 from rtk.safety.undo.writer import Writer
 
@@ -143,7 +143,7 @@ class Index:
 class CleanFiles:
     """Files that were as the index `saved` has them, so that no copy was made. It follows the step for the index."""
 
-    def __init__(self, repository: Repository, saved: str, paths: Collection[str], later: Later | None) -> None:
+    def __init__(self, repository: Repository, saved: str, paths: Collection[str], later: ChangedSince | None) -> None:
         self._repository, self._later = repository, later
         rows = index.rows(repository, saved)
         self._written = [path for path in paths if path in rows and index.is_checked_out(rows[path])]
@@ -201,7 +201,7 @@ class Stashes:
             raise CannotSave("git did not restore the stash list")
 
 
-class Tidying:
+class Cleanup:
     """A step that nobody needs to be told of."""
 
     def __init__(self, action: Callable[[], None]) -> None:

@@ -1,4 +1,4 @@
-"""The calls that can be taken back. Each has a record from its savers, a stretch of a checkpoint, or both."""
+"""The calls that can be taken back. Each has a record from its savers, a checkpoint, or both."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from rtk.core.paths import home, inside, project_root, repository_root, upward
 from rtk.safety import project, records, stores
+from rtk.safety.checkpoint.attribution import Checkpoint
 from rtk.safety.checkpoint.coverage import is_in_git_dir
 from rtk.safety.checkpoint.database import CallRow, Database
-from rtk.safety.checkpoint.stretch import Stretch
 from rtk.safety.records import Record, paths_of
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ CHECKPOINT = "checkpoint"
 """What an `undone` entry is `of` when it is no saver's entry. It has the `paths` taken back, or `upto` by database."""
 
 
-class Call:
+class SavedCall:
     def __init__(self, key: str) -> None:
         self.key = key
         self.record = Record(key, [])
@@ -50,7 +50,7 @@ class Call:
 
     def paths(self) -> list[str]:
         """What it changed, without git's own files, and without folders unless there is nothing else."""
-        changes = [(each.place(c.path), c) for each in self.stretches for c in each.own.values()]
+        changes = [(each.place(c.path), c) for each in self.checkpoints for c in each.own.values()]
         found = [place for place, c in changes if any(state and not state.is_folder for state in (c.before, c.after))]
         for entry in self.entries:
             in_git = entry.get("after", {}).get("paths", ()) if entry["kind"] == "git" else ()
@@ -60,23 +60,23 @@ class Call:
 
     def changes_git(self) -> bool:
         """More than the index, which many commands rewrite as it was."""
-        paths = [path for stretch in self.stretches for path in stretch.own if is_in_git_dir(path)]
+        paths = [path for checkpoint in self.checkpoints for path in checkpoint.own if is_in_git_dir(path)]
         refs = any(entry["kind"] in ("stashes", "refs") or entry.get("after", {}).get("refs") for entry in self.entries)
         return refs or any(not path.endswith("/index") for path in paths)
 
     @cached_property
-    def stretches(self) -> list[Stretch]:
+    def checkpoints(self) -> list[Checkpoint]:
         marks = [entry for entry in self.record.of_kind("undone") if entry["of"] == CHECKPOINT]
         entries = [entry for record in self.records for entry in record.entries]
         saved = [path for entry in entries for path in paths_of(entry)]
         found = []
         for database, root, row in self.rows:
             since = max((mark.get("upto", {}).get(database.name, 0) for mark in marks), default=0)
-            found.append(stretch := Stretch(database, root, row, os.environ, saved, since))
+            found.append(checkpoint := Checkpoint(database, root, row, os.environ, saved, since))
             for path in (path for mark in marks for path in mark.get("paths", {}).get(database.name, ())):
-                stretch.own.pop(path, None)
-                stretch.others.pop(path, None)
-                stretch.unsure.pop(path, None)
+                checkpoint.own.pop(path, None)
+                checkpoint.others.pop(path, None)
+                checkpoint.unsure.pop(path, None)
         return found
 
     @property
@@ -126,7 +126,7 @@ class History:
             return not inside(home(), self.root) and "/worktrees/" not in project.git_dir(root)
         return bool(root) and inside(self.cwd, root) and not self._in_repository and not inside(home(), root)
 
-    def belongs_here(self, call: Call) -> bool:
+    def belongs_here(self, call: SavedCall) -> bool:
         roots = [root for database, root, _ in call.rows if project.identity(root) == identity_of(database)]
         for command in call.record.commands:
             root = command.get("root") or project_root(command["cwd"])
@@ -134,12 +134,12 @@ class History:
             roots += [root, *([] if linked else command["origins"])]
         return any(map(self.is_here, roots))
 
-    def calls(self) -> list[Call]:
+    def calls(self) -> list[SavedCall]:
         """Newest first."""
-        found: dict[str, Call] = {}
+        found: dict[str, SavedCall] = {}
         for database, root in self.databases.items():
             for row in database.calls():
-                found.setdefault(row.key, Call(row.key)).rows.append((database, root, row))
+                found.setdefault(row.key, SavedCall(row.key)).rows.append((database, root, row))
         checkpointed = list(found.values())
         for record in records.every(self.stores):
             for command in record.commands:
@@ -148,7 +148,7 @@ class History:
             if record.key not in found and (owner := _call_around(record, checkpointed)):
                 owner.joined.append(record)
             else:
-                found.setdefault(record.key, Call(record.key)).record = record
+                found.setdefault(record.key, SavedCall(record.key)).record = record
         return sorted(
             (call for call in found.values() if call.rows or call.record.entries), key=lambda call: -call.time
         )
@@ -158,7 +158,7 @@ def identity_of(database: Database) -> str:
     return "-".join(database.name.split("-")[:2])
 
 
-def _call_around(record: Record, calls: list[Call]) -> Call | None:
+def _call_around(record: Record, calls: list[SavedCall]) -> SavedCall | None:
     """The one finished call of that project within which the record was written."""
     if record.is_of_an_undo or not record.commands:
         return None

@@ -8,12 +8,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rtk.core.paths import inside, upward
+from rtk.safety.checkpoint.attribution import Checkpoint
 from rtk.safety.checkpoint.coverage import is_in_git_dir
-from rtk.safety.checkpoint.stretch import Stretch
 from rtk.safety.records import paths_of
 from rtk.safety.trash import is_present
+from rtk.safety.undo.changed_since import everything_in
 from rtk.safety.undo.checkpoint_files import is_whole
-from rtk.safety.undo.later import everything_in
 
 if TYPE_CHECKING:
     from rtk.safety.journal import Entry
@@ -22,25 +22,25 @@ _CLOCK_TICK = 0.02
 
 
 class Overlap:
-    def __init__(self, stretch: Stretch, entries: Sequence[Entry]) -> None:
-        self._stretch = stretch
+    def __init__(self, checkpoint: Checkpoint, entries: Sequence[Entry]) -> None:
+        self._checkpoint = checkpoint
         self._moved_to = {entry["path"] for entry in entries if entry["kind"] == "moved"}
 
     @cached_property
     def _gaps(self) -> tuple[set[str], set[str]]:
         """The paths that the checkpoint did not hold, and the folders above them."""
-        stretch = self._stretch
-        gaps = {path for path, state in stretch.files_before.items() if state.is_folder and not state.is_held}
-        gaps |= {path for path, change in stretch.own.items() if not is_whole(path, change.before)}
+        checkpoint = self._checkpoint
+        gaps = {path for path, state in checkpoint.files_before.items() if state.is_folder and not state.is_held}
+        gaps |= {path for path, change in checkpoint.own.items() if not is_whole(path, change.before)}
         gaps |= {
             path
-            for path, change in stretch.own.items()
+            for path, change in checkpoint.own.items()
             if change.after and change.after.is_folder and not change.after.is_held
         }
         return gaps, {folder for path in gaps for folder in upward(path)}
 
     def _name(self, place: str) -> str:
-        return place.removeprefix(f"{self._stretch.root}/")
+        return place.removeprefix(f"{self._checkpoint.root}/")
 
     def _holds(self, path: str) -> bool:
         gaps, above = self._gaps
@@ -48,10 +48,10 @@ class Overlap:
 
     def judges(self, entry: Entry) -> bool:
         """Whether the checkpoint can tell that this repository has changed since."""
-        return "git_dir" in entry and f"{self._name(entry['git_dir'])}/HEAD" in self._stretch.files_before
+        return "git_dir" in entry and f"{self._name(entry['git_dir'])}/HEAD" in self._checkpoint.files_before
 
     def covers(self, entry: Entry) -> bool:
-        call = self._stretch.call
+        call = self._checkpoint.call
         if call.outcome == "denied" or (call.last is not None and entry["time"] > (call.ended or 0)):
             return False
         if entry["kind"] in ("git", "stashes"):
@@ -61,26 +61,26 @@ class Overlap:
 
     def _covers_path(self, place: str, entry: Entry) -> bool:
         path = self._name(place)
-        if path in self._stretch.own:
+        if path in self._checkpoint.own:
             return self._holds(path)
-        if not inside(place, self._stretch.root) or place == self._stretch.root or is_in_git_dir(f"{path}/"):
+        if not inside(place, self._checkpoint.root) or place == self._checkpoint.root or is_in_git_dir(f"{path}/"):
             return False
-        if not self._holds(path) or path in self._stretch.others:
+        if not self._holds(path) or path in self._checkpoint.others:
             return False
-        if path in self._stretch.files_before or "saved" not in entry or place in self._moved_to:
+        if path in self._checkpoint.files_before or "saved" not in entry or place in self._moved_to:
             return True
         return not self._has_older_files(entry["saved"])  # made in this call, unless it was moved in from elsewhere
 
     def _has_older_files(self, saved: str) -> bool:
-        started = self._stretch.call.started - _CLOCK_TICK
+        started = self._checkpoint.call.started - _CLOCK_TICK
         return any(facts.st_mtime < started for _, facts in everything_in(saved))
 
     def is_better(self, entry: Entry) -> bool:
         """A file that went whole and unchanged is best moved back: it keeps its owner, links and attributes."""
-        change = self._stretch.own.get(self._name(entry.get("path", "")))
+        change = self._checkpoint.own.get(self._name(entry.get("path", "")))
         if entry["kind"] != "removed" or not (change and change.before and not change.after and is_present(entry)):
             return False
-        started = self._stretch.call.started
+        started = self._checkpoint.call.started
         unchanged = all(facts.st_mtime < started for _, facts in everything_in(entry["saved"]))
         return unchanged and os.lstat(entry["saved"]).st_ino == change.before.inode
 

@@ -8,16 +8,16 @@ from rtk.core.paths import inside, project_root
 from rtk.safety import project
 from rtk.safety.records import Record, paths_of
 from rtk.safety.undo import saved_git
-from rtk.safety.undo.history import Call, identity_of
+from rtk.safety.undo.history import SavedCall, identity_of
 from rtk.safety.undo.step import Conflict
 
 
-def misplaced(call: Call, undos: Iterable[Record]) -> list[Conflict]:
+def misplaced(call: SavedCall, undos: Iterable[Record]) -> list[Conflict]:
     roots = {root: identity_of(database) for database, root, _ in call.rows}
     for command in call.record.commands:
         roots.setdefault(command.get("root") or project_root(command["cwd"]), command.get("identity", ""))
     touched = [path for entry in call.entries for path in paths_of(entry) or [entry.get("root", "")]]
-    touched += [stretch.root for stretch in call.stretches if stretch.own]
+    touched += [checkpoint.root for checkpoint in call.checkpoints if checkpoint.own]
     removed = [entry["path"] for entry in call.entries if "saved" in entry and "path" in entry]
     brought_back = [entry["path"] for record in undos for entry in record.of_kind("created")]
     found = []
@@ -31,7 +31,7 @@ def misplaced(call: Call, undos: Iterable[Record]) -> list[Conflict]:
     return found
 
 
-def on_another_branch(call: Call) -> list[Conflict]:
+def on_another_branch(call: SavedCall) -> list[Conflict]:
     """For a call of which there is neither a checkpoint nor a snapshot of the repository to tell."""
     ends = call.record.of_kind("finished")
     if not ends or ends[-1].get("branch") is None:

@@ -16,30 +16,30 @@ from rtk.core.paths import inside, upward
 from rtk.safety import project
 from rtk.safety.call import new_id
 from rtk.safety.checkpoint import coverage, projects
+from rtk.safety.checkpoint.attribution import Checkpoint
 from rtk.safety.checkpoint.scanner import Scanner
 from rtk.safety.checkpoint.state import Change
-from rtk.safety.checkpoint.stretch import Stretch
 from rtk.safety.checkpoint.walk import TooLarge, TooSlow
 from rtk.safety.journal import CannotSave, Journal
 from rtk.safety.records import OF_AN_UNDO, Record, paths_of
 from rtk.safety.undo import overlap, place, saved_files, saved_git, target
+from rtk.safety.undo.changed_since import AFTER_A_KILL, ChangedSince
 from rtk.safety.undo.checkpoint_files import CheckpointFiles, is_replaced
 from rtk.safety.undo.checkpoint_git import GitFolders
-from rtk.safety.undo.history import CHECKPOINT, Call, identity_of
-from rtk.safety.undo.later import AFTER_A_KILL, Later
-from rtk.safety.undo.step import Conflict, Effect, Step, is_chosen
+from rtk.safety.undo.history import CHECKPOINT, SavedCall, identity_of
+from rtk.safety.undo.step import Conflict, Effect, UndoStep, is_chosen
 from rtk.safety.undo.writer import Writer
 
 if TYPE_CHECKING:
     from rtk.safety.checkpoint.database import Database
-    from rtk.safety.journal import Entry
+    from rtk.safety.journal import Entry, FileKind, GitKind
 
-_FILE_STEPS: dict[str, Callable[[Entry, Later | None], Step]] = {
+_FILE_STEPS: dict[FileKind, Callable[[Entry, ChangedSince | None], UndoStep]] = {
     "created": saved_files.Created,
     "moved": saved_files.Moved,
     "mode": saved_files.Mode,
 }
-_GIT_KINDS = ("git", "refs", "index", "stashes", "backup")
+_GIT_KINDS: tuple[GitKind, ...] = ("git", "refs", "index", "stashes", "backup")
 
 
 def bring_up_to_date(databases: Mapping[Database, str], by_rtk: bool) -> None:
@@ -52,10 +52,10 @@ def bring_up_to_date(databases: Mapping[Database, str], by_rtk: bool) -> None:
                     scanner.scan(by_rtk)
 
 
-class Plan:
+class UndoPlan:
     """`only` are the paths to take back, if not all. `undos` are the records of earlier undos."""
 
-    def __init__(self, call: Call, undos: Iterable[Record], scratch: str, only: Sequence[str] = ()) -> None:
+    def __init__(self, call: SavedCall, undos: Iterable[Record], scratch: str, only: Sequence[str] = ()) -> None:
         self.call, self._only, self._scratch = call, only, scratch
         self._undos = [record for record in undos if record.span[1] > call.time and record.key != call.key]
         self._entries: list[Entry] = call.entries
@@ -65,27 +65,30 @@ class Plan:
         begun = [at for at, entry in enumerate(marks) if entry["kind"] == "undoing"]
         self._interrupted = bool(begun) and not any(entry["of"] == CHECKPOINT for entry in marks[begun[-1] + 1 :])
 
-    def _changes(self, stretch: Stretch) -> dict[str, Change]:
+    def _changes(self, checkpoint: Checkpoint) -> dict[str, Change]:
         """To name a path is to claim it, whoever changed it."""
         if not self._only:
-            return stretch.own
+            return checkpoint.own
         above = {folder for path in self._only for folder in upward(path)}
-        named = {path: change for path, change in stretch.others.items() if stretch.place(path) in self._only}
+        named = {path: change for path, change in checkpoint.others.items() if checkpoint.place(path) in self._only}
         return named | {
             path: change
-            for path, change in stretch.own.items()
-            if is_chosen(stretch.place(path), self._only)
+            for path, change in checkpoint.own.items()
+            if is_chosen(checkpoint.place(path), self._only)
             or (coverage.is_in_git_dir(path) and path.endswith("/index"))
-            or (stretch.place(path) in above and change.before and change.before.is_folder and is_replaced(change))
+            or (checkpoint.place(path) in above and change.before and change.before.is_folder and is_replaced(change))
         }
 
     @cached_property
-    def _git(self) -> dict[Stretch, GitFolders]:
-        return {stretch: GitFolders(stretch, self._changes(stretch), self._scratch) for stretch in self.call.stretches}
+    def _git(self) -> dict[Checkpoint, GitFolders]:
+        return {
+            checkpoint: GitFolders(checkpoint, self._changes(checkpoint), self._scratch)
+            for checkpoint in self.call.checkpoints
+        }
 
     @cached_property
     def _replayed(self) -> dict[str, bool]:
-        return overlap.needed(self._entries, [overlap.Overlap(each, self._entries) for each in self.call.stretches])
+        return overlap.needed(self._entries, [overlap.Overlap(each, self._entries) for each in self.call.checkpoints])
 
     def destroys(self) -> bool:
         """Whether the call overwrote or deleted something, as opposed to creating, committing or switching branches."""
@@ -94,16 +97,18 @@ class Plan:
         saves = [entry for entry in self._entries if entry["kind"] not in ("backup", "created", "moved")]
         if any(entry["id"] in self._replayed or entry["kind"] == "git" for entry in saves):
             return True
-        return any(target.destroys(stretch, self._git[stretch]) for stretch in self.call.stretches if stretch.own)
+        return any(
+            target.destroys(checkpoint, self._git[checkpoint]) for checkpoint in self.call.checkpoints if checkpoint.own
+        )
 
     @cached_property
-    def _steps(self) -> list[tuple[Step, Entry | None]]:
+    def _steps(self) -> list[tuple[UndoStep, Entry | None]]:
         """A saver's entries come first, newest first; the checkpoint then puts right whatever is left."""
         killed = any(record.commands and not record.of_kind("finished") for record in self.call.records)
         ends = [row.ended or time.time() for _, _, row in self.call.rows if row.outcome != "denied"]
-        later = Later(max([self.call.time + AFTER_A_KILL * killed, *ends]), self._undos)
+        later = ChangedSince(max([self.call.time + AFTER_A_KILL * killed, *ends]), self._undos)
         git = saved_git.SavedGit(self._only)
-        steps: list[tuple[Step, Entry | None]] = []
+        steps: list[tuple[UndoStep, Entry | None]] = []
         replayed = [entry for entry in self._entries if entry["id"] in self._replayed]
         for entry in reversed(replayed):
             judge = None if self._replayed[entry["id"]] else later
@@ -113,12 +118,12 @@ class Plan:
         elsewhere = {path for entry in replayed for path in paths_of(entry)}
         for entry in (entry for entry in replayed if entry["kind"] == "git"):
             elsewhere.update(f"{entry['root']}/{path}" for path in entry.get("after", {}).get("paths", ()))
-        for stretch, folders in self._git.items():
-            steps.append((CheckpointFiles(stretch, folders.plain, elsewhere, self._interrupted), None))
+        for checkpoint, folders in self._git.items():
+            steps.append((CheckpointFiles(checkpoint, folders.plain, elsewhere, self._interrupted), None))
             steps += [(step, None) for each in folders.each for step in each.steps(self._only)]
         return steps
 
-    def _for_file(self, entry: Entry, later: Later | None) -> list[Step]:
+    def _for_file(self, entry: Entry, later: ChangedSince | None) -> list[UndoStep]:
         if "path" not in entry or not (entry["kind"] in _FILE_STEPS or "saved" in entry):
             raise CannotSave(f"an entry of the kind {entry['kind']} needs a newer rtk")
         whole = any(is_chosen(path, self._only) for path in paths_of(entry))
@@ -140,7 +145,9 @@ class Plan:
         return [effect for effect in found.values() if "/.git/" not in effect.subject or effect.verb == "lack"]
 
     def left_alone(self) -> list[str]:
-        others = ((stretch, path) for stretch in self.call.stretches for path in stretch.others if not self._only)
+        others = (
+            (checkpoint, path) for checkpoint in self.call.checkpoints for path in checkpoint.others if not self._only
+        )
         return [
             each.place(path)
             for each, path in others
@@ -151,10 +158,10 @@ class Plan:
         found = place.misplaced(self.call, self._undos)
         if not found:
             found = [conflict for step, _ in self._steps for conflict in step.conflicts()] + self._conflicts
-        for stretch, folders in self._git.items():
-            if folders.main and (stretch.own or self._entries):
+        for checkpoint, folders in self._git.items():
+            if folders.main and (checkpoint.own or self._entries):
                 found += folders.main.branch_conflicts()
-            found += [] if self._only else _contested(stretch, folders)
+            found += [] if self._only else _contested(checkpoint, folders)
         if not (self.call.rows or any(entry["kind"] in _GIT_KINDS for entry in self._entries)):
             found += place.on_another_branch(self.call)
         return list(dict.fromkeys(found))
@@ -192,9 +199,13 @@ class Plan:
         return {"upto": {each.database.name: each.database.latest for each in self._git}}
 
 
-def _contested(stretch: Stretch, folders: GitFolders) -> list[Conflict]:
-    subjects = {path: stretch.place(path) for path in stretch.unsure if path in folders.plain}
+def _contested(checkpoint: Checkpoint, folders: GitFolders) -> list[Conflict]:
+    subjects = {path: checkpoint.place(path) for path in checkpoint.unsure if path in folders.plain}
     for each in folders.each:
-        subjects |= {path: "a branch or tag" for path in each.ref_files if path in stretch.unsure and each.refs}
-        subjects |= {path: "the stash list" for path in each.ref_files if path in stretch.unsure and each.stashes}
-    return [Conflict(subject, f"may be another's work: {stretch.unsure[path]}") for path, subject in subjects.items()]
+        subjects |= {path: "a branch or tag" for path in each.ref_files if path in checkpoint.unsure and each.refs}
+        subjects |= {path: "the stash list" for path in each.ref_files if path in checkpoint.unsure and each.stashes}
+        if each.index and each.index.path in checkpoint.unsure and each.index_step(()):
+            subjects[each.index.path] = "the index"
+    return [
+        Conflict(subject, f"may be another's work: {checkpoint.unsure[path]}") for path, subject in subjects.items()
+    ]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from rtk.core.paths import inside, is_real_folder, upward
 from rtk.safety.copies import Copy, unchanged
 from rtk.safety.trash import drop_stale_note, is_present
-from rtk.safety.undo.later import Later
+from rtk.safety.undo.changed_since import ChangedSince
 from rtk.safety.undo.step import Conflict, Effect
 from rtk.safety.undo.writer import Writer
 
@@ -24,7 +24,7 @@ CHANGED_SINCE = "has changed since"
 class _FileStep:
     """`later` is None where a checkpoint judges what has changed."""
 
-    def __init__(self, entry: Entry, later: Later | None) -> None:
+    def __init__(self, entry: Entry, later: ChangedSince | None) -> None:
         self._entry, self._later = entry, later
         self._path: str = entry["path"]
 
@@ -39,7 +39,7 @@ class _FileStep:
 class Saved(_FileStep):
     """A path that was `removed` whole, or `copied` or `overwritten` before a command. `part` are paths inside it."""
 
-    def __init__(self, entry: Entry, later: Later | None, part: Sequence[str] = (), merge: bool = False) -> None:
+    def __init__(self, entry: Entry, later: ChangedSince | None, part: Sequence[str] = (), merge: bool = False) -> None:
         super().__init__(entry, later)
         self._present = is_present(entry)
         self._merge = merge or entry["kind"] != "removed"  # some of a folder may have survived the command

@@ -11,9 +11,9 @@ from rtk.safety.git import objects, stashes
 from rtk.safety.git.repository import Repository
 from rtk.safety.git.snapshot import changes
 from rtk.safety.journal import CannotSave
-from rtk.safety.undo.git_steps import CleanFiles, Index, Refs, Stashes, Tidying
-from rtk.safety.undo.later import Later
-from rtk.safety.undo.step import Conflict, Step, is_chosen
+from rtk.safety.undo.changed_since import ChangedSince
+from rtk.safety.undo.git_steps import CleanFiles, Cleanup, Index, Refs, Stashes
+from rtk.safety.undo.step import Conflict, UndoStep, is_chosen
 
 if TYPE_CHECKING:
     from rtk.safety.journal import Entry
@@ -48,7 +48,7 @@ class SavedGit:
         self._seen: dict[str, set[str]] = {}
         self.conflicts: list[Conflict] = []
 
-    def steps(self, entry: Entry, later: Later | None) -> list[Step]:
+    def steps(self, entry: Entry, later: ChangedSince | None) -> list[UndoStep]:
         kind = entry["kind"]
         if kind == "backup" and not os.path.isdir(entry["git_dir"]):
             return []
@@ -64,12 +64,12 @@ class SavedGit:
         if kind == "stashes":
             after = entry.get("after", {"dropped": entry["before"]})
             return [Stashes(repository, entry["before"], after["dropped"], after.get("added", []))]
-        return [Tidying(lambda: stashes.withdraw(repository, entry["stash"]))]
+        return [Cleanup(lambda: stashes.withdraw(repository, entry["stash"]))]
 
     def _chosen(self, entry: Entry, paths: list[str]) -> set[str]:
         return {path for path in paths if is_chosen(f"{entry['root']}/{path}", self._only)}
 
-    def _snapshot(self, repository: Repository, entry: Entry, later: Later | None) -> list[Step]:
+    def _snapshot(self, repository: Repository, entry: Entry, later: ChangedSince | None) -> list[UndoStep]:
         after = entry.get("after") or changes(repository, entry)  # no `after`: rtk was killed before it could look
         branch, head = repository.head()
         if "branch" not in after:  # the first release did not note where HEAD went
@@ -82,13 +82,13 @@ class SavedGit:
         before, left = {ref: entry["refs"][ref] for ref in after["refs"]}, dict(after["refs"])
         if after["head_moved"]:
             before["HEAD"], left["HEAD"] = (f"ref: {s['branch']}" if s["branch"] else s["head"] for s in (entry, after))
-        steps: list[Step] = []
+        steps: list[UndoStep] = []
         if paths := self._chosen(entry, after["paths"]):
             steps.append(index := Index(repository, entry["index"], paths, None))
             steps.append(CleanFiles(repository, entry["index"], sorted(index.paths - set(entry["copied"])), later))
         if not self._only:
             steps.append(Refs(repository, before, left, set(seen if later else before), entry["settings"]))
         if "stash" in entry and not self._only:
-            steps.append(Tidying(lambda: stashes.withdraw(repository, entry["stash"])))
+            steps.append(Cleanup(lambda: stashes.withdraw(repository, entry["stash"])))
         seen.update(before, ["HEAD"])
         return steps

@@ -22,7 +22,7 @@ class Conflict(NamedTuple):
     reason: str
 
 
-class Step(Protocol):
+class UndoStep(Protocol):
     def effects(self) -> list[Effect]: ...
 
     def conflicts(self) -> list[Conflict]:

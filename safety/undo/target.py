@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 
+from rtk.safety.checkpoint.attribution import Checkpoint
 from rtk.safety.checkpoint.coverage import is_by_product, is_in_git_dir
 from rtk.safety.checkpoint.losses import Losses
 from rtk.safety.checkpoint.state import Change
-from rtk.safety.checkpoint.stretch import Stretch
 from rtk.safety.undo.checkpoint_files import is_missed, is_replaced
 from rtk.safety.undo.checkpoint_git import GitFolders
 
 
-def destroys(stretch: Stretch, git: GitFolders) -> bool:
-    files = any(_is_a_loss(change) for path, change in stretch.own.items() if not is_in_git_dir(path))
+def destroys(checkpoint: Checkpoint, git: GitFolders) -> bool:
+    files = any(_is_a_loss(change) for path, change in checkpoint.own.items() if not is_in_git_dir(path))
     switched = files and git.main and git.main.refs and "HEAD" in git.main.refs.before
     if files and not switched:
         return True
@@ -21,7 +21,7 @@ def destroys(stretch: Stretch, git: GitFolders) -> bool:
         if (each.refs and each.refs.loses_commits()) or (each.stashes and each.stashes.dropped) or each.unstages():
             return True
     ended_a_rebase = any(change.after is None and "/rebase-" in path for path, change in git.plain.items())
-    return files and (ended_a_rebase or any(Losses(stretch, stretch.files_after, os.environ).paths()))
+    return files and (ended_a_rebase or any(Losses(checkpoint, checkpoint.files_after, os.environ).paths()))
 
 
 def _is_a_loss(change: Change) -> bool:

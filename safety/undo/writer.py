@@ -20,7 +20,7 @@ class Writer:
             Copy(path, self.journal, link=True)
             delete(path)
 
-    def make_room(self, path: str) -> None:
+    def make_way(self, path: str) -> None:
         parent = existing = os.path.dirname(path)
         while not os.path.lexists(existing):
             existing = os.path.dirname(existing)
@@ -30,7 +30,7 @@ class Writer:
         os.makedirs(parent, exist_ok=True)
 
     def bring_back(self, saved: str, path: str) -> None:
-        self.make_room(path)
+        self.make_way(path)
         self.journal.add("created", path=path)
         try:
             os.rename(saved, path)
@@ -47,7 +47,7 @@ class Writer:
     def move(self, source: str, target: str) -> None:
         import shutil
 
-        self.make_room(target)
+        self.make_way(target)
         self.journal.add("moved", source=source, path=target, inode=os.lstat(source).st_ino)
         shutil.move(source, target)
 

@@ -38,7 +38,7 @@ class Call:
         self.key = own[0] if own else None
 
     def run(self):
-        script = f"{prelude.text(Config(os.getcwd()))}\n{self._functions}{self.request.command}\nexit"
+        script = f"_rtk_data=~/.local/share/rtk\n{prelude.text(Config(os.getcwd()))}\n{self._functions}{self.request.command}\nexit"
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         done = subprocess.run(["bash", "-c", script], start_new_session=True, errors="replace", **streams)
         self.output, self.status = done.stdout, done.returncode

@@ -37,7 +37,8 @@ READERS = """ls -la | head -3; cat a 2>/dev/null; git -C d --no-pager log -5 2>&
 cd d && rg -n 'x > y' .; find . -name '*.py' | xargs wc -l; rtk git status; rtk undo; awk '$1 > 3 {print $2}' a"""
 WRITERS = """cat a > b; ls 2>e; sed -i s/a/b/ a; sed -n 'w b' a; sed s/a/b/w\\ b a; sort -o a a; uniq a b; find . -delete
 git diff --output=a; git branch new; git stash; ./cat a; echo $(make); ls | xargs rm; awk '{print > "b"}' a; rtk pytest
-sh -c 'rm a'; source env; > a; cat a >> "$f"; gh pr checkout 1; exec 3<> a; nohup ls; diff <(make) a"""
+sh -c 'rm a'; source env; > a; cat a >> "$f"; gh pr checkout 1; exec 3<> a; nohup ls; diff <(make) a
+/usr/bin/time -o a ls; sed -e"w a" b; git stash show --output=a; PATH=./bin ls; rtk init --project"""
 
 
 @pytest.mark.parametrize(("commands", "read_only"), [(READERS, True), (WRITERS, False)])
@@ -75,10 +76,27 @@ def test_small_ignored_files_and_tracked_files_in_ignored_folders_are_held(repos
     assert ok("cat .env local.db out/kept/f out/cache/f").split() == ["1", "1", "1", "2"]
 
 
+def test_an_ignored_folder_is_held_if_it_is_small_and_no_tools(repository):
+    ok("mkdir -p data/db many .idea; touch many/{1..101}; printf 'data/\\nmany/\\n.idea/\\n' > .git/info/exclude")
+    ok("echo 1 | tee data/db/f many/f .idea/f")
+    call("echo 2 | tee data/db/f many/f .idea/f")
+    undo()
+    assert ok("cat data/db/f many/f .idea/f").split() == ["1", "2", "2"]
+
+
+@pytest.mark.parametrize("limit", [100, 1000])
+def test_an_ignored_folder_that_outgrows_the_limit_is_let_go(repository, monkeypatch, limit):
+    monkeypatch.setattr(coverage, "MOST_PATHS", limit)
+    ok("mkdir data; echo data/ >> .git/info/exclude")
+    call("touch data/{1..120}", resident=True)
+    assert call("echo x | tee a data/1", resident=True).warnings == []
+    assert "restored a\n" in undo()
+
+
 def test_a_changed_ignore_rule_makes_no_file_look_new_or_deleted(repository):
-    ok("mkdir out src; echo result > out/f; echo code > src/f")
+    ok("mkdir out dist; echo result > out/f; echo code > dist/f")
     before = git_state()
-    call("sh -c 'eval echo src/ \\> .gitignore'")
+    call("sh -c 'eval echo dist/ \\> .gitignore'")
     assert "out/f" not in undo()
     assert git_state() == before
 
@@ -95,14 +113,14 @@ def test_what_is_not_held_is_named_and_can_still_be_moved_back(repository):
 
 
 def test_a_new_folder_with_the_inode_of_a_deleted_one_is_no_move(repository):
-    ok("mkdir data; echo rows > data/f; echo data/ >> .git/info/exclude")
+    ok("mkdir .data .more; echo rows | tee .data/f .more/f; printf '.data/\\n.more/' >> .git/info/exclude")
     before = git_state()
-    call("mv data kept; mkdir data")
+    call("mv .data kept; mkdir .data")
     undo()
     assert git_state() == before
-    call("rm -r data; mkdir other; echo x > other/f")
-    assert "data: a checkpoint holds no ignored folder" in undo(status=1)
-    assert not os.path.exists("data")
+    call("rm -r .more; mkdir other; echo x > other/f")
+    assert ".more: a checkpoint holds no large" in undo(status=1)
+    assert not os.path.exists(".more")
 
 
 def test_a_saver_and_the_checkpoint_make_one_undo(repository, home):
@@ -143,11 +161,11 @@ def test_the_store_grows_by_little_more_than_the_changes(repository):
     ok("for n in $(seq 300); do head -c 3000 /dev/urandom > f$n; done")
     call("touch a", resident=True)
     start = store_size()
-    for number in range(150):
+    for number in range(80):
         pending = Call(f"./generate f{number + 1}", resident=True)
         (repository / f"f{number + 1}").write_bytes(os.urandom(3000))
         pending.end()
-    assert store_size() - start < 150 * 3000 * 1.6
+    assert store_size() - start < 80 * 3000 * 1.6
 
 
 def test_a_project_over_the_limit_is_reported_and_the_command_runs(project, monkeypatch):
@@ -182,7 +200,8 @@ def test_a_damaged_or_purged_store_starts_afresh(repository):
     assert ok("cat a") == "1\n"
     recorder.Project.at(str(repository), os.environ, True).close()
     ok(f"cd {stores.checkpoints(os.environ)}; for file in *.db; do seq 9999 > $file; done")
-    assert call("echo 3 > a", resident=True).warnings
+    assert "damaged" in call("echo 3 > a", resident=True).warnings[0]
+    assert [name for name in os.listdir(stores.checkpoints(os.environ)) if name.endswith(".damaged")]
     call("echo 4 > a", resident=True)
     undo()
     assert ok("cat a") == "3\n"

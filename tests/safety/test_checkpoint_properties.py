@@ -81,7 +81,9 @@ def play(seed, count, git, resident, guarded=""):
         "mkdir d e; for name in a b.txt d/a d/b.txt e/a .env; do seq 20 > $name; echo $name >> $name; done; ln -s a link"
     )
     if git:
-        ok("git init -q -b main; echo .env > .git/info/exclude; git add .; git commit -qm first; git branch side")
+        ok(
+            "git init -q -b main; printf '.env\\n!.env/' > .git/info/exclude; git add .; git commit -qm first; git branch side"
+        )
     done = []
     for _ in range(count):
         before, command = state(git), random_command(rng, GIT_CALLS if git and rng.random() < 0.45 else FILE_CALLS)

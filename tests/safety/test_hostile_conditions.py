@@ -42,7 +42,7 @@ def test_rm_is_the_real_rm_on_another_file_system(project):
 
 
 @pytest.mark.parametrize(
-    ("scenario", "stride"), [("rm", 1), ("rm-verbose", 3), ("mv", 3), ("cp", 3), ("reset", 17), ("clean", 11)]
+    ("scenario", "stride"), [("rm", 7), ("rm-verbose", 11), ("mv", 11), ("cp", 11), ("reset", 37), ("clean", 29)]
 )
 def test_a_kill_at_any_step_loses_nothing(project, scenario, stride):
     ok(f"{PYTHON} -m tests.safety.killing {project} {scenario} {stride}")

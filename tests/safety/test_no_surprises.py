@@ -173,6 +173,21 @@ def test_overlapping_scripts_are_not_told_apart():
     assert ok("cat a b") == "one\ntwo\n"
 
 
+def test_what_another_call_staged_meanwhile_is_not_unstaged_silently():
+    ok("echo x > c; echo y > d")
+    first, second = Call("git add c"), Call("git add d", session="two")
+    first.run(), second.run(), first.end(), second.end()
+    assert "the index may be another's work" in undo(first.key, status=1)
+
+
+def test_a_folder_that_became_a_link_to_its_like():
+    ok("mkdir d e; echo mine > d/f; echo theirs > e/f")
+    before = git_state()
+    call("rm -r d; ln -s e d")
+    undo()
+    assert git_state() == before
+
+
 def test_edits_beside_a_background_job_are_not_taken_for_its_work():
     Call("./server").end(running=True)
     tick()

@@ -22,7 +22,7 @@ def everything_in(top: str) -> Iterator[tuple[str, os.stat_result]]:
                 todo += [f"{path}/{name}" for name in os.listdir(path)]
 
 
-class Later:
+class ChangedSince:
     """An undo of a later call also changes dates, and is no later work."""
 
     def __init__(self, since: float, undos: Iterable[Record]) -> None:

@@ -13,10 +13,10 @@ from rtk.safety.checkpoint.coverage import is_by_product, is_in_git_dir
 from rtk.safety.checkpoint.database import LONGEST_CALL, CallRow, Database
 from rtk.safety.checkpoint.state import Change, State, same
 
-Verdict = Literal["own", "other", "unsure"]
+Owner = Literal["own", "other", "unsure"]
 
 
-class Stretch:
+class Checkpoint:
     """`own` are the call's changes, from the first state of each path to the last. Those in `unsure` may be
     another's, for the reason given. `others` happened meanwhile and are not the call's.
 
@@ -57,41 +57,41 @@ class Stretch:
             return
         condition = "key != ? AND started > ? AND first < ? AND (last IS NULL OR last > ? OR outcome = 'background')"
         found = self.database.calls(condition, self.call.key, self.call.started - 86400, rows[-1].id, self.call.first)
-        rivals = list(map(self._as_it_stands, found))
+        concurrent = list(map(self._as_it_stands, found))
         self._inodes = {row.after.inode for row in rows if row.after and self._names(self.call, row)}
-        verdicts: dict[str, Verdict] = {}
+        owners: dict[str, Owner] = {}
         net: dict[str, Change] = {}
         for row in rows:
-            verdict = self._verdict(row, [rival for rival in rivals if self._could_make(rival, row)])
-            if row.id <= self.first and verdict != "other":
+            owner = self._owner(row, [other for other in concurrent if self._could_make(other, row)])
+            if row.id <= self.first and owner != "other":
                 self.unsure.pop(row.path, None)
                 continue
-            if verdicts.setdefault(row.path, verdict) != verdict:
-                verdicts[row.path] = "unsure"
+            if owners.setdefault(row.path, owner) != owner:
+                owners[row.path] = "unsure"
                 self.unsure.setdefault(row.path, "something else changed it during the call too")
             net[row.path] = row._replace(before=net.get(row.path, row).before)
         for path, change in net.items():
             if same(change.before, change.after) or (path == ".rtk" and not change.before):  # a sandbox's saves
                 self.unsure.pop(path, None)
-            elif verdicts[path] == "other" or (path in self.unsure and is_by_product(path) and change.after):
+            elif owners[path] == "other" or (path in self.unsure and is_by_product(path) and change.after):
                 self.others[path] = change
                 self.unsure.pop(path, None)
             else:
                 self.own[path] = change
 
-    def _verdict(self, row: Change, rivals: list[CallRow]) -> Verdict:
+    def _owner(self, row: Change, concurrent: list[CallRow]) -> Owner:
         call = self.call
         linked = row.after is not None and row.after.inode in self._inodes
         named = linked or self._names(call, row) or self._was_saved(row.path)
         if call.outcome == "denied" or (call.writes.complete and not named):
             return "other"
-        self.overlaps.update(rival.key for rival in rivals)
-        naming = [rival for rival in rivals if self._names(rival, row) and not self._may_be_over(rival, row)]
+        self.overlaps.update(other.key for other in concurrent)
+        naming = [other for other in concurrent if self._names(other, row) and not self._may_be_over(other, row)]
         long_after = call.outcome != "finished" and row.time > call.started + LONGEST_CALL
-        if (naming and not named) or (long_after and rivals):
+        if (naming and not named) or (long_after and concurrent):
             return "other"
-        if rival := next(iter(naming if named else rivals), None):
-            self.unsure[row.path] = f"call {rival.key} ran at the same time, and may have changed it"
+        if other := next(iter(naming if named else concurrent), None):
+            self.unsure[row.path] = f"call {other.key} ran at the same time, and may have changed it"
         elif call.outcome == "background" and row.time > (call.ended or 0) and not call.writes.complete:
             self.unsure[row.path] = "it changed while the call ran in the background"
         elif self._may_be_over(call, row):
