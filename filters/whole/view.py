@@ -19,7 +19,6 @@ _CLIENTS_CUT = " characters truncated] ..."
 _NUMBERED = Pattern(r" *\d+[-:\t]")
 _FLOOD = 2 << 20
 _TRIMMED = 5  # blank lines that a client may have removed at the ends
-_SHORT_SELECTION = 1000  # characters of matches that the agent has narrowed down itself
 
 
 class View:
@@ -68,10 +67,10 @@ def _condensed_parts(parts: list[Part], status: int | None, run: Run, strict: bo
 
 
 def _is_better_ungrouped(source: Source, text: str, following: str) -> bool:
-    """Matches stay as they are if they are few, or if another file's numbered lines would fall under their heading."""
+    """Matches stay as they are behind a pipe, or if another file's numbered lines would fall under their heading."""
     if source.kind is not Kind.TOOL or source.label not in ("grep", "rg", "git grep"):
         return False
-    return (source.piped and len(text) < _SHORT_SELECTION) or bool(_NUMBERED.match(following))
+    return source.piped or bool(_NUMBERED.match(following))
 
 
 def _condensed(source: Source, text: str, status: int | None, whole: Run, strict: bool) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rtk.core.shell.flow import is_activation
+from rtk.safety.writes import only_reads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,9 +12,7 @@ if TYPE_CHECKING:
 
 _ANYWHERE = frozenset("echo printf true false : export set sleep date".split())
 _FILTERS = frozenset("head tail grep wc sort uniq cut tr".split())
-_LOOKS = frozenset("cd ls pwd cat nl diff jq which type rg find tree file stat".split())
 _CONDITIONAL = frozenset({"branch", "loop", "function", "substitution"})
-_GIT_LOOKS = frozenset("status log diff show rev-parse ls-files".split())
 
 
 def only_looks(step: Step) -> bool:
@@ -22,13 +21,7 @@ def only_looks(step: Step) -> bool:
         return False
     if not step.argv or is_activation(step.argv) or step.argv[1:] in (["--version"], ["version"], ["--help"]):
         return True
-    if step.name == "git":
-        return not _GIT_LOOKS.isdisjoint(step.argv[1:2])
-    if step.name == "sed":
-        return [word for word in step.argv if word.startswith("-")] == ["-n"] and "w " not in " ".join(step.argv)
-    if step.name in ("find", "sort", "tree"):
-        return not any(word.startswith(("-delete", "-exec", "-fprint", "-o")) for word in step.argv)
-    return step.name in _ANYWHERE or step.name in _FILTERS or step.name in _LOOKS
+    return not step.name.startswith("rtk") and (step.name in _ANYWHERE or only_reads(step.argv, step.literal))
 
 
 def has_fallback(steps: list[Step], step: Step) -> bool:
