@@ -81,8 +81,8 @@ def _entries(path: str) -> Iterator[Entry]:
                 yield entry
 
 
-def one(key: str, stores: Iterable[str]) -> Record:
-    return Record(key, [path for store in stores if os.path.isfile(path := f"{store}/{key}.jsonl")])
+def files_of(key: str, stores: Iterable[str]) -> list[str]:
+    return [path for store in stores if os.path.isfile(path := f"{store}/{key}.jsonl")]
 
 
 def every(stores: Iterable[str]) -> list[Record]:

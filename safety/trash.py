@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import stat
 import sys
 
 from rtk.core.deferred import import_without
 from rtk.core.files import Locked
-from rtk.core.paths import home, is_real_folder, xdg
+from rtk.core.paths import home, xdg
 from rtk.safety.stores import same_mount
 
 TYPE_CHECKING = False
@@ -66,7 +67,7 @@ def put_all_away(paths: list[str], journal: Journal) -> list[str]:
     left = []
     for row, entry in zip(rows, journal.add_all("removed", rows) if rows else [], strict=True):
         try:
-            if not (is_real_folder(row["path"]) and os.listdir(row["path"])):
+            if not (stat.S_ISDIR(os.lstat(row["path"]).st_mode) and os.listdir(row["path"])):
                 os.rename(row["path"], row["saved"])
                 continue
         except OSError:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _MOST_PROJECTS = 4
 _MOST_NAMED = 3
+_LARGEST_RECORD = 200_000  # bytes; one of thousands of deletions is not read for the sake of a note
 
 # SQLite is imported only once there is something to record, so that a read-only call pays nothing.
 
@@ -103,7 +104,7 @@ def _end(call: Finished, opened: OpenCall) -> None:
     from rtk.safety import prune, records, stores
     from rtk.safety.checkpoint import recorder
     from rtk.safety.checkpoint.attribution import Checkpoint
-    from rtk.safety.checkpoint.losses import Losses
+    from rtk.safety.checkpoint.losses import Losses, worth_looking_at
 
     resident, roots = call.request.caller.resident, opened.read()[1]
     lost: list[str] = []
@@ -114,7 +115,7 @@ def _end(call: Finished, opened: OpenCall) -> None:
             with recorder.Project.at(root, call.env, resident, name).scanned(call.config, deadline) as now:
                 recorder.end(now, opened.key, background)
                 if row := now.database.call(opened.key):
-                    checkpoint = Checkpoint(now.database, now.root, row, call.env)
+                    checkpoint = Checkpoint(now.database, now.root, row, call.env, choose=worth_looking_at)
                     found = Losses(checkpoint, now.tree.files, call.env).paths()
                     lost += map(checkpoint.place, islice(found, _MOST_NAMED + 1))
         except recorder.NoCheckpoint as error:
@@ -122,10 +123,12 @@ def _end(call: Finished, opened: OpenCall) -> None:
             background = True  # so that the session's next call ends it
     if not background:
         opened.close()
-    places = stores.existing(call.request.cwd, call.env)
-    if lost := lost or _lost_elsewhere(records.one(opened.key, places), list(roots.values()), home(call.env)):
+    saves = records.files_of(opened.key, stores.existing(call.request.cwd, call.env))
+    if not lost and 0 < sum(map(os.path.getsize, saves)) < _LARGEST_RECORD:
+        lost = _lost_elsewhere(records.Record(opened.key, saves), list(roots.values()), home(call.env))
+    if lost:
         call.notes.append(_note(lost, opened.key, call.request.cwd))
-        if not any(os.path.exists(f"{store}/{opened.key}.jsonl") for store in places):  # a saver counts its own
+        if not saves:  # a saver counts its own
             call.events.append(("saved", "checkpoint"))
     prune.after_checkpoint(call.config, call.env, resident)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Literal
 
@@ -21,6 +21,7 @@ class Checkpoint:
     another's, for the reason given. `others` happened meanwhile and are not the call's.
 
     `saved` are paths that the call's savers have named, and `since` is the change up to which it has been undone.
+    `choose` leaves out changes that are of no interest.
     """
 
     def __init__(
@@ -31,6 +32,7 @@ class Checkpoint:
         env: Mapping[str, str],
         saved: Collection[str] = (),
         since: int = 0,
+        choose: Callable[[list[Change]], list[Change]] = list,
     ) -> None:
         self.database, self.root, self._env = database, root, env
         self.call = self._as_it_stands(call)
@@ -42,18 +44,18 @@ class Checkpoint:
         self.unsure: dict[str, str] = {}
         self.overlaps: set[str] = set()  # the keys of calls that ran at the same time
         self._inodes: set[int] = set()  # of the files that it names, which may have other names too
-        self._attribute()
+        self._attribute(choose)
 
     def _as_it_stands(self, call: CallRow) -> CallRow:
         if call.outcome == "open" and self.database.was_denied(call, open_calls.last_shell_start(self._env)):
             return call._replace(outcome="denied")
         return call
 
-    def _attribute(self) -> None:
+    def _attribute(self, choose: Callable[[list[Change]], list[Change]]) -> None:
         rows = self.database.changes(self.call.first, self.last)
         if self.call.outcome == "background" and self.call.writes.complete:
             rows += [row for row in self.database.changes(self.last) if self._could_make(self.call, row)]
-        if not rows:
+        if not (rows := choose(rows)):
             return
         condition = "key != ? AND started > ? AND first < ? AND (last IS NULL OR last > ? OR outcome = 'background')"
         found = self.database.calls(condition, self.call.key, self.call.started - 86400, rows[-1].id, self.call.first)

@@ -19,7 +19,7 @@ from typing import Literal, NamedTuple
 from rtk.core.files import Locked
 from rtk.core.paths import private_dir
 from rtk.safety import stores
-from rtk.safety.checkpoint.state import WAITING, Change, State, digest_of, packed, unpacked
+from rtk.safety.checkpoint.state import EMPTY, WAITING, Change, State, digest_of, packed, unpacked
 from rtk.safety.writes import Writes
 
 _SCHEMA = """
@@ -194,6 +194,8 @@ class Database:
 
     def store(self, data: bytes) -> bytes:
         """Returns the digest. A large file goes in chunks, so that an append or a new index entry costs one chunk."""
+        if not data:
+            return EMPTY
         if len(data) <= _LARGEST_CHUNK:
             return self._put(data)
         digests, view, at = [], memoryview(data), 0
@@ -213,6 +215,8 @@ class Database:
         return digest
 
     def content(self, digest: bytes) -> bytes:
+        if digest == EMPTY:
+            return b""
         row = self._sql.execute("SELECT chunked, data FROM contents WHERE digest = ?", (digest,)).fetchone()
         if row is None:
             raise FileNotFoundError(2, "its saved content has been pruned")

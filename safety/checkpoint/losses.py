@@ -9,6 +9,7 @@ import re
 import struct
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import islice
 
 from rtk.core.ignore import IgnoreRules
 from rtk.safety import project
@@ -18,6 +19,14 @@ from rtk.safety.checkpoint.state import Change, State
 
 _MOST_LOOKED_AT = 100
 _SMALLEST_SHARE_KEPT = 0.5
+
+
+def worth_looking_at(rows: list[Change]) -> list[Change]:
+    """Of thousands of deleted files, the youngest are enough to tell whether work was lost."""
+    deleted = sorted((row for row in rows if not row.after), key=lambda row: -row.before.mtime if row.before else 0)
+    work = (row.path for row in deleted if row.before and row.before.size and not is_by_product(row.path))
+    paths = {*islice(work, _MOST_LOOKED_AT), *(row.path for row in rows if row.after)}
+    return [row for row in rows if row.path in paths or is_in_git_dir(row.path)]
 
 
 class Losses:

@@ -14,7 +14,7 @@ from rtk.safety import project
 from rtk.safety.checkpoint import coverage
 from rtk.safety.checkpoint.coverage import Coverage, is_by_product, is_in_git_dir
 from rtk.safety.checkpoint.database import Database
-from rtk.safety.checkpoint.state import NOT_HELD, WAITING, Change, State, read, same, state_of
+from rtk.safety.checkpoint.state import EMPTY, NOT_HELD, WAITING, Change, State, read, same, state_of
 from rtk.safety.checkpoint.walk import TooLarge, Tree, Walk
 
 if TYPE_CHECKING:
@@ -175,6 +175,8 @@ class Scanner:
         return done
 
     def _stored(self, path: str, seen: State) -> State:
+        if not seen.size:
+            return State(*seen[:5], EMPTY)  # whatever changes its content changes its size
         if seen.size > coverage.largest(path):
             return seen._replace(content=NOT_HELD)
         budget = self.budget if self._changing else self.budget * _FIRST_FILL

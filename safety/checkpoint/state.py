@@ -72,6 +72,9 @@ def digest_of(data: bytes | memoryview) -> bytes:
     return hashlib.sha256(data).digest()[:20]
 
 
+EMPTY = digest_of(b"")
+
+
 def read(path: str) -> tuple[os.stat_result, bytes]:
     """A file's bytes or a link's target. It never follows a link, nor waits on a FIFO that has taken the place."""
     try:
