@@ -41,6 +41,7 @@ class Journal:
     def __init__(self, description: str, doomed: Sequence[str] = (), key: str = "") -> None:
         self.key, self._origins, self.checkpointed = (key, [], False) if key else call.current()
         self.saved: list[str] = []  # the places that this process has saved to
+        self.measured = 0  # bytes on disk of further saves, whose size was known
         self.cwd = working_dir()
         self.saves = 0
         self.store = ""

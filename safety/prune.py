@@ -29,7 +29,7 @@ def prune_when_due(journal: Journal, config: Config) -> None:
     """After a save. Sizes are added up as saves are made, since measuring them all is slow."""
     with contextlib.suppress(OSError):
         with open(_tally(journal.store), "a") as tally:
-            tally.write(f"{disk_use(journal.saved) + 4096}\n")
+            tally.write(f"{disk_use(journal.saved) + journal.measured + 4096}\n")
         if _is_due(journal.store, config, os.environ):
             Pruning(journal.store, stores.existing(journal.cwd), config, os.environ).run()
 

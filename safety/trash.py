@@ -33,7 +33,8 @@ def located(name: str) -> str:
 def all_located(names: list[str]) -> list[str]:
     parts = [os.path.split(name.rstrip("/") or "/") for name in names]
     folders = {parent: os.path.realpath(parent or ".") for parent in {parent for parent, _ in parts}}
-    return [os.path.normpath(os.path.join(folders[parent], last)) for parent, last in parts]
+    joined = (f"{folders[parent].rstrip('/')}/{last}" for parent, last in parts)
+    return [os.path.normpath(path) if path.endswith(("/.", "/..")) else path for path in joined]
 
 
 def _send(path: str, trash: str) -> None:
@@ -63,17 +64,21 @@ def _renamed(path: str, saved: str, journal: Journal, **fields: object) -> bool:
 
 def put_all_away(paths: list[str], journal: Journal) -> list[str]:
     """Into rtk's store, in this order, and a folder only if it is empty by then. Returns those that are still there."""
-    rows = [{"path": path, "saved": journal.slot(os.path.dirname(path))} for path in paths]
-    left = []
+    slots = {folder: journal.slot(folder) for folder in {path.rpartition("/")[0] or "/" for path in paths}}
+    rows = [{"path": path, "saved": f"{slots[path.rpartition('/')[0] or '/']}-{at}"} for at, path in enumerate(paths)]
+    unmeasured, left = list(journal.saved), []
     for row, entry in zip(rows, journal.add_all("removed", rows) if rows else [], strict=True):
         try:
-            if not (stat.S_ISDIR(os.lstat(row["path"]).st_mode) and os.listdir(row["path"])):
+            facts = os.lstat(row["path"])
+            if not (stat.S_ISDIR(facts.st_mode) and os.listdir(row["path"])):
                 os.rename(row["path"], row["saved"])
+                journal.measured += facts.st_blocks * 512
                 continue
         except OSError:
             pass
         journal.cancel(entry)
         left.append(row["path"])
+    journal.saved = unmeasured
     return left
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
 import sqlite3
 import threading
@@ -21,6 +22,7 @@ from rtk.safety.writes import Writes
 PATIENCE = 2.0  # seconds of work in one hook; the commit comes on top
 _MOST_WARM = 8
 _PAUSE = 600  # seconds before a project that was too large is tried again
+_MOST_COLLECTED = 5000
 _SLICE = 0.1
 
 _projects: dict[tuple[str, str, str], Project] = {}
@@ -93,6 +95,7 @@ class Project:
                 scanner.scan()
                 yield scanner
             unfinished = bool(scanner.tree.waiting)
+            self._exempt_from_collection(scanner)
         except TooSlow:
             unfinished = True
             raise NoCheckpoint(f"looking at it takes more than {PATIENCE:g} s") from None
@@ -125,6 +128,12 @@ class Project:
             self._drop()
             raise refusal from None
 
+    def _exempt_from_collection(self, scanner: Scanner) -> None:
+        """A tree has no cycles, and the resident would go through all of it in each garbage collection."""
+        if self._resident and scanner.tree.additions > _MOST_COLLECTED:
+            scanner.tree.additions = 0
+            gc.freeze()
+
     def _catch_up(self) -> None:
         """Finish a first checkpoint that was too much for one hook, and give way to hooks that come meanwhile."""
         with contextlib.suppress(OSError, sqlite3.Error, TooSlow, NoCheckpoint):
@@ -140,6 +149,7 @@ class Project:
                         scanner.transaction(time.monotonic() + (_SLICE if before >= 0 else 60)),
                     ):
                         scanner.catch_up() if scanner.is_warm else scanner.scan()
+                    self._exempt_from_collection(scanner)
         self._catching_up = False
 
 

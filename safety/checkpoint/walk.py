@@ -29,6 +29,7 @@ class Tree:
 
     def __init__(self, files: dict[str, State]) -> None:
         self.files = files
+        self.additions = len(files)
         self.linked: set[str] = set()
         self.waiting = {path for path, state in files.items() if state.content == WAITING}
         self.closed = {path for path, state in files.items() if state.is_folder and not state.is_held}
@@ -47,6 +48,7 @@ class Tree:
             self.linked.discard(path)
             return
         self.files[path] = state
+        self.additions += 1
         self.children.setdefault(parent, set()).add(path)
         if state.is_stored:
             self.stored_bytes += state.size

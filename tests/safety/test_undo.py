@@ -61,6 +61,15 @@ def test_later_work_is_saved_and_the_undo_can_be_undone(files, project, command)
     assert tree(project) == later
 
 
+def test_many_files_and_their_folders_come_back_after_find_delete(project, trash):
+    ok("mkdir -p d/{1..3}; for n in {1..30}; do echo $n | tee d/{1..3}/$n; done; echo kept > d/1/keep")
+    before = tree(project)
+    assert "cannot delete 'd/1'" in sh("rtk run -- find d -mindepth 1 ! -name keep -delete").stdout
+    assert (ok("find d | sort").split(), trash.exists()) == (["d", "d/1", "d/1/keep"], False)
+    undo()
+    assert tree(project) == before
+
+
 def test_an_older_save_by_id(files):
     first = undo_id(ok("rtk run -- rm a"))
     ok("rtk run -- rm b")
