@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from rtk.safety.checkpoint.watch import Watch
 
 _MOST_AT_ONCE = 64 << 20  # a commit has to write this out within the time limit
+_SECONDS_A_ROW = 20e-6  # kept back from storing, since every path that was found has to be written down
 _FIRST_FILL = 0.9  # of the budget; the rest is for the files that are being worked on
 _TICK, _COARSE_TICK = 20_000_000, 2_000_000_000  # ns in which a file can change again under the same date
 
@@ -127,6 +128,7 @@ class Scanner:
         growth = sum(bool(state) - (path in self.tree.files) for path, state in found.items())
         if len(self.tree.files) + growth > self._most_paths():
             raise TooLarge
+        self._deadline -= _SECONDS_A_ROW * len(found)
         folder_times: dict[str, float] = {}
         earlier = {path: self.tree.files.get(path) for path in found}
         for path, state in found.items():
