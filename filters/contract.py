@@ -181,6 +181,9 @@ class Condenser:
         """Whether a line that still lacks its end is known noise so far, and so may be held."""
         return False
 
+    def doubt(self) -> None:
+        """An unknown program printed too, so a line is its own only on evidence."""
+
     def owns(self, line: str) -> bool:
         """For one that takes every line: whether this one is its own, where other commands printed too."""
         return False

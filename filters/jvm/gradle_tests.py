@@ -20,6 +20,7 @@ class GradleTests(Runner):
     opens = r"\S.* [A-Z_]{6,14}$|\d+ tests? completed, "
     header = _EVENT
     totals = _TOTALS
+    closing = Pattern(r"BUILD (?:SUCCESSFUL|FAILED) in ")
 
     def read(self, lines: Lines) -> Iterable[str] | None:
         if totals := lines.match(_TOTALS):

@@ -50,6 +50,7 @@ class Session(Runner):
     opens = _OWN_LINE.source
     header = Pattern(rf"={{3,}} {_STARTS} ={{3,}}$|(?=.*[.FEsx] *\[.*%\]$){MARKS}|{VERBOSE}")
     totals = Pattern(rf"={{3,}} {_SHORT_SUMMARY} ={{3,}}$|(?==){_COUNTS}")
+    closing = _SUMMARY
 
     def __init__(self, run: Run, certain: bool = False, listing: bool = False, every_frame: bool = False) -> None:
         super().__init__(run, certain)
@@ -64,6 +65,9 @@ class Session(Runner):
         self._width = 0  # of pytest's rules; unknown until a title has come
 
     def owns(self, line: str) -> bool:
+        if not (self.certain or self.running or self.header.match(line) or self.totals.match(line)):
+            return False
+        self.running = not _SUMMARY.match(line)
         return bool(line and _OWN_LINE.match(line))
 
     def read(self, lines: Lines) -> Iterable[str] | None:

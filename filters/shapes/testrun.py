@@ -17,6 +17,7 @@ __all__ = ["Failure", "Runner", "counts", "tally", "with_status"]
 _COUNT = Pattern(r"(?<!\d)\d{1,12} [a-z]+(?: [a-z]+)*")
 _NEVER = Pattern("(?!)")
 _MOST_SKIPS_NAMED = 5
+_MOST_IN_DOUBT = 40  # lines
 _MOST_PRINTED = 6000  # characters
 
 
@@ -56,6 +57,8 @@ class Runner(Concluding):
     """A line before the results that no other program prints."""
     totals = _NEVER
     """A line of the closing counts that no other program prints."""
+    closing = _NEVER
+    """Another way for a run to end, which alone is no evidence of one."""
     one_pass = _NEVER
     """For a runner without a header. Such lines beyond the group `passed` of `totals` are an earlier program's."""
 
@@ -111,18 +114,30 @@ class Runner(Concluding):
         shown = list(shown)
         return [*self.flush(), *spend(self.run, shown)] if shown else shown
 
+    def doubt(self) -> None:
+        self.certain = False
+
     def _has_evidence(self, lines: Lines) -> bool:
         ahead = 0
         while lines.peek(ahead) == "" and ahead < 3:
             ahead += 1
         first = lines.peek(ahead) or ""
-        if self.header.match(first) or self.totals.match(first):
+        if self.totals.match(first):
             return True
+        if self.header.match(first):
+            return not self._never_ends(lines)
         if lines.dropped + lines.at >= self._searched[0]:
             if ahead:
                 return False
             self._searched = self._search(lines)
-        return lines.dropped + lines.at >= self._searched[1]
+        return lines.dropped + lines.at >= self._searched[1] and not self._never_ends(lines)
+
+    def _never_ends(self, lines: Lines) -> bool:
+        """A few lines that nothing has cut off and no totals follow may only look like a run."""
+        run = self.run
+        if self.certain or run.partial or not run.ended or len(lines.buffer) - lines.at > _MOST_IN_DOUBT:
+            return False
+        return not any(self.totals.match(line) or self.closing.match(line) for line in lines.buffer[lines.at :])
 
     def _search(self, lines: Lines) -> tuple[int, int]:
         buffer, at, header, totals = lines.buffer, lines.at, self.header.match, self.totals.match
@@ -130,9 +145,9 @@ class Runner(Concluding):
             following = range(at + 1, len(buffer))
             at = next((n for n in following if totals(buffer[n]) or header(buffer[n])), following[-1])
         start = 0
-        if (found := totals(buffer[at])) and found.groupdict().get("passed"):
+        if (found := totals(buffer[at])) and "passed" in found.groupdict():
             passes = [n for n in range(lines.at, at) if self.one_pass.match(buffer[n])]
-            foreign = len(passes) - int(found["passed"])
+            foreign = len(passes) - int(found["passed"] or 0)
             start = passes[foreign - 1] + 1 if foreign > 0 else 0
         elif not found and not (self.certain or self.name in self.run.named):
             start = at + 1

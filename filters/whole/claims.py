@@ -13,11 +13,13 @@ from rtk.filters.whole.source import Part, Source, between
 class _Claimant:
     """A source's condensers, on trial: what they take shows where its output is."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, beside_unknown: bool) -> None:
         chosen = source.filter if source.kind is Kind.TOOL else None
         run = Run(source.cwd)
         run.partial, run.ended = source.partial, True
         condensers = list(chosen.condensers(run)) if chosen else []
+        for each in condensers if beside_unknown else ():  # which may print lines that look like a runner's
+            each.doubt()
         self._openers = [(Pattern(each.opens), each) for each in condensers if each.opens]
         self._greedy = [each for each in condensers if not each.opens]
         self.takes_any_line = bool(self._greedy) and not self._openers
@@ -39,7 +41,8 @@ def by_claims(sources: list[Source], raw: list[str]) -> list[Part]:
     """`raw` has the lines with their ends."""
     for source, following in pairwise(sources):
         source.again |= source.label == following.label
-    claimants = [_Claimant(source) for source in sources]
+    beside_unknown = any(source.is_unknown for source in sources)
+    claimants = [_Claimant(source, beside_unknown) for source in sources]
     lines = Lines([without_colour(line.removesuffix("\n")) for line in raw])
     parts: list[Part] = []
     current = 0

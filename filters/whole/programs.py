@@ -75,6 +75,8 @@ def inline_script(name: str, args: list[str], heredoc: str) -> str:
 
 def kind_without_filter(name: str, args: list[str], subcommand: str, declined: bool) -> Kind:
     """`declined`: the tool has a filter, which leaves this use of it alone."""
+    if declined and args[-1:] == ["--version"]:
+        return Kind.FACTS
     if name == "git":
         listing = {"--name-only", "--name-status", "--numstat", "--quiet", "--shortstat"}.intersection(args)
         content = subcommand in _GIT_CONTENT or {"-p", "--patch", "-L"}.intersection(args)
@@ -94,6 +96,14 @@ def passes_lines(name: str, args: list[str]) -> bool:
         scripts, files = _sed(args)
         return not files and all(map(_SED_LINES.match, scripts))
     return name == "tee" or (name in ("cat", "less", "more") and not args)
+
+
+def leaves_gaps(name: str, args: list[str]) -> bool:
+    """Of one that passes lines: whether it may drop some between those that it prints."""
+    if name in ("sed", "gsed"):
+        scripts = _sed(args)[0]
+        return len(scripts) > 1 or any(script.rstrip().endswith("d") for script in scripts)
+    return name in _SEARCHES
 
 
 def selects_lines(name: str, args: list[str]) -> bool:

@@ -8,7 +8,7 @@ from itertools import groupby
 from rtk.core.discovery import Discovery
 from rtk.core.exclusions import is_excluded, wants_raw
 from rtk.core.shell.flow import follow
-from rtk.core.shell.launchers import launch, shell_script
+from rtk.core.shell.launchers import SHELLS, launch, shell_script
 from rtk.core.shell.programs import program_name
 from rtk.core.shell.rtk_forms import inside_rtk
 from rtk.core.shell.syntax import parse
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from rtk.core.shell.model import Script
 
 _MOST_SHELLS = 4  # `bash -c` inside `bash -c`
+_PATCHES = frozenset({"diff", "git diff", "git show", "git log"})
 _LISTINGS = frozenset({"find", "grep", "rg", "ls"})
 
 
@@ -91,7 +92,8 @@ class _Reader:
         name, args = step.name, step.argv[1:]
         if not _outlets(step)[0] or programs.kind_of(name, args) is Kind.SILENT:
             return [Source(Kind.FACTS, step)]  # only the earlier stages' complaints are left
-        if programs.passes_lines(name, args) or (_is_listing(upstream) and _keeps_a_listing(name, args)):
+        passes = programs.passes_lines(name, args) and not (_has_patches(upstream) and programs.leaves_gaps(name, args))
+        if passes or (_is_listing(upstream) and _keeps_a_listing(name, args)):
             most = programs.most_lines(name, args, piped=True)
             for source in upstream:
                 source.piped = True
@@ -154,6 +156,8 @@ class _Reader:
         if at := shell_script(argv):
             return self._shell(step, argv[at])
         name, args = program_name(argv[0]), argv[1:]
+        if name in SHELLS and step.command.input_text and all(word[:1] == "-" for word in args):
+            return self._shell(step, step.command.input_text)
         heredoc = self._script.source.decode("utf-8", "replace") if step.command.has_heredoc else ""
         kind = programs.kind_of(name, args, heredoc)
         if kind is not Kind.SILENT and _user_filter_matches(name, args, self._settings.filter_files):
@@ -206,6 +210,11 @@ def _within(found: list[Source]) -> frozenset[str]:
 
 def _is_listing(upstream: list[Source]) -> bool:
     return len(upstream) == 1 and upstream[0].kind is Kind.TOOL and upstream[0].label in _LISTINGS - {"ls"}
+
+
+def _has_patches(upstream: list[Source]) -> bool:
+    """There a line gets its number, file and commit from those above it, so none between may be missing."""
+    return any(source.kind is Kind.TOOL and source.label in _PATCHES for source in upstream)
 
 
 def _keeps_a_listing(name: str, args: list[str]) -> bool:

@@ -12,9 +12,14 @@ from rtk.filters.whole.programs import Kind
 from rtk.filters.whole.source import Part, Source
 from rtk.filters.whole.split import split
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rtk.filters.shapes.results import Result
+
 LARGEST = 16 << 20
 """Characters. Larger output stays raw."""
 _LONGEST_LABEL = 30
+_LONGEST_HEADER = 12  # lines
 _CLIENTS_CUT = " characters truncated] ..."
 _NUMBERED = Pattern(r" *\d+[-:\t]")
 _FLOOD = 2 << 20
@@ -91,13 +96,20 @@ def _condensed(source: Source, text: str, status: int | None, whole: Run, strict
         # A terminal, as of `docker -t` or `ssh -t`, ends every line with CR LF.
         by_terminal = source.prints_messages and "\r\n" in text[:1000] and text.count("\r\n") == text.count("\n")
         bare = text.replace("\r\n", "\n") if by_terminal else text
+        earlier = len(run.tests)
         short = decode(condense(source.filter, run, encode(bare), source.status(status), strict))
-        text = text if short == bare else short
+        text = text if short == bare or (run.partial and _is_only_a_header(bare, run.tests[earlier:])) else short
     whole.spent = run.spent
     whole.fell_back |= run.fell_back
     if not source.prints_messages:
         return text
     return general.counted_repeats(general.last_progress(without_colour(text)))
+
+
+def _is_only_a_header(text: str, runs: Sequence[Result]) -> bool:
+    """Who cuts a test run off before its first result wants the versions, plugins and settings above it."""
+    has_results = any(each.passes or each.failures or each.totals is not None for each in runs)
+    return bool(runs) and not has_results and text.count("\n") <= _LONGEST_HEADER
 
 
 def _ignored(cwd: str, paths: Sequence[str], whole: Run) -> set[str]:

@@ -61,6 +61,8 @@ def report(project, _report):
         f"({RUN} || true) 2>&1 | head -80",
         f"if true; then {RUN}; fi",
         f"echo y | {RUN}",
+        f"bash -e <<'E'\ncd .\n{RUN}\nE",
+        f"pytest --version && {RUN}",
         "PY='uv run python'; $PY -m unittest -v",
         f"{RUN}; grep -q x a.txt && cat a | grep -q y",
         "./scripts/check",
@@ -82,6 +84,8 @@ def test_a_tool_is_found_behind_what_surrounds_it(report, command):
         "find . -name run.txt | xargs cat",
         "find . -name run.txt -exec cat {} +",
         'bash -c "cat $F"',
+        "bash <<'E'\ncat run.txt\nE",
+        "sh <<E\n$C run.txt\nE",
         "ssh host 'cat run.txt'",
         "docker exec app cat run.txt",
         "python -c 'print(open(\"run.txt\").read())'",
@@ -107,6 +111,40 @@ def test_a_tool_is_found_behind_what_surrounds_it(report, command):
 )
 def test_what_was_asked_for_stays_whatever_it_looks_like(report, command):
     assert finished(command, report).shown == report
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "test_link (eth0.up) ... ok\ntest_link (eth1.up) ... ok\n",
+        "1/2 Test #1: signup ......   Passed    0.01 sec\n2/2 Test #2: pay ......   Passed    0.01 sec\n",
+        "=== RUN   TestData\n--- PASS: TestData (0.01s)\n",
+    ],
+)
+def test_a_few_results_without_totals_are_no_run(project, output):
+    assert finished("make check", output).shown == output
+
+
+def test_a_runner_does_not_claim_the_lines_of_a_script_beside_it(report):
+    checks = "users.csv::email PASSED\nusers.csv::age FAILED\n"
+    shown = finished("./check; pytest -v; ./check", checks + sh("python -m pytest -v test*").stdout + checks).shown
+    assert shown.startswith(checks) and shown.endswith(checks) and PASSED not in shown
+    sizes = "PASS dist/a.js\n  11 kB\n"
+    jest = "FAIL ./a.test.js\n  ● sums\n\n    boom\n\nTest Suites: 1 failed, 1 total\nTests:       1 failed, 1 total\n"
+    assert finished("./size; jest", sizes + jest, 1).shown.startswith(sizes)  # constructed
+
+
+@pytest.mark.parametrize("count", [3, 5])
+def test_a_header_that_head_asked_for_stays(report, count):
+    call = seen(f"python -m pytest 2>/dev/null | head -{count}")
+    assert "platform " in call.shown and call.shown == call.output
+
+
+@pytest.mark.parametrize("stage", ["grep -v '^ '", "sed '/^ /d'", "sed -n '1,7p;9,20p'"])
+def test_a_patch_with_gaps_gets_no_line_numbers(project, stage):
+    ok("git init -q; seq 40 > n; git add n; sed -i 's/^10$/ten/; s/^14$/fourteen/' n")
+    call = seen(f"git diff | {stage}")
+    assert "+fourteen" in call.shown and call.shown == call.output
 
 
 def test_a_terminals_line_ends_hide_no_run_and_are_otherwise_kept(report):
