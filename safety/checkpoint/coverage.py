@@ -29,6 +29,12 @@ _BUILD_FOLDERS = re.compile(
     r"(?i)dist|out|target|bin|obj|debug|release|vendor|deps|pods|v?env|coverage|htmlcov|te?mp|logs?|.*(build|cache).*"
     r"|.*\.egg-info"
 )
+_TOOL_FOLDERS = frozenset(
+    ".angular .astro .bloop .bsp .bundle .claude .codex .cursor .cxx .dart_tool .direnv .docusaurus .eggs .elixir_ls "
+    ".expo .gemini .hg .history .idea .ipynb_checkpoints .jj .metals .nx .nyc_output .output .pixi .pnpm-store .rtk "
+    ".stack-work .svelte-kit .svn .tmp .vite .vs .worktrees .yarn".split()
+)
+"""Editors, clients and tools write these on their own, during any call."""
 MOST_IN_IGNORED_FOLDER = 100
 _SIGNS_OF_GENERATED = ("CACHEDIR.TAG", "pyvenv.cfg")
 _BY_PRODUCTS = tuple(
@@ -145,7 +151,7 @@ class Coverage:
 
 def _is_local_data(tree: str, ignored: list[str]) -> bool:
     """Whether an ignored folder, given with its ignored parents, is small and no tool's: `data/` with a database."""
-    if any(is_rebuilt(folder) or os.path.basename(folder).startswith(".") for folder in ignored):
+    if any(is_rebuilt(folder) or os.path.basename(folder) in _TOOL_FOLDERS for folder in ignored):
         return False
     todo, count, size = [f"{tree}/{ignored[-1]}"], 0, 0
     while todo:

@@ -262,7 +262,7 @@ def _why_not_held(change: Change) -> str:
     before = change.before
     if before and before.is_folder:
         return "a checkpoint holds no " + (
-            "objects of a repository" if before.is_held else "large or hidden ignored folder"
+            "objects of a repository" if before.is_held else "ignored folder that is large or a tool's"
         )
     if before and before.content == WAITING:
         return "the checkpoint had no time to store it"

@@ -84,6 +84,13 @@ def test_an_ignored_folder_is_held_if_it_is_small_and_no_tools(repository):
     assert ok("cat data/db/f many/f .idea/f").split() == ["1", "2", "2"]
 
 
+def test_a_hidden_ignored_folder_is_held_too(repository):
+    ok("mkdir .secrets; echo .secrets/ >> .git/info/exclude; echo key > .secrets/f")
+    call("echo lost > .secrets/f")
+    undo()
+    assert ok("cat .secrets/f") == "key\n"
+
+
 @pytest.mark.parametrize("limit", [100, 1000])
 def test_an_ignored_folder_that_outgrows_the_limit_is_let_go(repository, monkeypatch, limit):
     monkeypatch.setattr(coverage, "MOST_PATHS", limit)
@@ -113,14 +120,14 @@ def test_what_is_not_held_is_named_and_can_still_be_moved_back(repository):
 
 
 def test_a_new_folder_with_the_inode_of_a_deleted_one_is_no_move(repository):
-    ok("mkdir .data .more; echo rows | tee .data/f .more/f; printf '.data/\\n.more/' >> .git/info/exclude")
+    ok("mkdir .idea .history; echo rows | tee .idea/f .history/f; printf '.idea/\\n.history/' >> .git/info/exclude")
     before = git_state()
-    call("mv .data kept; mkdir .data")
+    call("mv .idea kept; mkdir .idea")
     undo()
     assert git_state() == before
-    call("rm -r .more; mkdir other; echo x > other/f")
-    assert ".more: a checkpoint holds no large" in undo(status=1)
-    assert not os.path.exists(".more")
+    call("rm -r .history; mkdir other; echo x > other/f")
+    assert ".history: a checkpoint holds no ignored folder" in undo(status=1)
+    assert not os.path.exists(".history")
 
 
 def test_a_saver_and_the_checkpoint_make_one_undo(repository, home):
