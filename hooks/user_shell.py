@@ -6,7 +6,7 @@ import os
 import re
 
 from rtk.core.cache import parsed
-from rtk.core.clients import CLIENTS
+from rtk.core.clients import DEFAULT
 from rtk.core.files import FileProblem
 from rtk.core.paths import home
 
@@ -45,7 +45,7 @@ def _definitions(env: Mapping[str, str]) -> list[tuple[str, str]]:
     zsh = env.get("SHELL", "").endswith("zsh")
     files: list[tuple[str, Callable[[str], dict[str, str]]]]
     files = [(f"{home(env)}/{name}", _defined) for name in ((".zshrc",) if zsh else (".bashrc", ".bash_aliases"))]
-    snapshots = f"{CLIENTS['claude'].folder(env)}/shell-snapshots"
+    snapshots = f"{DEFAULT.folder(env)}/shell-snapshots"
     if os.access(snapshots, os.R_OK):  # what the client found after running the rc file, with all that it sources
         prefix = "snapshot-zsh-" if zsh else "snapshot-bash-"
         if newest := max((name for name in os.listdir(snapshots) if name.startswith(prefix)), default=None):

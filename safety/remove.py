@@ -48,7 +48,7 @@ class Removal:
 
 def target(name: str) -> str:
     """With a slash after it, a link stands for the folder behind it."""
-    return os.path.realpath(name) if name.endswith("/") else trash.located(name)
+    return os.path.realpath(trash.located(name)) if name.endswith("/") else trash.located(name)
 
 
 def refuse_the_irreparable(paths: list[str], recursive: bool) -> None:

@@ -8,7 +8,7 @@ import sys
 
 from rtk.core.deferred import import_without
 from rtk.core.files import Locked
-from rtk.core.paths import home, xdg
+from rtk.core.paths import home, working_dir, xdg
 from rtk.safety.stores import same_mount
 
 TYPE_CHECKING = False
@@ -32,7 +32,8 @@ def located(name: str) -> str:
 
 def all_located(names: list[str]) -> list[str]:
     parts = [os.path.split(name.rstrip("/") or "/") for name in names]
-    folders = {parent: os.path.realpath(parent or ".") for parent in {parent for parent, _ in parts}}
+    here = working_dir() or os.environ.get("PWD", "")  # `..` still leads out of a deleted folder
+    folders = {parent: os.path.realpath(os.path.join(here, parent)) for parent in {parent for parent, _ in parts}}
     joined = (f"{folders[parent].rstrip('/')}/{last}" for parent, last in parts)
     return [os.path.normpath(path) if path.endswith(("/.", "/..")) else path for path in joined]
 

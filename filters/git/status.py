@@ -54,13 +54,14 @@ _UPSTREAM = Pattern(
 )
 _DIVERGED = Pattern(r"Your branch and '(\S+)' have diverged,$")
 _DIVERGED_BY = Pattern(r"and have (\d+) and (\d+) different commits each, respectively\.$")
+_INDENTS = ("\t", " " * 8)  # a terminal turns the tab into spaces
 _WIDEST_LABEL = {"staged": 12, "unstaged": 12, "conflicts": 17}  # a name may itself start with spaces
 
 
 class Status(Condenser):
     """What it does not know, such as the state of a rebase or a bisect, stays in git's words."""
 
-    opens = rf"{'|'.join([*_OPENINGS, *_SECTIONS])}|\t|  \(|$|nothing |no changes added "
+    opens = rf"{'|'.join([*_OPENINGS, *_SECTIONS])}|\t| {{8}}|  \(|$|nothing |no changes added "
 
     def __init__(self, run: Run, committing: bool = False) -> None:
         super().__init__(run)
@@ -77,8 +78,8 @@ class Status(Condenser):
         self._started |= self.run.partial and line in _SECTIONS
         if not self._started:
             return None
-        if line.startswith("\t") and self._section:
-            return self._entry(line[1:])
+        if line.startswith(_INDENTS) and self._section:
+            return self._entry(line.removeprefix(_INDENTS[line[0] == " "]))
         if line.startswith(_HOW_TO):
             return ()
         if not line or line in _SECTIONS:

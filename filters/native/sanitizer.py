@@ -35,6 +35,7 @@ _MACHINE_STATE = Pattern(
     r"^==\d++==| at pc 0x\w++ bp 0x\w++ sp 0x\w++|pc 0x\w++ bp 0x\w++ sp 0x\w++ | \(pid=\d++\)|tid=\d++, "
     r"|(?<=\d) at 0x[0-9a-f]++| \[0x\w++,0x\w++\)| \([\w.-]{1,200}+\+0x[0-9a-f]++\)$"
 )
+_AFTER_HEADER = Pattern(r"(?:READ|WRITE) of size \d++ at 0x|0x[0-9a-f]++ is located |SUMMARY: AddressSanitizer: ")
 _MODULE = Pattern(r"\(([^()]*)\+0x[0-9a-f]++\)$")
 _STARTUP = ("_start", "__libc_start", "start_thread", "clone", "__clone", "__GI___clone", "asan_thread_start")
 _RUNTIME = ("__interceptor_", "___interceptor_", "__asan", "__tsan", "__sanitizer", "__GI_", "__libc_", "__pthread_")
@@ -45,10 +46,14 @@ class Sanitizer(Condenser):
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._open = False
+        self._open = self._headless = False
 
     def take(self, lines: Lines) -> Iterable[str] | None:
         shown = self._header(lines)
+        if shown is not None:
+            self._headless = False
+        elif self.run.partial and not self._open and _AFTER_HEADER.match(lines.peek() or ""):  # as after `| tail`
+            self._open = self._headless = True
         if shown is None and self._open:
             shown = self._part(lines)
         if shown is not None and self._open:
@@ -81,7 +86,8 @@ class Sanitizer(Condenser):
                 lines.match(_RULE)
             elif (lines.peek() or "").endswith("==ABORTING"):
                 lines.match(_ADVICE)
-            return [summary[0]] if " leaked in " in summary[1] else []  # any other repeats the header and a frame
+            is_news = self._headless or " leaked in " in summary[1]  # any other repeats the header and a frame
+            return [summary[0]] if is_news else []
         if _ACCESS.match(lines.peek() or ""):
             return [_MACHINE_STATE.sub("", lines.next().strip())]
         return None

@@ -111,12 +111,13 @@ class Setup:
     def switch_dumps_on(self) -> None:
         draft, names = self._draft, self._names
         soft, hard = _core_limits(draft.request.caller.pid)
-        if not (names and self._has_gdb and hard):
+        limits = [step.argv for step in draft.steps if step.argv[:1] == ["ulimit"] and "-c" in step.argv]
+        if not (names and self._has_gdb and hard) or any(argv[-1] == "0" for argv in limits):
             return
         folders = roots(self._found, draft.request.cwd, draft.env)
         deep = not names.folder and may_move(self._found, draft.steps, draft.env)
         listed = list(dumps.walk([names.folder] if names.folder else folders, names.name, dumps.NEAR if deep else 0))
-        wanted_by_user = bool(soft) or any(step.argv[:1] == ["ulimit"] and "-c" in step.argv for step in draft.steps)
+        wanted_by_user = bool(soft or limits)
         if not wanted_by_user:
             if self._leaves_dumps() or (names.is_fixed and self._would_replace(names.name, listed)):
                 return

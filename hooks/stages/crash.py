@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from rtk.core.paths import which
-from rtk.core.shell.programs import is_python
+from rtk.core.shell.programs import is_python, without_global_options
 from rtk.core.shell.words import quote
 from rtk.hooks.crashes import signs, store, suspects
 
@@ -24,7 +24,7 @@ _READERS = frozenset("cat head tail grep rg sed awk less git gh journalctl docke
 def after(call: Finished) -> None:
     request = call.request
     since = None if call.recorded else store.take_setup(request.cwd, call.env, request.call_id)
-    if call.config.values["gdb.mode"] == "off" or not (found := suspects.among(call.steps)):
+    if call.config.values["gdb.mode"] == "off" or not (found := suspects.among(call.steps) or _blamed(call)):
         return
     if since is not None and not call.running and _move_dumps(call, found, since):
         return
@@ -32,6 +32,17 @@ def after(call: Finished) -> None:
         _client_timed_out(call, found)
     elif not (signs.is_explained(call.output) or _crashed(call, found)):
         _timed_out(call, found)
+
+
+def _reads(step: Step) -> bool:
+    return step.name in _READERS and without_global_options(step.argv)[:2] not in (["git", "add"], ["git", "status"])
+
+
+def _blamed(call: Finished) -> list[Step]:
+    """A program that was found on PATH, if the shell's own line says that it crashed."""
+    sign = None if all(map(_reads, call.steps)) else signs.in_output(call.output)
+    named = sign[1].split() if sign else []
+    return [step for step in call.steps if step.argv and step.argv[0] in named]
 
 
 def _has_gdb(call: Finished) -> bool:
@@ -56,7 +67,7 @@ def _move_dumps(call: Finished, found: Sequence[Step], since: tuple[float, int])
 
 def _crashed(call: Finished, found: Sequence[Step]) -> bool:
     name, line = signs.in_output(call.output) or (None, "")
-    quotes_a_log = any(step.name in _READERS and step.command.joiner != "|" for step in call.steps)
+    quotes_a_log = any(_reads(step) and step.command.joiner != "|" for step in call.steps)
     if quotes_a_log and not line.startswith("rtk: ") and not call.status:
         name = None
     if not (name := name or signs.in_status(call.status)):

@@ -9,6 +9,7 @@ from rtk.core.clients import profile
 from rtk.core.discovery import remembered
 from rtk.core.paths import own_executable
 from rtk.core.shell.flow import follow
+from rtk.core.shell.launchers import SHELLS
 from rtk.core.shell.model import to_bytes
 from rtk.core.shell.rtk_forms import inside_rtk
 from rtk.core.shell.syntax import parse
@@ -18,7 +19,7 @@ from rtk.hooks.request import travels
 from rtk.hooks.stages import wrap
 from rtk.hooks.user_shell import displaced_names
 from rtk.safety.rules import RUN_TIME, SAVING, RuleSet
-from rtk.safety.survey import Findings, guard_eval, is_unconditional
+from rtk.safety.survey import Findings, guard_eval, guarded, is_unconditional
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,6 +70,25 @@ def apply(draft: Draft, functions: bool = False, default: bool = False) -> None:
             draft.routed[step] = [match for match in findings.unreachable if match.rule.action != "warn"]
         elif findings.needs_run and inside_rtk(step.argv) is None:
             _route(draft, step, findings, default)
+        elif any(match.rule.action in SAVING for match in findings.unreachable):
+            _guard_heredoc(draft, step, rules, findings, default)
+
+
+def _guard_heredoc(draft: Draft, step: Step, rules: RuleSet, findings: Findings, default: bool) -> None:
+    """A script on a shell's standard input is guarded in place, where it may destroy what no checkpoint holds."""
+    inputs = [redirect for redirect in step.command.redirects if redirect.descriptor == "0"]
+    if step.name not in SHELLS or not inputs or not (inputs[-1].body and inputs[-1].target):
+        return
+    body = inputs[-1].body
+    start = draft.script.source.find(b"\n" + to_bytes(body), inputs[-1].target.start) + 1
+    inner = [each for each in follow(parse(body), step.cwd, draft.env) if Findings(rules, each, draft.env).needs_run]
+    as_written = "\\" not in body  # the outer shell may take a backslash away, as in `\$folder`
+    if not (start and inner) or (as_written and all(is_held(draft, each) for each in inner)):
+        return
+    runner = f"{quote(own_executable())} run{' --function' * default} --"
+    draft.edit(step, start, start + len(to_bytes(body)), guarded(body, rules, step.cwd, draft.env, runner))
+    draft.guarded.add(step)
+    draft.routed[step] = [match for match in findings.unreachable if match.rule.action != "warn"]
 
 
 def without_rewrite(draft: Draft) -> None:

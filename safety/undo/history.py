@@ -132,7 +132,13 @@ class History:
             root = command.get("root") or project_root(command["cwd"])
             linked = "/worktrees/" in project.git_dir(root) and not call.rows
             roots += [root, *([] if linked else command["origins"])]
-        return any(map(self.is_here, roots))
+        return any(map(self.is_here, roots)) or self._reached_from_above(call)
+
+    def _reached_from_above(self, call: SavedCall) -> bool:
+        """A call in a folder of several repositories, or in a superproject, that changed something in this one."""
+        return any(inside(self.root, root) for _, root, _ in call.rows) and any(
+            inside(checkpoint.place(path), self.root) for checkpoint in call.checkpoints for path in checkpoint.own
+        )
 
     def calls(self) -> list[SavedCall]:
         """Newest first."""

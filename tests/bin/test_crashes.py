@@ -109,6 +109,10 @@ def test_without_dumps_a_pipe_hides_nothing_and_the_next_run_is_traced(shell):
     assert "crashes.c:19 weigh" in call("./app null | cat", shell)[1]
 
 
+def test_a_call_that_switches_dumps_off_is_still_told_of_a_crash_before_a_pipe():
+    assert "SIGSEGV" in call("ulimit -c 0; ./app null 2>&1 | tail -1")[1]
+
+
 @pytest.mark.usefixtures("no_dumps")
 def test_without_dumps_a_plain_program_is_traced_at_once():
     assert PLACE in call("./box")[1]
@@ -147,6 +151,8 @@ def test_a_watched_timeout_changes_nothing(shell):
         ("echo 1 | ./x", 139, "", "`echo 1 | rtk gdb -- ./x`"),
         ("python - <<E\nimport x\nE", 139, "", "`rtk gdb -- ` before `python`"),
         ("timeout 2m python x.py", 124, "", "`rtk gdb --timeout 120 -- python x.py`"),
+        ("mytool in.dat", 139, "bash: line 1: 77 Segmentation fault      mytool in.dat\n", "`rtk gdb -- mytool in.dat`"),
+        ("sh t.sh; git add -A", 0, "Segmentation fault\n", "`rtk gdb -- sh t.sh`"),
         ("./x; tail old.log", 0, "Segmentation fault (core dumped)\n", ""),
         ("grep -r fault logs", 0, "Segmentation fault (core dumped)\n", ""),
         ("./x", 1, "Aborted\n", ""),

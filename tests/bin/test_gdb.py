@@ -203,6 +203,7 @@ def test_a_running_process_is_shown_and_goes_on():
         assert f"`rtk gdb --pid {child.pid}`" in note or os.path.exists("/proc/sys/kernel/yama")
         said = sh(f"rtk gdb --pid {child.pid}").stdout
         child.terminate()
+        child.communicate()
     assert "crashes.c:56 main, in pause" in said and child.returncode == 7
     assert "is gone" in sh(f"rtk gdb --pid {child.pid}").stdout
 

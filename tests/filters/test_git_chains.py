@@ -39,3 +39,9 @@ def test_each_command_keeps_its_facts(project):
     for (command, facts), answer in zip(CASES.items(), answers, strict=True):
         shown = json.loads(answer)["shown"]
         assert [fact for fact in facts if fact not in shown] == [], f"{command}\n{shown}"
+
+
+def test_a_terminals_spaces_stand_for_the_tab(project):
+    ok(SHOP)
+    call = {"command": "git status", "status": 0, "output": ok("git status").expandtabs()}
+    assert json.loads(ok("rtk replay", stdin=json.dumps(call)))["shown"].strip() == "on main\nunstaged: M table.txt"

@@ -374,3 +374,9 @@ def test_replay_answers_each_line_and_stores_nothing(report, home):
 def test_replay_names_a_bad_line(project, line, cause):
     done = sh("rtk replay", stdin=line)
     assert done.returncode == 1 and cause in done.stdout
+
+
+def test_a_sanitizer_report_whose_header_a_pipe_cut_off(project):
+    report = (Path(__file__).parent / "fixtures/native/asan-use-after-free.in").read_text()
+    shown = finished("./app 2>&1 | tail -40", "".join(report.splitlines(keepends=True)[-40:])).shown
+    assert "SUMMARY: AddressSanitizer: heap-use-after-free" in shown and "Shadow" not in shown

@@ -57,6 +57,14 @@ def test_ask_rules_see_past_options_and_launchers(monkeypatch):
     assert [command for command in asked + unasked if staged(command) == "ask"] == asked
 
 
+@pytest.mark.parametrize("opening", ["bash <<E", "sh -e <<'E' | cat", "bash <<-E"])
+def test_a_delete_in_a_heredoc_for_a_shell_is_saved(opening):
+    ok("mkdir build; echo result > build/f")
+    assert ok(staged(f"{opening}\n\techo 'rm x'\n\trm -r build 2> /dev/null\nE\nls", functions=True)) == "rm x\n"
+    ok("rtk undo")
+    assert ok("cat build/f") == "result\n"
+
+
 def test_a_block_holds_where_rtk_cannot_stand(home):
     write_rule(
         home / ".config/rtk", "reset", 'patterns: ["prisma migrate reset", "docker compose down -v"]\naction: block'

@@ -24,6 +24,8 @@ COMMANDS = [
     *("cat a.txt", "cat .env", "cat ../outside.txt", "head -1 link", "ls ..", "find . -name x -exec ls {} +"),
     *("rm b.txt", "rm c.txt", "rm d.txt", "rm -f .git/x", HEREDOC_COMMIT),
 ]
+# Offline it has no classifier, and gives up after a few refusals for want of one.
+IN_AUTO_MODE = ["git status", "git log -1", "git push", "make test", "make other", "cat .env", "rm b.txt", "rm c.txt"]
 
 
 def write_rules(path, rules):
@@ -55,8 +57,9 @@ def session(monkeypatch, home, mode, source, install):
         write_rules(Path(source).expanduser().absolute(), RULES)
     if install:
         ok(install)
+    commands = IN_AUTO_MODE if mode == "auto" else COMMANDS
     with resident(monkeypatch):
-        return {result.command: result for result in claude(COMMANDS, mode=mode, flags=flags)}
+        return {result.command: result for result in claude(commands, mode=mode, flags=flags)}
 
 
 @pytest.mark.needs("make")

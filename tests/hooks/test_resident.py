@@ -1,5 +1,6 @@
 """The shim and the resident behind it."""
 
+import contextlib
 import json
 import os
 import random
@@ -157,7 +158,11 @@ def test_whoever_takes_the_address_learns_nothing_and_is_not_obeyed(resident):
             heard.append(data)
         connection.close()
 
-    with socket.create_server(("127.0.0.1", port)) as server:
+    def take_the_port():
+        with contextlib.suppress(OSError):  # until the last of its threads has died
+            return socket.create_server(("127.0.0.1", port))
+
+    with wait_for(take_the_port) as server:
         thread = threading.Thread(target=pose, args=[server])
         thread.start()
         assert "rtk cargo build" in ask("cargo build")

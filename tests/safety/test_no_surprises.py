@@ -30,6 +30,14 @@ def test_it_names_the_call_and_looking_changes_nothing():
     assert git_state() == after
 
 
+def test_a_call_from_the_folder_above_is_found_in_the_repository_that_it_changed():
+    ok("git init -q inner; echo work > inner/f")
+    call("cd inner && echo lost > f")
+    call("echo two > a")
+    ok("cd inner && rtk undo")
+    assert ok("cat inner/f a") == "work\ntwo\n"
+
+
 def test_calls_that_only_create_commit_or_switch_are_passed_over():
     call(SCRIPT)
     for command in (
@@ -215,3 +223,10 @@ def test_an_undo_within_a_call_is_no_change_of_that_call():
     pending.end()
     undo()
     assert ok("cat a b") == "one\none\n"
+
+
+def test_rm_works_from_a_folder_that_has_been_deleted():
+    ok("mkdir gone d; echo x > d/f; cd gone; rmdir ../gone; rtk run -- rm -r ../a ../d/ 2> /dev/null")
+    assert ok("ls") == "b\n"
+    undo()
+    assert ok("cat a d/f") == "one\nx\n"
