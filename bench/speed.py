@@ -8,6 +8,7 @@ It needs bench/trials/install-tools, and a quiet machine.
 import json
 import os
 import random
+import re
 import shutil
 import statistics
 import subprocess
@@ -228,7 +229,8 @@ def hook():
 
 
 def throughput():
-    count = 700_000
+    count, chance = 700_000, random.Random(1)
+    words = re.findall(r"[A-Za-z]+[,.]?", (ROOT / "LICENSE").read_text())
     logs = {
         "pytest": f"=== test session starts ===\ncollected {count} items\n\n"
         + "".join(f"tests/test_module_{n // 50}.py::test_case_number_{n} PASSED      [{n * 100 // count:3}%]\n" for n in range(count))
@@ -236,15 +238,26 @@ def throughput():
         "cargo": f"\nrunning {count} tests\n"
         + "".join(f"test ledger::account_{n // 50}::tests::keeps_the_balance_{n} ... ok\n" for n in range(count))
         + f"\ntest result: ok. {count} passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 9.00s\n",
+        "go": "".join(f"=== RUN   TestCase{n}\n--- PASS: TestCase{n} (0.00s)\n" for n in range(count))
+        + "PASS\nok  \texample.com/shop\t9.000s\n",
+        "git": subprocess.run(["git", "-C", ROOT, "log", "-p", "67d9902"], capture_output=True, text=True, errors="replace").stdout * 10,
+        "job": "".join(f"{' '.join(chance.choices(words, k=chance.randint(3, 14)))}\n" for _ in range(count)),
     }  # fmt: skip
+    commands = {
+        "pytest": "pytest -v",
+        "cargo": "cargo test",
+        "go": "go test -v",
+        "git": "git log -p",
+        "job": "test job",
+    }
     for tool, log in logs.items():
         Path("log").write_text(log)
         Path(tool).write_text("#!/bin/sh\nexec cat log\n")
         Path(tool).chmod(0o755)
-        words, env = [tool, "test" if tool == "cargo" else "-v"], {"PATH": f"{os.getcwd()}:{os.environ['PATH']}"}
-        took = medians(3, ours=lambda n: timed([RTK, *words], env=env), peer=lambda n: timed([PEER, *words], env=env))  # noqa: B023
+        typed, env = commands[tool].split(), {"PATH": f"{os.getcwd()}:{os.environ['PATH']}"}
+        took = medians(3, ours=lambda n: timed([RTK, *typed], env=env), peer=lambda n: timed([PEER, *typed], env=env))  # noqa: B023
         yield (
-            f"constructed {tool} log",
+            f"{commands[tool]}, {len(log) / 1e6:.0f} MB",
             f"{len(log) / 1000 / took['ours']:.0f} MB/s; upstream {len(log) / 1000 / took['peer']:.0f} MB/s",
         )
     for name, source in (
