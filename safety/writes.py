@@ -27,6 +27,7 @@ _READERS = frozenset(
     pushd pwd read readlink realpath rev seq set sha1sum sha256sum shasum sleep stat strings tac tail test tr true type
     uname unset uptime wait wc which whoami break continue return shift env""".split()
 )
+_SED_WRITES_OR_RUNS = r"(-[a-z]*e|.*[^a-zA-Z\\-])?[gpIi]*[wWe]([\s;}].*)?"
 _READERS_UNLESS = {  # a word that matches makes it write, or start another program
     "find": r"-(delete|exec|ok|fprint|fls).*",
     "fd": r"-[a-zA-Z]*[xX].*|--exec.*",
@@ -34,7 +35,7 @@ _READERS_UNLESS = {  # a word that matches makes it write, or start another prog
     "sort": r"-[a-zA-Z]*o.*|--o.*|--compress.*",
     "tree": r"-[a-zA-Z]*[oR].*",
     "awk": r"-[fiEl].*|--.*|.*(print.*[>|]|system|getline).*",
-    "sed": r"-[a-zA-Z]*[iIf].*|--(i|file).*|(-[a-z]*e|.*[^a-zA-Z\\-])?[gpIi]*[wWe]([\s;}].*)?",
+    "sed": r"-[a-zA-Z]*[iIf].*|--(i|file).*|" + _SED_WRITES_OR_RUNS,
     "command": r"(?!-[vV]$)-.*",
 }
 _GIT_READERS = frozenset(
@@ -116,7 +117,8 @@ def _is_what_it_says(step: Step) -> bool:
     logs = "nohup" in step.prefixes or (
         "time" in step.prefixes and any(re.match("-[a-z]*o|--o", w.best) for w in before)
     )
-    return not (logs or step.redefined or step.unsure or step.path_lost)
+    other_program = "PATH" in step.variables or "GIT_EXTERNAL_DIFF" in step.variables
+    return not (logs or other_program or step.redefined or step.unsure or step.path_lost)
 
 
 def _read_writer(step: Step, plain: bool, env: Mapping[str, str], writes: Writes) -> None:
@@ -135,6 +137,7 @@ def _read_writer(step: Step, plain: bool, env: Mapping[str, str], writes: Writes
     if plain and name in _WRITE_THEIR_OPERANDS and not options.has("-t --target-directory -b --backup -S --suffix"):
         if name == "sed":
             writes.complete &= bool(re.search(r" -[a-zA-Z]*i ", " ".join(argv))) and not options.has("-f")
+            writes.complete &= not any(re.fullmatch(_SED_WRITES_OR_RUNS, word, re.DOTALL) for word in argv[1:])
             operands = operands if options.has("-e --expression") else operands[1:]
         for word in operands[-1:] if name == "cp" else operands:
             _name(word, step.cwd, env, writes)

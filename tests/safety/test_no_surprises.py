@@ -230,3 +230,12 @@ def test_rm_works_from_a_folder_that_has_been_deleted():
     assert ok("ls") == "b\n"
     undo()
     assert ok("cat a d/f") == "one\nx\n"
+
+
+@pytest.mark.parametrize("command", ["sed -i 's/one/two/w a' b", "PATH=$PWD/bin:$PATH ls", "export PATH=bin:$PATH; ls"])
+def test_a_file_that_a_harmless_looking_command_overwrote_comes_back(command):
+    ok("mkdir bin; printf '#!/bin/sh\\n: > a' > bin/ls; chmod +x bin/ls")
+    call(command)
+    assert ok("cat a") != "one\n"
+    undo()
+    assert ok("cat a b") == "one\none\n"
