@@ -194,12 +194,13 @@ class Recogniser:
 
     name: `MODULE.CLASS` under `rtk.filters`; the class is called with the run and the `options`.
     signs: plain text, best from the tool's own header or totals. A line break in front means the start of a line.
+    early: signs that a script may print too. They count only while the end of the output is not at hand.
     """
 
-    __slots__ = ("name", "options", "signs")
+    __slots__ = ("early", "name", "options", "signs")
 
-    def __init__(self, name: str, *signs: str, **options: object) -> None:
-        self.name, self.signs, self.options = name, signs, options
+    def __init__(self, name: str, *signs: str, early: tuple[str, ...] = (), **options: object) -> None:
+        self.name, self.signs, self.early, self.options = name, signs, early, options
 
     def load(self, run: Run) -> Condenser:
         module, _, kind = f"rtk.filters.{self.name}".rpartition(".")

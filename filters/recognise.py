@@ -30,7 +30,7 @@ def known() -> list[Recogniser]:
 def has_signs(text: str) -> bool:
     """Whether the ends of a long text call for any recogniser."""
     ends = f"\n{text[: _ALL_SEARCHED // 2]}{text[-_ALL_SEARCHED // 2 :]}\n"
-    return any(sign in ends for each in known() for sign in each.signs)
+    return any(sign in ends for each in known() for sign in each.signs + each.early)
 
 
 class Shapes:
@@ -52,8 +52,10 @@ class Shapes:
         end = max(_LEAST_END, len(text) // 32, (_ALL_SEARCHED - self._searched) // 2)
         text = text[:end] + text[-end:] if len(text) > 2 * end else text
         self._searched += len(text)
+        whole = self._run.ended and not self._run.partial
         for each in known():
-            if each not in self._at_work and any(map(text.__contains__, each.signs)):
+            signs = each.signs if whole else each.signs + each.early
+            if each not in self._at_work and any(map(text.__contains__, signs)):
                 self._at_work[each] = started
                 self._loaded[each] = self._loaded.get(each) or each.load(self._run)
         return self._at_work.keys() != before

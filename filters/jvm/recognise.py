@@ -9,7 +9,7 @@ RECOGNISERS = (
     Recogniser("jvm.surefire.Surefire", "Tests run: ", " T E S T S\n"),
     Recogniser("jvm.maven.Maven", "\n[INFO] Scanning for projects...\n", "\n[INFO] BUILD ", "\n[ERROR] [Help 1] "),
     Recogniser("jvm.gradle_tests.GradleTests", "\n> Task :", " tests completed, ", "\nBUILD FAILED in "),
-    Recogniser("jvm.gradle.Gradle", "\n> Task :", "\nBUILD SUCCESSFUL in ", "\nBUILD FAILED in "),
+    Recogniser("jvm.gradle.Gradle", "\nBUILD SUCCESSFUL in ", "\nBUILD FAILED in ", early=("\n> Task :",)),
     Recogniser("jvm.junit.Console", "─ JUnit Jupiter ", " tests successful "),
     Recogniser("jvm.stack.Trace", ".java:", ".kt:", ".scala:"),
 )

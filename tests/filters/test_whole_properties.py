@@ -85,3 +85,9 @@ def test_a_files_text_stays_beside_any_tool(group):
         assert f"---\n{text}---\n" in shown(
             f"{tool}; echo ---; cat f; echo ---; {tool}", f"{output}---\n{text}---\n{output}"
         )
+
+
+@pytest.mark.parametrize("line", ["   Compiling styles v1.2.0", "> Task :backup"])
+def test_a_build_tools_progress_line_is_no_evidence_without_its_end(line):
+    output = f"{line}\n{line}.1\nwrote 3 files\n"
+    assert shown("./job", output) == output
