@@ -198,7 +198,11 @@ class Bench:
         return state
 
     def install(self) -> None:
-        self.prepare(f"mkdir -p ~/.claude && rtk init {self.init}")
+        """`rtk init` runs once, and later cases get a copy of what it wrote."""
+        kept = self.root / "installed"
+        if not kept.exists():
+            self.prepare(f"mkdir -p {kept}/.claude && HOME={kept} rtk init {self.init}")
+        shutil.copytree(kept, self.home, dirs_exist_ok=True)
 
     def call(self, command: str) -> tuple[Call, Run]:
         call = Agent(self.env, self.work).call(command)
