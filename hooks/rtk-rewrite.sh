@@ -4,7 +4,12 @@ client=claude style=rewrite
 style=${1:-$style} payload=${2-} # `default` leaves the command's text alone; `exit` is the shell's trap, with its report
 if ((BASH_VERSINFO[0] > 4)); then all=(-N 2000000000) brief=(-t 0.5 -N 32); else all=(-d '') brief=(-t 1 -n 32); fi
 LC_CTYPE=C
-take() { [[ $payload || $taken ]] || IFS= read -r -t 5 "${all[@]}" payload; taken=1; }
+receive() { # Only the wait for the first byte has a time limit: with one, bash makes a system call for each byte.
+  local first= rest=
+  IFS= read -r -t "$1" -d '' -n 1 first && IFS= read -r "${all[@]}" rest
+  received=$first$rest
+}
+take() { [[ $payload || $taken ]] || { receive 5; payload=$received; }; taken=1; }
 
 ask() { # Each side proves a secret from the private file before the request is sent.
   read -r port secret answer pid <"${XDG_DATA_HOME:-$HOME/.local/share}/rtk/resident/address-v1" || return
@@ -25,7 +30,8 @@ ask() { # Each side proves a secret from the private file before the request is 
       "CLAUDE_CONFIG_DIR=$CLAUDE_CONFIG_DIR" "CLAUDE_PROJECT_DIR=$CLAUDE_PROJECT_DIR" "CLAUDE_ENV_FILE=$CLAUDE_ENV_FILE" \
       "GEMINI_CLI_HOME=$GEMINI_CLI_HOME" "GEMINI_CLI_SYSTEM_SETTINGS_PATH=$GEMINI_CLI_SYSTEM_SETTINGS_PATH" \
       "${own[@]}" '' "$payload" '' >&3
-    IFS= read -r -t 8 "${all[@]}" reply <&3
+    receive 8 <&3
+    reply=$received
     [[ $reply ]] || stale=--replace=$pid # bash 3.2 gives no other sign of a time-out
     [[ $reply == +*$'\n' ]]
   } 3<>"/dev/tcp/127.0.0.1/$port"
