@@ -44,6 +44,7 @@ def home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("XDG_", "GIT_", "CLAUDE", "GEMINI", "RTK_", "VIRTUAL_ENV")) and name != "RTK_TESTS_STRICT":
             monkeypatch.delenv(name)
+    monkeypatch.delenv("CI", raising=False)  # tools print differently with it
     for name, default in (("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup"), ("PYENV_ROOT", ".pyenv")):
         monkeypatch.setenv(name, os.environ.get(name, str(_REAL_HOME / default)))
     settings = {"HOME": str(home), "PATH": _PATH, "GIT_CONFIG_NOSYSTEM": "1", "RTK_TRIALS_HOME": str(TOOLS_HOME)}
