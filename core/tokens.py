@@ -1,4 +1,4 @@
-"""A quick estimate of what text costs a model. docs/benchmarks.md says how close it comes to o200k_base."""
+"""A quick estimate of what text costs a model. bench/estimate.py measures how close it comes to o200k_base."""
 
 from __future__ import annotations
 
