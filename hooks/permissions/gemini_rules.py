@@ -7,6 +7,7 @@ import os
 import re
 
 from rtk.core.cache import parsed
+from rtk.core.clients import CLIENTS
 from rtk.core.files import FileProblem
 from rtk.core.paths import home
 from rtk.hooks import jsonc
@@ -26,7 +27,7 @@ _EXTENSION, _USER, _ADMIN = 2, 4, 5
 
 
 def settings_dir(env: Mapping[str, str]) -> str:
-    return f"{env.get('GEMINI_CLI_HOME') or home(env)}/.gemini"
+    return CLIENTS["gemini"].folder(env)
 
 
 class Policy:
