@@ -102,20 +102,25 @@ def written_since(
     found = [
         dump
         for dump in map(core_file.read, paths)
-        if dump and dump.time >= start - _CLOCK_STEP and dump.owner == os.geteuid() and _is_new(dump, first_pid)
+        if dump and dump.time >= start - _CLOCK_STEP and dump.owner == os.geteuid()
     ]
-    return sorted((dump for dump in found if not _is_foreign(dump.session, pid)), key=lambda dump: dump.time)
+    own_session = _session_of(pid)
+    return sorted((dump for dump in found if _is_of_call(dump, first_pid, own_session)), key=lambda dump: dump.time)
 
 
-def _is_new(dump: CoreFile, first: int) -> bool:
-    """Process numbers wrap around. Seen from outside a sandbox, those inside it tell nothing."""
+def _is_of_call(dump: CoreFile, first: int, own_session: int | None) -> bool:
+    """Seen from outside a sandbox, the process numbers inside it tell nothing. A container's session is low too."""
+    if dump.session != own_session:
+        if dump.session <= _SANDBOX_SESSIONS:
+            return True
+        if _session_of(dump.session) == dump.session:
+            return False
     last = newest_pid()
-    between = first < dump.pid <= last if first <= last else not last < dump.pid <= first
-    return between or dump.session <= _SANDBOX_SESSIONS
+    return first < dump.pid <= last if first <= last else not last < dump.pid <= first  # the numbers wrap around
 
 
-def _is_foreign(session: int, pid: int) -> bool:
+def _session_of(pid: int) -> int | None:
     try:
-        return session > _SANDBOX_SESSIONS and os.getsid(session) == session != os.getsid(pid)
+        return os.getsid(pid)
     except OSError:
-        return False
+        return None

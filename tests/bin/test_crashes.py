@@ -12,7 +12,7 @@ import pytest
 from rtk.core.gdb import core_file, dumps
 from rtk.hooks.crashes import signs
 from tests.bin.shells import call, notes_after
-from tests.support import ok, program
+from tests.support import ROOT, ok, program
 
 pytestmark = [pytest.mark.needs("gdb", "gcc", "g++", "zsh"), pytest.mark.usefixtures("built")]
 KERNEL = dumps.naming()
@@ -98,6 +98,19 @@ def test_a_dump_that_the_agent_asked_for_stays_and_one_that_the_trap_missed_is_m
         dump.rename("../old")
         program(".", "fetch.sh", f"cp ../old {dump}")
         assert "SIG" not in call("./fetch.sh")[1] and dump.exists()
+
+
+@pytest.mark.needs("unshare")
+def test_a_container_is_not_taken_for_a_sandbox():
+    """Its sessions have numbers as low as a sandbox's, but its process numbers can be compared."""
+    Path("fetch.py").write_text(
+        "from tests.bin.shells import call\n"
+        "call('ulimit -c unlimited; ./box; mkdir ../old; mv core* ../old; sleep 0.1')\n"
+        "print(call('./fetch.sh')[1])\n"
+    )
+    program(".", "fetch.sh", "cp ../old/* . 2>/dev/null; echo fetched")
+    said = ok(f"unshare -rpf --mount-proc setsid {sys.executable} fetch.py", PYTHONPATH=str(ROOT))
+    assert said.split() == ["fetched"] and len(dumps_left()) == len(os.listdir("../old"))
 
 
 @pytest.mark.usefixtures("no_dumps")
