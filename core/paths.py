@@ -99,8 +99,14 @@ def resolved(path: str) -> str:
     return os.path.realpath(path)
 
 
+def is_repository(folder: str) -> bool:
+    """An empty `.git` is none: while a command runs, Codex's sandbox puts one in /tmp and in a folder without git."""
+    marker = f"{folder}/.git"
+    return os.access(marker, os.F_OK) and (os.access(f"{marker}/HEAD", os.F_OK) or os.path.isfile(marker))
+
+
 def repository_root(folder: str) -> str | None:
-    return next((each for each in upward(folder) if os.access(f"{each}/.git", os.F_OK)), None)
+    return next(filter(is_repository, upward(folder)), None)
 
 
 def project_root(folder: str) -> str:

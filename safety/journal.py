@@ -10,7 +10,7 @@ import json
 import os
 import time
 
-from rtk.core.paths import inside, project_root, working_dir
+from rtk.core.paths import inside, is_repository, project_root, working_dir
 from rtk.safety import call, project, stores
 
 TYPE_CHECKING = False
@@ -84,7 +84,7 @@ class Journal:
         problem = "no folder is left to keep it in"
         origins = [project_root(folder) for folder in self._origins if folder]
         self._root = project_root(self.cwd)
-        if self.checkpointed and not os.path.lexists(f"{self._root}/.git"):
+        if self.checkpointed and not is_repository(self._root):
             self._root = next((root for root in origins if inside(self.cwd, root)), self._root)
         place = {"cwd": self.cwd, "origins": origins, "root": self._root, "identity": project.identity(self._root)}
         for store in self._stores():

@@ -7,7 +7,7 @@ import time
 
 from rtk.core.cache import is_settled, stamp
 from rtk.core.ignore import IgnoreRules
-from rtk.core.paths import home, inside, repository_root, upward
+from rtk.core.paths import home, inside, is_repository, repository_root, upward
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class SearchArea:
         for entered in upward(folder):
             if inside(self.start, entered):
                 break
-            if self._in_repository and os.path.lexists(f"{entered}/.git"):
+            if self._in_repository and is_repository(entered):
                 return False
         return inside(self.start, folder) or not self._ignore_rules.ignores(os.path.relpath(folder, self.top), True)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from rtk.core.config import project_folders
-from rtk.core.paths import home, which
+from rtk.core.paths import home, is_repository, which
 from rtk.core.shell.options import Options
 from rtk.hooks.skills.skill import filled
 
@@ -86,7 +86,7 @@ def folders_upward(cwd: str, env: Mapping[str, str]) -> Iterator[str]:
     """As far as the repository's root."""
     for folder in project_folders(cwd, env) or [cwd]:
         yield folder
-        if os.path.lexists(f"{folder}/.git"):
+        if is_repository(folder):
             return
 
 

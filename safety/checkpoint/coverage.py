@@ -11,7 +11,7 @@ from functools import cached_property
 
 from rtk.core.files import FileProblem, read_bytes
 from rtk.core.ignore import IgnoreRules
-from rtk.core.paths import data_dir, resolved, upward
+from rtk.core.paths import data_dir, is_repository, resolved, upward
 from rtk.safety import project, trash
 
 LARGEST_FILE = 10 << 20
@@ -114,8 +114,7 @@ class Coverage:
 
     def _work_tree(self, folder: str) -> str:
         if folder not in self._trees:
-            nested = os.access(f"{folder}/.git", os.F_OK)
-            self._trees[folder] = folder if nested else self._work_tree(os.path.dirname(folder))
+            self._trees[folder] = folder if is_repository(folder) else self._work_tree(os.path.dirname(folder))
         return self._trees[folder]
 
     def _index_files(self, tree: str) -> list[bytes]:

@@ -9,7 +9,7 @@ import stat
 from collections.abc import Iterable, Mapping
 
 from rtk.core.config import Config
-from rtk.core.paths import data_dir, home, inside, is_real_folder, repository_root, resolved, upward
+from rtk.core.paths import data_dir, home, inside, is_real_folder, is_repository, repository_root, resolved, upward
 from rtk.safety import project, stores, trash
 from rtk.safety.checkpoint import coverage
 from rtk.safety.checkpoint.database import Database
@@ -76,5 +76,5 @@ def holds(cwd: str, paths: Iterable[str], config: Config, env: Mapping[str, str]
 
 def budget(root: str, config: Config) -> int:
     """Bytes for the copy of the project as it is."""
-    most = coverage.MOST_BYTES if os.access(f"{root}/.git", os.F_OK) else coverage.MOST_BYTES_WITHOUT_GIT
+    most = coverage.MOST_BYTES if is_repository(root) else coverage.MOST_BYTES_WITHOUT_GIT
     return min(most, config.number("safety.keep_mb") << 19)

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator, Mapping
 
 from rtk.core.config import Config
-from rtk.core.paths import data_dir
+from rtk.core.paths import data_dir, is_repository
 from rtk.safety import open_calls, project, stores
 from rtk.safety.checkpoint import coverage, projects
 from rtk.safety.checkpoint.database import Database
@@ -116,7 +116,7 @@ class Project:
     @contextlib.contextmanager
     def _limited(self, scanner: Scanner) -> Iterator[None]:
         """A project that is over the limit is not looked at again for a while."""
-        git = os.access(f"{self.root}/.git", os.F_OK)
+        git = is_repository(self.root)
         limit = f"{coverage.MOST_PATHS:,}" if git else f"{coverage.MOST_PATHS_WITHOUT_GIT:,}"
         refusal = NoCheckpoint(f"it has more than {limit} files" + ("" if git else ", and is no git repository"))
         if float(scanner.database.setting(f"over {limit}") or 0) > time.time() - _PAUSE:

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from rtk.core.paths import inside
+from rtk.core.paths import inside, is_repository
 from rtk.safety import project
 from rtk.safety.checkpoint import coverage
 from rtk.safety.checkpoint.coverage import Coverage, is_by_product, is_in_git_dir
@@ -118,7 +118,7 @@ class Scanner:
         return Walk(self.root, self.tree, judge, self._watch, self._deadline, self._most_paths(), afresh)
 
     def _most_paths(self) -> int:
-        return coverage.MOST_PATHS if os.access(f"{self.root}/.git", os.F_OK) else coverage.MOST_PATHS_WITHOUT_GIT
+        return coverage.MOST_PATHS if is_repository(self.root) else coverage.MOST_PATHS_WITHOUT_GIT
 
     def _outer_git_dirs(self) -> set[str]:
         own = project.git_dir(self.root)

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from rtk.core.paths import project_root
 from rtk.safety.journal import CannotSave
 from rtk.safety.remove import refuse_the_irreparable
 from tests.safety.calls import undo
@@ -46,6 +47,15 @@ def test_repeated_undos_go_further_back(files, project):
         assert "overwrote" not in ok("rtk undo")
     assert tree(project) == files
     assert sh("rtk undo").returncode == 1
+
+
+def test_an_empty_git_folder_above_is_no_repository(files, project, home):
+    """Codex's sandbox has one in /tmp while any of its commands runs."""
+    ok("rtk run -- rm a; mkdir ~/.git")
+    ok("rtk run -- cp d/f b")
+    assert project_root(str(project)) == str(project)
+    ok("rmdir ~/.git; rtk undo; rtk undo")
+    assert tree(project) == files
 
 
 @pytest.mark.parametrize("command", ["rm a", "cp b a", "truncate -s0 a"])
