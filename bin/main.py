@@ -62,9 +62,9 @@ def _around(name: str, argv: list[str], bare: bool) -> NoReturn:
 
     if name in RAW:
         wrap.raw(argv)
-    from rtk.filters.contract import Filter
+    from rtk.filters.contract import BY_SHAPE
 
-    wrap.run_filtered(wrap.guarded(argv), Filter(by_shape=True), name, bare)
+    wrap.run_filtered(wrap.guarded(argv), BY_SHAPE, name, bare)
 
 
 def _pipe(args: list[str]) -> NoReturn:

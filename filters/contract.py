@@ -250,5 +250,8 @@ class Filter:
         self.command = command
 
 
+BY_SHAPE = Filter(by_shape=True)
+"""For a program that may print anything."""
+
 BUDGET = 24_000
 """Claude Code shows only a 2 KB preview of more than 30,000 characters, so a cut just below serves better."""

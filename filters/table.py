@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from rtk.core.shell.launchers import NOT_FILTERED, launched, layers
 from rtk.core.shell.options import Options, first_operand
-from rtk.core.shell.programs import global_options, program_name
+from rtk.core.shell.programs import basename, global_options, is_python, program_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Tool:
-    """A row: the module with `select(call)`, and the subcommands it knows (none listed: all)."""
+    """A row: the module with `select(call)`, and the subcommands it knows (none listed: all). One may be an option."""
 
     __slots__ = ("module", "own", "subcommands")
 
@@ -43,11 +43,15 @@ TOOLS = {
     "pylint": Tool("python.pylint"),
     "pyright": Tool("python.pyright"),
     "coverage": Tool("python.coverage", "run report"),
+    "manage.py": Tool("python.django", "test"),
+    "django-admin": Tool("python.django", "test"),
+    "runtests.py": Tool("python.django"),
     "pip": Tool("python.pip", "list outdated install show"),
     "uv": Tool("python.uv", "pip sync"),
     "vitest": Tool("js.vitest"),
     "jest": Tool("js.jest"),
     "mocha": Tool("js.mocha"),
+    "node": Tool("js.nodetest", "--test"),
     "bun": Tool("js.bun", "test run install i add remove"),
     "deno": Tool("js.deno", "test check lint"),
     "biome": Tool("js.biome", "check lint format ci"),
@@ -126,7 +130,7 @@ class Call:
         self.args = args
         self.finished = False  # it has run already, so an editor, a prompt or a watch mode is no obstacle to a filter
         row = TOOLS.get(tool)
-        at = first_operand(args, global_options(tool)) if row and row.subcommands else len(args)
+        at = _subcommand_at(tool, row.subcommands, args) if row and row.subcommands else len(args)
         self.subcommand = args[at] if at < len(args) else ""
         self.rest = args[at + 1 :] if self.subcommand else args  # what follows the subcommand
 
@@ -148,6 +152,12 @@ class Call:
         return found
 
 
+def _subcommand_at(tool: str, known: Sequence[str], args: list[str]) -> int:
+    if known[0][0] != "-":
+        return first_operand(args, global_options(tool))
+    return args.index(known[0]) if known[0] in args and args[0][:1] == "-" else len(args)
+
+
 def calls(argv: list[str], own: Sequence[str] = ()) -> list[Call]:
     """Innermost first: a user's filter may name `rspec` or `bundle exec rspec`."""
     return [Call(argv, program_name(layer[0]), layer[1:]) for layer in layers(argv, own, NOT_FILTERED)][::-1]
@@ -156,6 +166,8 @@ def calls(argv: list[str], own: Sequence[str] = ()) -> list[Call]:
 def resolve(argv: list[str], own: Sequence[str] = ()) -> Call | None:
     """The call, if the table has a filter for it. `own` is the user's `hooks.transparent_prefixes`."""
     name, args = launched(argv, own)
+    if is_python(name) and args and args[0].endswith(".py"):
+        name, args = basename(args[0]), args[1:]
     row = TOOLS.get(name)
     if row is None or (row.own and argv[0] != name):
         return None

@@ -22,6 +22,13 @@ if TYPE_CHECKING:
 
 _STARTERS = ("xargs", "find", "env", "timeout", "nice", "nohup", "sh", "bash", "zsh")
 _SHELLS_OWN = frozenset("sudo doas cd command builtin exec time noglob nocorrect python".split())
+_SCRIPTS = [name for name in TOOLS if name.endswith(".py")]
+_PYTHON_RUNS_TOOL = f"case ${{1-}} in {'|'.join(['-m', *(f'*{name}' for name in _SCRIPTS)])}) true;; *) false;; esac"
+_RUNS_TOOL = {
+    **dict.fromkeys(("python", "python3"), _PYTHON_RUNS_TOOL),
+    "node": 'case " $* " in *" --test "*) true;; *) false;; esac',
+}
+"""An interpreter is wrapped only for these, so that no other script waits for rtk to start."""
 _EDGE = "[!A-Za-z0-9_.-]"
 
 _CALL = """
@@ -94,7 +101,7 @@ def _first_words(commands: Iterable[str]) -> set[str]:
 
 
 def wrapped_names() -> set[str]:
-    programs = {name for name, tool in TOOLS.items() if not tool.own and name != "unittest"}
+    programs = {name for name, tool in TOOLS.items() if not (tool.own or name in ("unittest", *_SCRIPTS))}
     return (programs | _first_words(LAUNCHERS) | {"python3", "pip3"}) - (_SHELLS_OWN - {"python"}) - set(_STARTERS) | {
         "find"
     }
@@ -118,7 +125,7 @@ def text(rules: RuleSet, config: Config, flags: str, wrapped: Collection[str] = 
         if name in guarded:
             body = f'if _rtk_names_rule {name} "$@"; then _rtk {runner} -- {name} "$@"; else {body}; fi'
         if name in wrapped:
-            tests = ['[ "${1-}" = -m ]'] * name.startswith("python") + ["_rtk_for_model", f"_rtk_unaliased {name}"]
+            tests = filter(None, [_RUNS_TOOL.get(name), "_rtk_for_model", f"_rtk_unaliased {name}"])
             body = f'if {" && ".join(tests)}; then _rtk {flags} {name} "$@"; else {body}; fi'
         # `function NAME` is safe from aliases. The user's own function stays in charge.
         exists = f" || ! command -v {name}" if name in wrapped else ""

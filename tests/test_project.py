@@ -64,7 +64,7 @@ def test_no_code_branches_on_a_clients_name():
 
 def test_the_table_and_the_console_scripts_agree():
     scripts = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
-    served_by_others = {"unittest", "g++", "clang++"}  # a module, and names that a script cannot have
+    served_by_others = {"unittest", "manage.py", "runtests.py", "g++", "clang++"}  # python runs the first three
     assert set(scripts) == {"rtk", "precc-hook", "rtk-gdb", "rtk-lint"} | {
         f"rtk-{name}" for name in TOOLS.keys() - served_by_others
     }

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import Lines, Pattern, Run
+from rtk.filters.contract import BY_SHAPE, Filter, Lines, Pattern, Run
 from rtk.filters.js.explain import Explanation
 from rtk.filters.js.report import JsRunner
 from rtk.filters.shapes.testrun import Failure
 from rtk.filters.shapes.text import BLANK
+from rtk.filters.table import Call
 
 _VERSION = Pattern(r"TAP version 13$")
 _SUBTEST = Pattern(r"( *)# Subtest: (.*)")
@@ -32,6 +33,11 @@ _SPEC_FAIL = Pattern(rf"( *)✖ (.*){_TIMED}$")
 _SPEC_LIST = Pattern(r"✖ failing tests:$")
 _SPEC_PLACE = Pattern(r"test at (.*):(\d+):\d+$")
 _SPEC_BODY = Pattern(r"  |$")
+
+
+def select(call: Call) -> Filter | None:
+    endless = call.has("--watch", "--watch-path", "--inspect-brk", "--inspect-wait") and not call.finished
+    return None if endless or call.value("--test-reporter") not in (None, "spec", "dot") else BY_SHAPE
 
 
 class NodeTest(JsRunner):

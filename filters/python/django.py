@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import Condenser, Lines, Pattern
+from rtk.filters.contract import BY_SHAPE, Condenser, Filter, Lines, Pattern
+from rtk.filters.table import Call
 
 _DATABASE = Pattern(r"(?:Creating|Cloning|Destroying) test database for alias '[^']*'(?: \('.*'\))?\.\.\.$")
 _PREPARATION = Pattern(
@@ -17,6 +18,11 @@ _SCHEMA = Pattern(
     r"|  Creating tables\.\.\.$|    Creating table \w+$|    Running deferred SQL\.\.\.$|Running migrations:$"
     r"|  Applying [\w.]+\.\.\. OK(?: \([\d.]+s\))?$|  No migrations to apply\.$"
 )
+
+
+def select(call: Call) -> Filter | None:
+    """By shape, since a project may name any runner in its settings, and any script `runtests.py`."""
+    return None if call.has("-h", "--pdb", "--debug-sql", "--durations") else BY_SHAPE
 
 
 class TestDatabases(Condenser):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.hooks.clients import claude
 from tests.hooks.test_permissions import make_repository
-from tests.support import ok, sh
+from tests.support import failing_suite, ok, sh
 
 CONDENSED, RAW = "unstaged: M a.txt", "On branch main"
 RC_FILE = """
@@ -41,7 +41,7 @@ def test_functions_in_the_real_client(project, home, shell):
 
 
 def with_functions(script):
-    return sh(f'eval "$(rtk hook claude --functions)"\n{script}').stdout
+    return sh(f'exec </dev/null; eval "$(rtk hook claude --functions)"\n{script}').stdout
 
 
 def test_an_excluded_command_is_raw_and_keeps_its_safety_rule(project):
@@ -55,3 +55,15 @@ def test_tools_still_run_when_rtk_is_gone(project):
     make_repository()
     assert RAW in with_functions("_rtk_path=/gone; rm b.txt; git status")
     assert not (project / "b.txt").exists()
+
+
+@pytest.mark.needs("node")
+def test_an_interpreter_is_wrapped_only_for_its_test_runner(project):
+    failing_suite(50)
+    (project / "manage.py").write_text("import sys, unittest; unittest.main('test_suite', argv=['', '-v'])")
+    (project / "a.test.js").write_text("for (const n of Array(50).keys()) require('node:test')(`adds ${n}`, () => {})")
+    said = with_functions("python3 manage.py test; node --no-warnings --test")
+    assert "41 != 42" in said and "50 passed" in said and "test_passes_7" not in said and "adds 7" not in said
+    assert "ok 8 - adds 7" in with_functions("node --test --test-reporter=tap")
+    assert "test_passes_7" in with_functions("python3 manage.py migrate")
+    assert with_functions("_rtk_path=/bin/false; node -p 6*7; python3 -c 'print(43)'") == "42\n43\n"
