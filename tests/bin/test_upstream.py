@@ -119,6 +119,8 @@ def test_a_typed_wrapper_gives_a_file_or_a_pipe_the_bare_output(diff):
         "rtk git diff | cat",
         'echo "$(rtk-git diff)"',
         "timeout 9 rtk git diff | cat",
+        "bash -c 'echo é >/dev/null; rtk git diff > p'; cat p",
+        'sh -c "rtk-git diff" > p; cat p',
     ]:
         assert ok(rewritten(typed, "bypassPermissions")) == diff, typed
     assert ok("rtk git diff | cat") != diff
