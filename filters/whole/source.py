@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from rtk.filters.contract import Filter
+from rtk.filters.contract import BY_SHAPE, Filter
 from rtk.filters.whole.programs import Kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
 
-BY_SHAPE = Filter(by_shape=True)
 COMPUTED = Filter(by_shape=True, data=True)
 """For an inline script: a traceback is condensed, and its values stay as it printed them."""
 _BY_CARE = (Kind.RAW, Kind.TEXT, Kind.EXACT, Kind.SELECTED, Kind.TOOL)

@@ -13,10 +13,11 @@ from rtk.core.shell.programs import program_name
 from rtk.core.shell.rtk_forms import inside_rtk
 from rtk.core.shell.syntax import parse
 from rtk.filters.choose import filter_for
+from rtk.filters.contract import BY_SHAPE
 from rtk.filters.table import TOOLS, Call, resolve
 from rtk.filters.whole import programs
 from rtk.filters.whole.programs import Kind
-from rtk.filters.whole.source import BY_SHAPE, COMPUTED, Source
+from rtk.filters.whole.source import COMPUTED, Source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -175,7 +176,7 @@ class _Reader:
             source.numbered = programs.is_numbering(name, args)
             source.most_lines = programs.most_lines(name, args, piped=False)
             return [source]
-        if (call := resolve(argv)) and not TOOLS[name].own:
+        if (call := resolve(argv)) and not TOOLS[call.tool].own:
             return [self._filtered(step, call, by_user=False)]
         kind = programs.kind_without_filter(name, args, Call(argv, name, args).subcommand, declined=False)
         return [Source(kind, step, COMPUTED if programs.inline_script(name, args, heredoc) else BY_SHAPE, name)]
