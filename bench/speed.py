@@ -158,11 +158,13 @@ def decision():
     common = {"session_id": "bench", "cwd": os.getcwd(), "permission_mode": "default"}
 
     def ask(event, **fields):
-        data, deferred = json.dumps(common | {"hook_event_name": event} | fields).encode(), []
+        data = json.dumps(common | {"hook_event_name": event} | fields).encode()
+        caller = Caller(env | {"RTK_DEBUG": "1"}, os.getcwd(), 0)
+        caller.resident = True
         start = time.perf_counter()
-        answer("claude", "default", data, Caller(env | {"RTK_DEBUG": "1"}, os.getcwd(), 0), deferred)
+        answer("claude", "default", data, caller)
         took = time.perf_counter() - start
-        for task in deferred:
+        for task in caller.deferred:
             task()
         return took * 1000
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import time
 
+_USUAL_SIZE = 64 << 10  # a buffer for the largest allowed file costs more than reading a usual one
+
 
 class FileProblem(Exception):
     """A file cannot be used. The message names the cause, and `line` the place if there is one."""
@@ -29,7 +31,9 @@ def read_bytes(path: str, most: int = 8 << 20) -> bytes:
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # a FIFO in a file's place must not hang the hook
     try:
         with open(descriptor, "rb", closefd=False) as file:
-            data = file.read(most + 1) or b""
+            data = file.read(min(most, _USUAL_SIZE) + 1) or b""
+            if _USUAL_SIZE < len(data) <= most:
+                data += file.read(most + 1 - len(data)) or b""
     finally:
         os.close(descriptor)
     if len(data) > most:
@@ -72,12 +76,20 @@ def write_atomically(path: str, data: bytes, mode: int | None = None, durable: b
 
 def expire(folder: str, seconds: int) -> None:
     """Delete the folder's files that are older than this."""
-    for entry in os.scandir(folder):
-        try:
+    try:
+        for entry in os.scandir(folder):
             if time.time() - entry.stat().st_mtime > seconds:
                 os.unlink(entry.path)
-        except FileNotFoundError:  # another process was quicker
-            continue
+    except OSError:  # another process is at it, or the next one will be
+        return
+
+
+def digest(key: str) -> str:
+    """A file name for any text. hashlib is slow to import."""
+    import zlib
+
+    data = key.encode("utf-8", "replace")
+    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
 
 
 class Locked:

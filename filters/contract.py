@@ -195,12 +195,14 @@ class Recogniser:
     name: `MODULE.CLASS` under `rtk.filters`; the class is called with the run and the `options`.
     signs: plain text, best from the tool's own header or totals. A line break in front means the start of a line.
     early: signs that a script may print too. They count only while the end of the output is not at hand.
+    proof: where a script may print the signs, a pattern that must be found too. `^` and `$` are a line's ends.
     """
 
-    __slots__ = ("early", "name", "options", "signs")
+    __slots__ = ("early", "name", "options", "proof", "signs")
 
-    def __init__(self, name: str, *signs: str, early: tuple[str, ...] = (), **options: object) -> None:
+    def __init__(self, name: str, *signs: str, early: tuple[str, ...] = (), proof: str = "", **options: object) -> None:
         self.name, self.signs, self.early, self.options = name, signs, early, options
+        self.proof = Pattern(f"(?m){proof}")
 
     def load(self, run: Run) -> Condenser:
         module, _, kind = f"rtk.filters.{self.name}".rpartition(".")

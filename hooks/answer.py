@@ -7,7 +7,6 @@ import os
 
 from rtk.core import ledger
 from rtk.core.clients import CLIENTS
-from rtk.core.config import Config
 from rtk.core.exclusions import is_off
 from rtk.hooks import audit, handoff, marks
 from rtk.hooks.after import NOTE_STAGES, OUTPUT_STAGES, review
@@ -16,12 +15,8 @@ from rtk.hooks.request import ROUTES, NeedsEnvironment
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from rtk.hooks.client import Client, Json
     from rtk.hooks.request import Caller, Outcome, Request, Route
-
-    Deferred = list[Callable[[], None]]
 
 __all__ = ["CLIENTS", "STYLES", "NeedsEnvironment", "answer", "client_named"]
 
@@ -30,20 +25,19 @@ STYLES = (*ROUTES, "paired", "exit")
 _ENCODER = json.JSONEncoder(allow_nan=False)
 
 
-def answer(name: str, style: str, data: bytes, caller: Caller, deferred: Deferred | None = None) -> str:
+def answer(name: str, style: str, data: bytes, caller: Caller) -> str:
     """One line of JSON, or "" for silence, which is also the answer to bad input and to any fault.
 
-    The resident gives `deferred`, for what can wait until the reply is out.
+    The resident runs `caller.deferred` itself, once the reply is out.
     """
-    tasks, caller.resident = ([], False) if deferred is None else (deferred, True)
     try:
         client = client_named(name)
         if style == "exit":
             client.exit(os.fsdecode(data), caller)
             return ""
-        reply = _answer(client, style, json.loads(data), caller, tasks)
-        for task in tasks if deferred is None else ():
-            task()
+        reply = _answer(client, style, json.loads(data), caller)
+        while caller.deferred and not caller.resident:
+            caller.deferred.pop(0)()
         return _ENCODER.encode(reply) if reply else ""
     except NeedsEnvironment:
         raise
@@ -54,7 +48,7 @@ def answer(name: str, style: str, data: bytes, caller: Caller, deferred: Deferre
         return ""
 
 
-def _answer(client: Client, style: str, payload: Json, caller: Caller, tasks: Deferred) -> Json:
+def _answer(client: Client, style: str, payload: Json, caller: Caller) -> Json:
     event = client.event_of(payload)
     if event is None:
         audit.record(caller, "skip:other_tool", "", None)
@@ -66,16 +60,16 @@ def _answer(client: Client, style: str, payload: Json, caller: Caller, tasks: De
     if not client.profile.rewrites:  # whatever hook was registered for it
         route = "default"
     request = client.request(payload, client.command(payload), caller)
-    if is_off(Config(request.cwd, request.env), request.cwd):
+    if is_off(request.config, request.cwd):
         audit.record(caller, "skip:off", request.command, None)
         return {}
     request.paired = route == "default" or style == "paired"
     if event == "after":
-        return _after(client, route, payload, request, tasks)
-    return _before(client, route, payload, request, tasks)
+        return _after(client, route, payload, request)
+    return _before(client, route, payload, request)
 
 
-def _before(client: Client, route: Route, payload: Json, request: Request, tasks: Deferred) -> Json:
+def _before(client: Client, route: Route, payload: Json, request: Request) -> Json:
     from rtk.hooks.pipeline import decide  # the hooks after a call need none of it
 
     outcome = decide(request, client.judge, route, client.prepare_shell)
@@ -85,7 +79,7 @@ def _before(client: Client, route: Route, payload: Json, request: Request, tasks
     if route == "suggest":
         _only_suggest(outcome)
     outcome.warnings = _unseen(request, outcome.warnings)
-    tasks.append(lambda: ledger.count(outcome.events, request.cwd, request.env, client.name))
+    request.caller.deferred.append(lambda: ledger.count(outcome.events, request.cwd, request.env, client.name))
     if outcome.decision != "deny" and (request.paired or (client.notes_wait and outcome.notes)):
         notes = outcome.notes if client.notes_wait else []
         # Where the client gives no id, the hook after the call derives one from the text that ran.
@@ -96,7 +90,7 @@ def _before(client: Client, route: Route, payload: Json, request: Request, tasks
     return client.reply(payload, request, outcome)
 
 
-def _after(client: Client, route: Route, payload: Json, request: Request, tasks: Deferred) -> Json:
+def _after(client: Client, route: Route, payload: Json, request: Request) -> Json:
     left = handoff.collect(request)
     request.cwd, request.call_id = left.get("cwd", request.cwd), left.get("id", request.call_id)
     call = client.finished(payload, request, left)
@@ -105,8 +99,8 @@ def _after(client: Client, route: Route, payload: Json, request: Request, tasks:
         replaces = route == "default" and call.replaceable and not call.running
         review(call, (OUTPUT_STAGES if replaces else ()) + NOTE_STAGES)
         call.warnings = _unseen(request, call.warnings)
-        tasks.append(lambda: ledger.count(call.events, request.cwd, request.env, client.name))
-        tasks.append(lambda: ledger.take_in(request.env))
+        request.caller.deferred.append(lambda: ledger.count(call.events, request.cwd, request.env, client.name))
+        request.caller.deferred.append(lambda: ledger.take_in(request.env))
     return client.reply_after(payload, call)
 
 

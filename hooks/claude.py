@@ -6,8 +6,9 @@ import json
 import os
 import re
 
-from rtk.core.config import Config, project_folders
+from rtk.core.config import project_folders
 from rtk.core.discovery import Discovery
+from rtk.core.files import digest
 from rtk.core.paths import project_root
 from rtk.hooks import exit_trap, marks
 from rtk.hooks.after import whole_output
@@ -63,7 +64,7 @@ class Claude(Client):
 
         isolate_scripts()  # an upgrade has written them anew
         request = self.request(payload, "", caller)
-        path, config = script.path_for(marks.digest(request.session), caller.env), Config(request.cwd, caller.env)
+        path, config = script.path_for(digest(request.session), caller.env), request.config
         discovery = Discovery(request.cwd, caller.env, config)
         with open(caller.env["CLAUDE_ENV_FILE"], "a+") as file:
             script.write(path, script.text(config, discovery, exit_trap.shell_text(False)), caller.env)
@@ -74,7 +75,7 @@ class Claude(Client):
     def prepare_shell(self, draft: Draft) -> bool:
         from rtk.hooks.prelude import guards, script
 
-        path = script.path_for(marks.digest(draft.request.session), draft.env)
+        path = script.path_for(digest(draft.request.session), draft.env)
         shared = draft.outcome.handoff["shared"] = may_replace_output(draft.request)
         if not os.path.exists(path):  # the session began before `rtk init`
             return False

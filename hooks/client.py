@@ -6,8 +6,8 @@ import os
 import sys
 
 from rtk.core.clients import CLIENTS
+from rtk.core.files import digest
 from rtk.hooks.finished import Finished
-from rtk.hooks.marks import digest
 from rtk.hooks.permissions.verdict import Judge, Verdict
 from rtk.hooks.request import Request
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from rtk.core.clients import profile
-from rtk.core.config import Config
 from rtk.core.discovery import Discovery
 from rtk.core.exclusions import is_excluded
 from rtk.core.shell.flow import follow
@@ -24,7 +23,7 @@ class Draft:
     def __init__(self, request: Request) -> None:
         self.request, self.env = request, request.env
         self.outcome = Outcome()
-        self.config = Config(request.cwd, request.env)
+        self.config = request.config
         self.discovery = Discovery(request.cwd, request.env, self.config, request.caller.added_rules)
         self.corrections: list[tuple[str, str]] = []  # what the model is told, and the name for the ledger
         self._aliases: set[str] | None = None

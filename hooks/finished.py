@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from rtk.core.config import Config
 from rtk.core.shell.flow import follow
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from rtk.core.config import Config
     from rtk.core.shell.flow import Step
     from rtk.core.shell.model import Script
     from rtk.filters.shapes.results import Diagnostic, Result
@@ -37,9 +37,9 @@ class Finished:
         self.warnings: list[str] = []  # for the user
         self.events: list[tuple[str, str]] = []  # for the ledger
 
-    @cached_property
+    @property
     def config(self) -> Config:
-        return Config(self.request.cwd, self.env)
+        return self.request.config
 
     @cached_property
     def script(self) -> Script:

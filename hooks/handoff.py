@@ -7,9 +7,8 @@ import json
 import os
 import zlib
 
-from rtk.core.files import expire, read_bytes, read_text
+from rtk.core.files import digest, expire, read_bytes, read_text
 from rtk.core.paths import data_dir, private_dir
-from rtk.hooks.marks import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ _LIFETIME = 86400  # a refused call has no hook after it
 def leave(request: Request, call_id: str, **facts: object) -> None:
     with contextlib.suppress(OSError):
         folder = private_dir(_FOLDER, request.env)
-        expire(folder, _LIFETIME)
+        request.caller.deferred.append(lambda: expire(folder, _LIFETIME))
         with open(f"{folder}/{digest(request.session + call_id)}", "w") as file:
             file.write(json.dumps(facts))
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import os
-import zlib
 
-from rtk.core.files import expire
+from rtk.core.files import digest, expire
 from rtk.core.paths import data_dir, private_dir
 
 TYPE_CHECKING = False
@@ -15,12 +14,6 @@ if TYPE_CHECKING:
 
 _FOLDER = "marks/v1"
 _LIFETIME = 7 * 86400
-
-
-def digest(key: str) -> str:
-    """A file name. hashlib is slow to import."""
-    data = key.encode("utf-8", "replace")
-    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
 
 
 def is_set(env: Mapping[str, str], key: str) -> bool:

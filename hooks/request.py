@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from rtk.core.config import Config
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
     from typing import Literal
 
     from rtk.hooks.permissions.verdict import Decision
@@ -38,19 +40,20 @@ def travels(name: str) -> bool:
 class Caller:
     """Who asks: the hook's variables, its folder, and its parent process, which leads to the client."""
 
-    __slots__ = ("added_rules", "cwd", "env", "pid", "resident")
+    __slots__ = ("added_rules", "cwd", "deferred", "env", "pid", "resident")
 
     def __init__(self, env: Mapping[str, str], cwd: str, pid: int, added_rules: Sequence[str] = ()) -> None:
         self.env, self.cwd, self.pid, self.added_rules = env, cwd, pid, added_rules
         self.resident = False  # the answer comes from the resident, which lives on and has only part of the environment
+        self.deferred: list[Callable[[], None]] = []  # what can wait until the reply is out
 
 
 class Request:
     """`project` is the folder that the client was started in, and `cwd` the one that the command starts in."""
 
     __slots__ = (
-        "agent", "call_id", "caller", "client", "command", "cwd", "env", "mode", "model", "paired", "project",
-        "session", "transcript",
+        "_config", "agent", "call_id", "caller", "client", "command", "cwd", "env", "mode", "model", "paired",
+        "project", "session", "transcript",
     )  # fmt: skip
 
     def __init__(self, command: str, caller: Caller, client: str, cwd: str, project: str, mode: str = "") -> None:
@@ -62,6 +65,13 @@ class Request:
         self.model = ""  # where the client names it
         self.call_id = ""  # the same before and after one call
         self.paired = False  # a hook of rtk's follows the call
+        self._config: tuple[str, Config] | None = None
+
+    @property
+    def config(self) -> Config:
+        if self._config is None or self._config[0] != self.cwd:
+            self._config = self.cwd, Config(self.cwd, self.env)
+        return self._config[1]
 
 
 class Outcome:

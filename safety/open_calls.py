@@ -9,8 +9,8 @@ import contextlib
 import json
 import os
 import time
-from binascii import crc32
 
+from rtk.core.files import digest
 from rtk.core.paths import data_dir, private_dir
 
 TYPE_CHECKING = False
@@ -21,10 +21,6 @@ FOLDER = "undo/calls-v1"
 SHELL_MARK = "shell-started"  # touched by each of the agent's shells
 _FOLLOWED = "+"
 _LONGEST_LIFE = 86400
-
-
-def digest(text: str) -> str:
-    return f"{crc32(text.encode(errors='replace')):08x}"
 
 
 def _skeleton(text: str) -> str:

@@ -15,13 +15,12 @@ from itertools import takewhile
 
 import rtk
 from rtk.core import spool
-from rtk.core.files import expire, write_atomically
+from rtk.core.files import digest, expire, write_atomically
 from rtk.core.paths import data_dir, private_dir
 from rtk.core.shell.flow import is_activation
 from rtk.core.shell.words import is_plain, quote
 from rtk.hooks.checks import FOLDER
 from rtk.hooks.checks.relay import MOST_BYTES
-from rtk.hooks.marks import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,13 +8,12 @@ import os
 import re
 
 from rtk.core import spool
-from rtk.core.files import FileProblem, expire, read_bytes, write_atomically
+from rtk.core.files import FileProblem, digest, expire, read_bytes, write_atomically
 from rtk.core.paths import data_dir, private_dir
 from rtk.core.shell.launchers import launched
 from rtk.core.shell.options import Options
 from rtk.filters.shapes.names import joined
 from rtk.filters.shapes.text import clipped
-from rtk.hooks.marks import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from fnmatch import fnmatchcase
 
 from rtk.hooks import functions
 from rtk.hooks.stages import typed
@@ -22,12 +21,13 @@ _TELLING = (
     "*$!*",  # it would name a subshell, and `kill` would miss the program
     "*kill %*",
 )
+_TELLING_TEXT = "|".join(each.strip("*").replace("$", r"\$") for each in _TELLING)
 _READERS = frozenset({"cat", "head"})  # the agent edits from a file's text
 
 
 def would_notice(command: str) -> bool:
     """The shell makes the same test."""
-    return any(fnmatchcase(f"'{command}", pattern) for pattern in _TELLING)
+    return re.search(_TELLING_TEXT, f"'{command}") is not None
 
 
 def text(rules: RuleSet, config: Config, wraps: bool) -> str:

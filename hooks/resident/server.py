@@ -140,8 +140,10 @@ class Resident:
             return _ASK_THE_FALLBACK
         if stamp(on_path) != self._executable:
             return self._give_way()
+        caller = Caller(env, cwd, int(pid))
+        caller.resident, caller.deferred = True, deferred
         try:
-            return b"+%s\n" % answer(client, style, payload, Caller(env, cwd, int(pid)), deferred).encode()
+            return b"+%s\n" % answer(client, style, payload, caller).encode()
         except NeedsEnvironment:
             return _ASK_THE_FALLBACK
 

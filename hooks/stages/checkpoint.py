@@ -6,6 +6,7 @@ import os
 import time
 from itertools import islice
 
+from rtk.core.files import digest
 from rtk.core.paths import home, inside
 from rtk.safety import open_calls, writes
 
@@ -31,7 +32,7 @@ def before(draft: Draft) -> None:
         return
     session, calls = _session(request), open_calls.listed(request.env)
     written = writes.of_script(draft.script, draft.steps, request.env)
-    unended = [call for call in calls if call.session == open_calls.digest(session) and not call.followed]
+    unended = [call for call in calls if call.session == digest(session) and not call.followed]
     if written.read_only and not unended:
         draft.explain("checkpoint", "read-only")
         return
@@ -71,7 +72,7 @@ def _begin(draft: Draft, written: writes.Writes, deadline: float) -> None:
     roots = [root for root in dict.fromkeys([start, *further]) if root][:_MOST_PROJECTS]
     found = [recorder.Project.at(root, env, request.caller.resident) for root in roots]
     names = [project.name for project in found] if len(found) > 1 else []
-    key, session = new_id(), open_calls.digest(_session(request))
+    key, session = new_id(), digest(_session(request))
     recorded: dict[str, str] = {}
     covered: set[str] = set()
     for project in found:
@@ -94,7 +95,7 @@ def _begin(draft: Draft, written: writes.Writes, deadline: float) -> None:
 
 def after(call: Finished) -> None:
     request = call.request
-    wanted = (open_calls.digest(_session(request)), open_calls.digest(request.call_id))
+    wanted = (digest(_session(request)), digest(request.call_id))
     calls = [] if call.recorded else open_calls.listed(call.env)
     if opened := next((each for each in calls if (each.session, each.call_id) == wanted), None):
         _end(call, opened)
@@ -112,7 +113,9 @@ def _end(call: Finished, opened: OpenCall) -> None:
     background = call.running or ("&" in call.request.command and _leaves_a_job(call))
     for name, root in roots.items():
         try:
-            with recorder.Project.at(root, call.env, resident, name).scanned(call.config, deadline) as now:
+            project = recorder.Project.at(root, call.env, resident, name)
+            call.request.caller.deferred.append(project.while_idle)
+            with project.scanned(call.config, deadline) as now:
                 recorder.end(now, opened.key, background)
                 if row := now.database.call(opened.key):
                     checkpoint = Checkpoint(now.database, now.root, row, call.env, choose=worth_looking_at)

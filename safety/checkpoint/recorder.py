@@ -24,6 +24,7 @@ _MOST_WARM = 8
 _PAUSE = 600  # seconds before a project that was too large is tried again
 _MOST_COLLECTED = 5000
 _SLICE = 0.1
+_CALLS_IN_LOG = 8  # SQLite would empty its log by itself after some twenty
 
 _projects: dict[tuple[str, str, str], Project] = {}
 _projects_lock = threading.Lock()
@@ -38,7 +39,7 @@ class Project:
         self.root, self.name, self._env, self._resident = root, name, env, resident
         self._lock = threading.Lock()
         self._scanner: Scanner | None = None
-        self._budget = 0
+        self._budget = self._calls = 0
         self._catching_up = False
         self._wanted = 0.0  # when a hook last asked for the lock
 
@@ -60,6 +61,14 @@ class Project:
     def close(self) -> None:
         with self._lock:
             self._drop()
+
+    def while_idle(self) -> None:
+        """After a call the model takes seconds, so the resident writes to disk then, and not while a hook waits."""
+        self._calls += 1
+        if self._resident and not self._calls % _CALLS_IN_LOG:
+            with self._lock, contextlib.suppress(sqlite3.Error):
+                if self._scanner:
+                    self._scanner.database.empty_log()
 
     def _drop(self) -> None:
         if self._scanner:
