@@ -61,7 +61,7 @@ class Pump:
                 channel.advance()
             overdue = self._due is not None and time.monotonic() >= self._due and not self._ended
             if overdue or any(channel.full for channel in channels):
-                self._release()
+                self._release(overdue)
         status = self._child.wait() if self._child else 0
         if self.run.status is None:
             self.run.status = status
@@ -102,11 +102,13 @@ class Pump:
             self._channels[source].feed(data)
         return bool(ready)
 
-    def _release(self) -> None:
+    def _release(self, overdue: bool) -> None:
         for channel in self._channels.values():
-            channel.release()
-        behind = any(channel.behind for channel in self._channels.values())
-        self._due = time.monotonic() + _GRACE / 2 if behind else None
+            channel.release(overdue)
+        if any(channel.behind for channel in self._channels.values()):
+            self._due = time.monotonic() + _GRACE / 2
+        elif overdue:
+            self._due = None
         if time.monotonic() - self._last_write > _HEARTBEAT and self._last_read.strip():
             self._write(max(self._targets, key=self._targets.__getitem__), _last_line(self._last_read))
 

@@ -90,6 +90,19 @@ class Lines:
         """Consume the lines before the first that matches."""
         return self._span(pattern, False)
 
+    def take_block(self, block: Pattern) -> list[str]:
+        """Like `take_while`, and quicker for very many lines. `block` matches any number of them, each with its end."""
+        start, size = self.at, 8
+        while self.peek() is not None:
+            window = self.buffer[self.at : self.at + size]
+            text = "\n".join(window) + "\n"
+            found = block.match(text)
+            if (end := found.end() if found else 0) < len(text):
+                self.at += text.count("\n", 0, end)
+                break
+            self.at, size = self.at + len(window), size * 4
+        return self.buffer[start : self.at]
+
     def _span(self, pattern: Pattern, matching: bool) -> list[str]:
         start, buffer = self.at, self.buffer
         while self.peek() is not None:

@@ -14,6 +14,7 @@ from rtk.filters.shapes.text import indent
 _MARKER = Pattern(r"=== (?:RUN  |PAUSE|CONT |NAME ) (\S*)$")
 _PASS = Pattern(r" *+--- PASS: [^ ]++ \([0-9.]++s\)$")
 _QUIET = Pattern(rf"=== (?:RUN  |PAUSE|CONT |NAME ) [^ ]*+$|{_PASS.source}")
+_QUIET_LINES = Pattern(r"(?:=== (?:RUN  |PAUSE|CONT |NAME ) [^ \n]*+\n| *+--- PASS: [^ \n]++ \([0-9.]++s\)\n)*+")
 _STARTED_TESTS = Pattern(r"\n=== RUN   ([^/\n]+)(?=\n)")
 _PASSED_TESTS = Pattern(r"\n--- PASS: (\S+)")
 _ALL_PASSED = Pattern(r"--- PASS: (\S+)")
@@ -62,7 +63,7 @@ class GoTest(Runner):
     def read(self, lines: Lines) -> Iterable[str] | None:
         line = lines.peek() or ""
         if _QUIET.match(line):
-            self._progress(self._chatty_passes(lines) or lines.take_while(_QUIET))
+            self._progress(self._chatty_passes(lines) or lines.take_block(_QUIET_LINES))
             self._output(lines)
         elif _VERDICT.match(line):
             self._outcomes(lines.next(), lines)
@@ -240,7 +241,7 @@ class GoTest(Runner):
 
     def awaits(self, partial: str) -> bool:
         """go writes its own lines whole, so half of one only means that a read ended there."""
-        return self._in_package and partial.lstrip(" ")[:4] in ("=== ", "--- ")
+        return self._in_package and any(own.startswith(partial.lstrip(" ")[:4]) for own in ("=== ", "--- "))
 
     def progress(self) -> Iterable[str]:
         finished = _package_counts(self._packages, looks_green=True)

@@ -13,6 +13,7 @@ import pytest
 from rtk.core import recall, relay
 from rtk.filters.channel import Channel, condense
 from rtk.filters.contract import Condenser, Filter, Run
+from tests.filters.captures import select
 from tests.support import ok, program, sh, wait_for
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -260,6 +261,20 @@ def test_a_cut_too_small_for_its_pointer_is_not_made():
     channel.release()
     channel.finish()
     assert b"".join(parts) == b"first\nlast\n"
+
+
+@pytest.mark.parametrize("overdue", [False, True])
+def test_a_read_that_ends_inside_a_line_changes_no_count(overdue):
+    log = b"".join(b"=== RUN   Test%d\n--- PASS: Test%d (0.00s)\n" % (n, n) for n in range(30))
+    for cut in range(20 * overdue, 120):
+        parts = []
+        channel = Channel(select(["go", "test", "-v"]), Run("/"), parts.append, strict=True)
+        channel.feed(log[:cut])
+        channel.advance()
+        channel.release(overdue)
+        channel.feed(log[cut:] + b"PASS\nok  \tshop\t0.1s\n")
+        channel.finish()
+        assert b"".join(parts) == b"30 passed; 1 package ok\n", cut
 
 
 COUNTS_SIGNALS = """
