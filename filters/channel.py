@@ -103,12 +103,12 @@ class Channel:
         if self._engine is not None:
             self._guarded(self._engine.advance)
 
-    def release(self) -> None:
-        """Print everything that has been dealt with, and the start of an unknown line."""
+    def release(self, overdue: bool = True) -> None:
+        """Print everything that has been dealt with. If `overdue`, and not merely full, the start of a line too."""
         if self._engine is not None:
             self._guarded(self._engine.flush)
         self._commit()
-        if self._partial and not self.behind:
+        if self._partial and not self.behind and (overdue or len(self._partial) > LONGEST_LINE):
             self._guarded(self._release_partial)
 
     def _release_partial(self) -> None:
@@ -197,7 +197,7 @@ def condense(chosen: Filter, run: Run, output: bytes, status: int | None, strict
     channel = Channel(chosen, run, parts.append, strict=strict)
     for start in range(0, len(output), _MOST_AT_ONCE):
         if channel.full:
-            channel.release()
+            channel.release(overdue=False)
         channel.feed(output[start : start + _MOST_AT_ONCE])
         if start + _MOST_AT_ONCE >= len(output):
             channel.end_of_input()

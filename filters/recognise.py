@@ -40,6 +40,7 @@ class Shapes:
         self._run = run
         self._arrived = self._searched = 0
         self._loaded: dict[Recogniser, Condenser] = {}
+        self._unproven: set[Recogniser] = set()
         self._at_work: dict[Recogniser, int] = {}  # each with how much had arrived when it was last needed
 
     def notice(self, lines: list[str], busy: set[Condenser]) -> bool:
@@ -55,7 +56,11 @@ class Shapes:
         whole = self._run.ended and not self._run.partial
         for each in known():
             signs = each.signs if whole else each.signs + each.early
-            if each not in self._at_work and any(map(text.__contains__, signs)):
+            if each not in self._at_work and (each in self._unproven or any(map(text.__contains__, signs))):
+                if each not in self._loaded and not each.proof.search(text):
+                    self._unproven.add(each)
+                    continue
+                self._unproven.discard(each)
                 self._at_work[each] = started
                 self._loaded[each] = self._loaded.get(each) or each.load(self._run)
         return self._at_work.keys() != before

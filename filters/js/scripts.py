@@ -18,7 +18,9 @@ _ENDLESS = Pattern(
 )
 _MACHINE = Pattern(r"(?:^|\s)--(?:json|(?:format|reporter|test-reporter)[= ](?:json|tap|junit|xunit))\b")
 _BANNER = Pattern(r"> (?:(\S[^\s@]*@\S*) )?(\S+)( /.*)?$")
-_RUNNER = Pattern(r"\b(?:jest|mocha|vitest|playwright|node(?= (?:-\S+ )*--test\b))\b")
+_RUNNER = Pattern(
+    r"\becho [^;&|]*|(?:\s|bin/)(jest|mocha|vitest|playwright|node(?= (?:-\S+ )*--test\b))(?:\.js)?(?![^\s;&|])"
+)
 _NEXT_SCRIPT = Pattern(r"[>$] \S")
 _COMMAND = Pattern(r"> \S")
 
@@ -47,7 +49,7 @@ def _definition(script: str, folder: str) -> str:
 
 def note_tools(command: str, run: Run) -> None:
     """A runner that has no header of its own is then read even if its totals are cut off or slow to come."""
-    run.named.update(_RUNNER.findall(command))
+    run.named.update(filter(None, _RUNNER.findall(f" {command}")))
 
 
 class Banner(Condenser):

@@ -12,8 +12,8 @@ RECOGNISERS = (
     Recogniser("python.pylint.Findings", "\n************* Module ", "\nYour code has been rated at "),
     Recogniser("python.pyright.Findings", " - error: ", " - warning: "),
     Recogniser("python.coverage.Report", " Stmts   Miss "),
-    Recogniser("python.django.TestDatabases", " test database for alias '", " test(s).\n"),
+    Recogniser("python.django.TestDatabases", " test database for alias '", "\nSystem check identified "),
     Recogniser("python.ruff.Findings", "--> ", ".py:", ".pyi:", ".ipynb:", "\nWould reformat: "),
-    Recogniser("python.mypy.Findings", ": error: ", ": note: "),
+    Recogniser("python.mypy.Findings", ": error: ", ": note: ", proof=r"  \[[a-z-]+\]$| source files?\)?$"),
     Recogniser("python.traceback.Traceback", '  File "'),
 )

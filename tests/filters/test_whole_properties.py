@@ -91,3 +91,35 @@ def test_a_files_text_stays_beside_any_tool(group):
 def test_a_build_tools_progress_line_is_no_evidence_without_its_end(line):
     output = f"{line}\n{line}.1\nwrote 3 files\n"
     assert shown("./job", output) == output
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "ok  \tweb1\t0.1s\nok  \tweb2.example.com\t0.312s\nFAIL\tdb1\t5.0s\n",
+        "x.go:4:2: later (ann)\ny.go:5:1: now (bo)\nx.go:9:2: later (ann)\n",
+        "users.json 12ms (unchanged)\norders.json 14ms\n",
+        "Checking formatting...\n[warn] config.toml\n",
+        "".join(f"{name:.<65}Passed\n" for name in ("database", "cache", "queue", "mail")),
+        "[backup] Finished in 3.2s\n[upload] Finished in 40.1s\n",
+        "[db] $ migrate\n[db] 1\n[web] $ reload\n[web] ok\n",
+        "app.py:10: note: starting\napp.py:12: error: retry\n" * 2,
+        "main.c:10: error: retry\nmain.c:12: warning: gave up\n" * 2,
+        "  ✓ db\n  2 passed (1.2s)\n",
+        "Offenses:\n speeding\n",
+        "Alarms\n    at 10:30:15\n    at host:8080:1\n",
+        "[INFO] Copying 3 resources\n[INFO] Total time: 3 s\n[INFO] BUILD SUCCESS\n",
+        "packed\n\nBUILD SUCCESSFUL in 3s\n",
+        "  core -> /opt/lib/core.dll\n",
+        "Found 3 test(s).\nall listed\n",
+    ],
+)
+@pytest.mark.parametrize("command", ["./job.sh", "just check", "npm run -s job"])
+def test_lines_in_the_form_of_a_tools_are_no_evidence(command, output):
+    assert shown(command, output) == output
+
+
+@pytest.mark.parametrize("script", ["./mocha.sh", "node scripts/mocha-setup.js", "echo before mocha && ./check"])
+def test_a_script_is_no_runner_for_having_its_name_in_it(script):
+    checklist = "  hosts\n    ✔ db reachable\n    ✔ cache warm\n"
+    assert shown("npm run check | head", f"\n> app@1.0.0 check\n> {script}\n\n{checklist}" * 2).count(checklist) == 2
