@@ -198,10 +198,11 @@ class Bench:
         return state
 
     def install(self) -> None:
-        """`rtk init` runs once, and later cases get a copy of what it wrote."""
+        """`rtk init` runs once, and later cases get a copy of what it wrote, and of the cache of parsed rules."""
         kept = self.root / "installed"
         if not kept.exists():
             self.prepare(f"mkdir -p {kept}/.claude && HOME={kept} rtk init {self.init}")
+            self.shell(f"for line in 'rm a' make; do HOME={kept} rtk hook check \"$line\"; done")
         shutil.copytree(kept, self.home, dirs_exist_ok=True)
 
     def call(self, command: str) -> tuple[Call, Run]:

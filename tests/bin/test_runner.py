@@ -14,7 +14,7 @@ from rtk.core import recall, relay
 from rtk.filters.channel import Channel, condense
 from rtk.filters.contract import Condenser, Filter, Run
 from tests.filters.captures import select
-from tests.support import ok, program, sh, wait_for
+from tests.support import is_gone, ok, program, sh, wait_for
 
 pytestmark = pytest.mark.usefixtures("project")
 LONG_FILE = "seq -f 'line %g of a long file' 5000 > long.txt"
@@ -22,13 +22,6 @@ LONG_FILE = "seq -f 'line %g of a long file' 5000 > long.txt"
 
 def start(script):
     return subprocess.Popen(["rtk", "test", "bash", "-c", script], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-
-
-def is_gone(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_input_odd_bytes_and_status_pass():
