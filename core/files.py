@@ -52,8 +52,8 @@ def read_text(path: str, most: int = 8 << 20) -> str:
 
 def write_atomically(path: str, data: bytes, mode: int | None = None, durable: bool = True) -> None:
     """Follows a link. Keeps the owner and, unless one is given, the mode."""
-    path = os.path.realpath(path)
-    temporary = f"{os.path.dirname(path)}/.rtk-{os.urandom(6).hex()}.tmp"
+    path = os.path.realpath(path) if os.path.islink(path) else path
+    temporary = os.path.join(os.path.dirname(path), f".rtk-{os.urandom(6).hex()}.tmp")
     before = os.stat(path) if os.path.exists(path) else None
     if mode is None and before:
         mode = before.st_mode & 0o7777

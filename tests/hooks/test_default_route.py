@@ -31,7 +31,7 @@ def test_the_trap_keeps_the_status_and_leaves_what_it_is_unsure_of(shell):
         "IFS=; PATH=$PATH:x HOME=/nowhere; cd /; git -C \"$OLDPWD\" status; echo 'it'\"'\"'s'; exit 2": (CONDENSED, 2),
         "true & wait; git status; false": (CONDENSED, 1),
         "git status; grep -q absent a.txt": (CONDENSED, 1),
-        "sleep 2 & git status; false": (RAW, 1),
+        "sleep 9 & git status; false": (RAW, 1),
         "trap 'echo bye' EXIT; git status; false": (RAW, 1),
         "git status; exec false": (RAW, 1),
         "git status; kill -9 $$": (RAW, 137),
