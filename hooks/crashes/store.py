@@ -12,10 +12,9 @@ import os
 import time
 
 from rtk.core import spool
-from rtk.core.files import write_atomically
+from rtk.core.files import digest, write_atomically
 from rtk.core.gdb import dumps
 from rtk.core.paths import data_dir, private_dir
-from rtk.hooks.marks import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

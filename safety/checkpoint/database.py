@@ -93,6 +93,11 @@ class Database:
     def close(self) -> None:
         self._sql.close()
 
+    def empty_log(self) -> None:
+        """Both steps wait for the disk: the second begins the next log."""
+        self._sql.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        self.set("emptied", str(time.time()))
+
     def _one(self, query: str, *values: object) -> int:
         row = self._sql.execute(query, values).fetchone()
         return int(row[0]) if row else 0

@@ -9,11 +9,11 @@ import stat
 from collections.abc import Iterable, Mapping
 
 from rtk.core.config import Config
+from rtk.core.files import digest
 from rtk.core.paths import data_dir, home, inside, is_real_folder, is_repository, repository_root, resolved, upward
 from rtk.safety import project, stores, trash
 from rtk.safety.checkpoint import coverage
 from rtk.safety.checkpoint.database import Database
-from rtk.safety.open_calls import digest
 
 _MOST_LOOKED_AT = 500
 

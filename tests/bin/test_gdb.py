@@ -13,7 +13,7 @@ import pytest
 
 from rtk.core import tokens
 from tests.bin.shells import notes_after
-from tests.support import hook, ok, program, rewritten, sh, wait_for
+from tests.support import hook, is_gone, ok, program, rewritten, sh, wait_for
 
 pytestmark = [pytest.mark.needs("gdb", "gcc", "g++"), pytest.mark.usefixtures("built")]
 
@@ -93,7 +93,7 @@ def test_ending_rtk_ends_the_program_and_gdb(number, status, words):
     family = psutil.Process(child.pid).children(recursive=True)
     child.send_signal(number)
     assert (child.stdout.read(), child.wait(), len(family)) == (words, status, 2)
-    wait_for(lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in family))
+    wait_for(lambda: all(is_gone(each.pid) for each in family))
 
 
 def test_a_deadlock_shows_every_thread():

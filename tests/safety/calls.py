@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from rtk.bin.manage.undo import command as undo_command
 from rtk.core.config import Config
+from rtk.core.files import digest
 from rtk.hooks.draft import Draft
 from rtk.hooks.finished import Finished
 from rtk.hooks.prelude import checkpoint as prelude
@@ -30,11 +31,7 @@ class Call:
         self._functions = "".join(f'{name}() {{ rtk run --function -- {name} "$@"; }}\n' for name in guarded.split())
         checkpoint.before(draft := Draft(self.request))
         self.warnings, self.notes, self.output = draft.outcome.warnings, [], ""
-        own = [
-            call.key
-            for call in open_calls.listed(os.environ)
-            if call.call_id == open_calls.digest(self.request.call_id)
-        ]
+        own = [call.key for call in open_calls.listed(os.environ) if call.call_id == digest(self.request.call_id)]
         self.key = own[0] if own else None
 
     def run(self):
