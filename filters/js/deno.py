@@ -15,7 +15,7 @@ from rtk.filters.table import Call
 
 _PROGRESS = r"Check \S+\.[cm]?[jt]sx?$|Download https?://\S+$"
 _FILE = Pattern(r"running \d+ tests? from (\S+)$")
-_OUTCOME = Pattern(r"( *)(\S.*) \.\.\.(?: (ok|ignored|FAILED)(?: \(due to .*\))? \([\dµms]+\))?$")
+_OUTCOME = Pattern(r"(\./\S+ => )? *(\S.*) \.\.\.(?: (ok|ignored|FAILED)(?: \(due to .*\))? \([\dµms]+\))?$")
 _OUTPUT = Pattern(r"------- ((?:pre-test |post-test )?output) -------$")
 _OUTPUT_END = Pattern(r"----- (?:pre-test |post-test )?output end -----$")
 _UNCAUGHT = Pattern(r"Uncaught error from (\S+) FAILED$")
@@ -54,18 +54,21 @@ class DenoTest(JsRunner):
     def __init__(self, run: Run, certain: bool = False) -> None:
         super().__init__(run, certain)
         self._titles: list[str] = []
+        self._parallel = False  # then each result names its file, and comes after what the test printed
 
     def read(self, lines: Lines) -> Iterable[str] | None:
         if totals := lines.match(_TOTALS):
             self.ended(tally(_STEPS.sub("", totals[1])), totals[1].replace(" | 0 failed", "").replace(" |", ","))
         elif output := lines.match(_OUTPUT):
-            self.printed(f"{output[1]} of {' ... '.join(self._titles)}:", lines.take_until(_OUTPUT_END))
+            owner = "" if self._parallel or not self._titles else f" of {' ... '.join(self._titles)}"
+            self.printed(f"{output[1]}{owner}:", lines.take_until(_OUTPUT_END))
             lines.match(_OUTPUT_END)
         elif heading := lines.match(_HEADING):
             self._failure(heading[1] or _STRAY, self.run.relative(heading[2] or heading[4]), heading[3], lines)
         elif uncaught := lines.match(_UNCAUGHT):
             self.announced(Failure(_STRAY, uncaught[1]))
         elif outcome := lines.match(_OUTCOME):
+            self._parallel = bool(outcome[1])
             return self._outcome(outcome[0], outcome[2], outcome[3], lines.peek() or "")
         elif not (lines.match(_FILE) or lines.match(_SECTION) or lines.take_while(BLANK)):
             return None

@@ -21,9 +21,9 @@ _RESULT_OR_PENDING = Pattern(f"{_RESULT.source}|{_PENDING.source}")
 _MARKS = Pattern(r"  [․.,!]+$")
 _PASSING = Pattern(r"  (?P<passed>\d{1,9}) passing \(\d+m?[smh]\)$")
 _OTHERS = Pattern(r"  (\d{1,9}) (pending|failing)$")
-_FAILURE = Pattern(r"  \d+\) (.*)")
+_FAILURE = Pattern(r"  (\d{1,9})\) (.*)")
 _TITLE = Pattern(r" {7,}\S")
-_NEXT_FAILURE = Pattern(r"  \d+\) ")
+_OWN_DIFF = ("      + expected - actual", "      actual expected")
 _DEEPEST = 12
 
 
@@ -52,7 +52,7 @@ class Mocha(JsRunner):
             self._result_lines = None
             self.ended(found)
         elif self.run.partial and _TITLE.match(lines.peek(1) or "") and (head := lines.match(_FAILURE)):
-            self._failure(head[1], lines)  # `tail` has cut off the totals, which come before the failures
+            self._failure(int(head[1]), head[2], lines)  # `tail` has cut off the totals, which come before the failures
         elif results := take_tree(lines, self._results(lines)):
             self.ticked(results)
             for mark, _, name in (line.strip().partition(" ") for line in results if not _TICK.match(line)):
@@ -76,20 +76,29 @@ class Mocha(JsRunner):
     def read_after_totals(self, lines: Lines) -> Iterable[str] | None:
         if not (self._unexplained and (head := lines.match(_FAILURE))):
             return None
-        self._failure(head[1], lines)
+        self._failure(int(head[1]), head[2], lines)
         return ()
 
-    def _failure(self, title: str, lines: Lines) -> None:
+    def _failure(self, number: int, title: str, lines: Lines) -> None:
         titles = [title]
         while not titles[-1].endswith(":") and len(titles) < _DEEPEST and (more := lines.match(_TITLE)):
             titles.append(more.string.strip())
         body: list[str] = []
-        in_stack = False
-        while (line := lines.peek()) is not None and not _NEXT_FAILURE.match(line):
+        in_stack, margin = False, ""
+        while (line := lines.peek()) is not None:
+            # A message may hold a numbered list too.
+            if line.startswith(f"  {number + 1}) ") and (line.endswith(":") or _TITLE.match(lines.peek(1) or "")):
+                break
             if in_stack and line and not indent(line):
                 break
             in_stack |= site(line, self.run) is not None
-            body.append(lines.next())
+            if line.startswith(
+                "+ actual - expected"
+            ):  # Node's diff is part of the message, which mocha does not indent
+                margin = " " * 6
+            elif in_stack or line in _OWN_DIFF:
+                margin = ""
+            body.append(margin + lines.next())
         self._unexplained -= 1
         name = " › ".join(titles).removesuffix(":")
         self.explain(name, "", Explanation(body, "", self.run))

@@ -88,6 +88,7 @@ class RSpec(Runner):
             place = found.text.partition(" ")[0] if (found := self._own_frame(body)) else ""
             self.skipped(f"{name} {place}".rstrip(), body[0].removeprefix("# "), "PENDING")
             return
+        name = name.removesuffix(" FIXED") if body[0].startswith("Expected pending ") else name
         self.explained(self._numbered.pop(number, name))
         source = body.pop(0)[15:] if body[0].startswith("Failure/Error: ") and body[1:2] == [""] else ""
         start = next((at for at, line in enumerate(body) if _FRAME.match(line)), len(body))

@@ -38,6 +38,9 @@ _REMOTE = frozenset({"ssh", "docker", "podman", "kubectl", "adb", "vagrant", "lx
 _READER_INSIDE = Pattern(rf"(?:^|[\s;&|'\"])(?:{'|'.join(_KINDS[Kind.TEXT].split()[:7])}|grep|jq|awk)\s")
 _SED_RANGE = Pattern(r"\s*(\d+)(?:,(\+?)(\d+))?p\s*$")
 _SED_LINES = Pattern(r"\s*(?:(?:\d+|\$)(?:,(?:\+?\d+|\$))?[pdq]|/(?:[^/\\]|\\.)*/d)\s*$")
+_SED_COLOUR = Pattern(r"(?:-[Eer] )*s/(?:\\x1[bB]|\\033|\\e|\x1b)\\\[[^/]*//g$")
+_CUT_WIDTH = Pattern(r"-[cb]1?-(\d{1,9})$")
+_LEAST_WIDTH = 120  # a narrower `cut` picks a column, or spoils the tool's own lines
 _SEARCHES = ("grep", "egrep", "fgrep", "rg")
 _ANSWER_BY_STATUS = {**dict.fromkeys(_SEARCHES, "-q --quiet --silent"), "cmp": "-s --silent --quiet"}
 _VERBOSE = frozenset("mkdir rm rmdir mv cp ln chmod chown".split())
@@ -94,7 +97,9 @@ def passes_lines(name: str, args: list[str]) -> bool:
         return selects_lines(name, args) and Options(args, "-e --regexp").has("-v --invert-match")
     if name in ("sed", "gsed"):
         scripts, files = _sed(args)
-        return not files and all(map(_SED_LINES.match, scripts))
+        return not files and (all(map(_SED_LINES.match, scripts)) or bool(_SED_COLOUR.match(" ".join(args))))
+    if name == "cut":
+        return bool((width := _CUT_WIDTH.match("".join(args))) and int(width[1]) >= _LEAST_WIDTH)
     return name == "tee" or (name in ("cat", "less", "more") and not args)
 
 

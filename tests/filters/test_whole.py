@@ -55,6 +55,7 @@ def report(project, _report):
         f"cd . && timeout 60 uv run {RUN} 2>&1 | tee log | tail -n 100",
         f"{RUN} 2>&1 | grep -v nothing | cat",
         f"{RUN} |& sed -n 1,200p",
+        f"{RUN} 2>&1 | sed 's/\\x1b\\[[0-9;]*m//g' | cut -c1-200",
         f"bash -c 'A=1 {RUN}'",
         f'sh -c "{RUN} $MORE"',
         f"cat > a.py <<'E'\npass\nE\n{RUN}",
