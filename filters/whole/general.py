@@ -18,6 +18,11 @@ _AT_ONCE = 1 << 20
 _SAMPLE = 4096
 
 
+def is_json(text: str) -> bool:
+    """As far as its ends tell. Equal lines there are values, which a count would spoil."""
+    return text.startswith(("{\n", "[\n")) and text[-3:].removesuffix("\n").endswith(("\n}", "\n]"))
+
+
 def last_progress(text: str) -> str:
     """Without the readings of a progress meter that a later one wrote over."""
     if "\r" not in text or text.count("\r") == text.count("\r\n"):

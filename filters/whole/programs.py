@@ -27,12 +27,17 @@ _KINDS = {
     Kind.FACTS: "pwd wc which type command whereis whoami id date uname hostname basename dirname realpath readlink "
     "mktemp stat file du df nproc expr bc seq md5 md5sum sha1sum sha256sum shasum cksum cmp pushd popd pgrep lsof ps",
     Kind.EXACT: "jq yq xq awk gawk mawk cut tr sort uniq od xxd hexdump strings base64 column paste join comm fold fmt "
-    "rev expand iconv env printenv xmllint sqlite3 man ag ack egrep fgrep zgrep pbpaste tar unzip plutil",
+    "rev expand iconv env printenv xmllint sqlite3 man ag ack egrep fgrep zgrep pbpaste tar unzip plutil "
+    "envsubst shuf sd crontab history pdftotext pygmentize glow hexyl ed gofmt shfmt clang-format cpp m4",
     Kind.TEXT: "cat head tail sed gsed nl tac tee less more bat batcat zcat bzcat xzcat zstdcat gunzip pr dd",
 }
 _KIND_OF = {name: kind for kind, names in _KINDS.items() for name in names.split()}
 _INTERPRETER = Pattern(r"(?:python[\d.]*|node|ruby|perl|php|bun|deno|tsx)$")
-_READS_FILES = Pattern(r"\bopen\(|read_text|readFile|readTextFile|File\.read|file_get_contents|getsource|fileinput")
+_READS_FILES = Pattern(
+    r"\bopen\(|read_(?:text|bytes)|read[Ff]ile|readTextFile|ReadStream|(?:File|IO)\.read|file_get_contents|getsource"
+    r"|fileinput|<>"
+)
+_COMPRESSORS = frozenset("gzip bzip2 xz zstd lz4 brotli".split())
 _MACHINE_FORMAT = Pattern(r" --(?:json|porcelain|null|format|template|jq|raw|csv|xml|yaml|help)\b| -o ?(?:json|yaml)")
 _REMOTE = frozenset({"ssh", "docker", "podman", "kubectl", "adb", "vagrant", "lxc"})
 _READER_INSIDE = Pattern(rf"(?:^|[\s;&|'\"])(?:{'|'.join(_KINDS[Kind.TEXT].split()[:7])}|grep|jq|awk)\s")
@@ -66,6 +71,8 @@ def kind_of(name: str, args: list[str], heredoc: str = "") -> Kind | None:
         return Kind.EXACT
     if name in _REMOTE and _READER_INSIDE.search(" ".join(args)):
         return Kind.TEXT
+    if name in _COMPRESSORS and Options(args).has("-c --stdout"):
+        return Kind.TEXT
     return _KIND_OF.get(name)
 
 
@@ -86,6 +93,8 @@ def kind_without_filter(name: str, args: list[str], subcommand: str, declined: b
         if subcommand == "show" and not listing and any(":" in word for word in args if word[:1] != "-"):
             return Kind.TEXT
         return Kind.EXACT if content and not listing else Kind.FACTS
+    if "cat" in args[:-1] or args[-2:] == ["-x", "cat"] or (name in SHELLS and not args):  # `hg cat`, `... | sh`
+        return Kind.EXACT
     return Kind.EXACT if declined or name == "gh" or _MACHINE_FORMAT.search(" ".join(["", *args])) else Kind.TOOL
 
 

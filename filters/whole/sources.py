@@ -179,6 +179,9 @@ class _Reader:
         if (call := resolve(argv)) and not TOOLS[call.tool].own:
             return [self._filtered(step, call, by_user=False)]
         kind = programs.kind_without_filter(name, args, Call(argv, name, args).subcommand, declined=False)
+        inputs = {each.target.best for each in step.command.redirects if each.operator == "<" and each.target}
+        if inputs - {"/dev/null"}:
+            kind = Kind.EXACT  # as after `cat FILE |`
         return [Source(kind, step, COMPUTED if programs.inline_script(name, args, heredoc) else BY_SHAPE, name)]
 
     def _filtered(self, step: Step, call: Call, by_user: bool) -> Source:

@@ -101,7 +101,7 @@ def _condensed(source: Source, text: str, status: int | None, whole: Run, strict
         text = text if short == bare or (run.partial and _is_only_a_header(bare, run.tests[earlier:])) else short
     whole.spent = run.spent
     whole.fell_back |= run.fell_back
-    if not source.prints_messages:
+    if not source.prints_messages or general.is_json(text):
         return text
     return general.counted_repeats(general.last_progress(without_colour(text)))
 

@@ -123,3 +123,25 @@ def test_lines_in_the_form_of_a_tools_are_no_evidence(command, output):
 def test_a_script_is_no_runner_for_having_its_name_in_it(script):
     checklist = "  hosts\n    ✔ db reachable\n    ✔ cache warm\n"
     assert shown("npm run check | head", f"\n> app@1.0.0 check\n> {script}\n\n{checklist}" * 2).count(checklist) == 2
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "gzip -dc f.gz",
+        "hg cat f",
+        "fd f -x cat",
+        "black -q - < f",
+        "gofmt f",
+        "echo 'cat f' | sh",
+        "php -r 'readfile(1);'",
+    ],
+)
+def test_a_files_text_stays_through_other_readers(command):
+    text = decode(next(each for each in ALL if each.name == "python/pytest-tb-native").output)
+    assert shown(command, text) == text != shown("./job < /dev/null", text)
+
+
+def test_equal_values_in_json_are_not_counted():
+    text = "[\n" + '  "the same value",\n' * 9 + "  0\n]\n"
+    assert shown("python -m json.tool f", text) == text
