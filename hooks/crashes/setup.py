@@ -12,9 +12,9 @@ from rtk.core.files import FileProblem, read_bytes
 from rtk.core.gdb import dumps
 from rtk.core.gdb.core_file import MOST_BYTES
 from rtk.core.paths import home, project_root, repository_root, which
-from rtk.core.shell.programs import basename, is_python, without_global_options
+from rtk.core.shell.programs import basename, is_python
 from rtk.core.shell.words import is_plain, join, quote
-from rtk.hooks.crashes import suspects
+from rtk.hooks.crashes import collectors, suspects
 from rtk.safety.project import git_dir
 
 TYPE_CHECKING = False
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from rtk.hooks.draft import Draft
 
 _MOST_TESTED = 150  # folders that the exit trap looks into by itself
-_COPIERS = frozenset("tar zip rsync scp docker podman ulimit prlimit".split())
 _STAYS_BEHIND = frozenset("nohup setsid tmux screen disown".split())
 _HEAD_START = 0.5
 
@@ -143,11 +142,8 @@ class Setup:
         steps = self._draft.steps
         if self._in_background or any(_STAYS_BEHIND.intersection([step.name, *step.prefixes]) for step in steps):
             return True
-        later = [step.argv for step in steps[steps.index(self._found[0]) + 1 :] if step.argv]
-        return any(
-            basename(argv[0]) in _COPIERS or without_global_options(argv)[:2] in (["git", "add"], ["git", "stash"])
-            for argv in later
-        )
+        first = self._found[0]
+        return collectors.follow(steps[0 if "loop" in first.command.within else steps.index(first) :], self._draft.cwd)
 
     def _would_replace(self, name: str, listed: Sequence[tuple[str, list[str]]]) -> bool:
         if any(files for _, files in listed):
@@ -166,14 +162,14 @@ class Setup:
         return not blocked and (os.access(folder, os.W_OK) or not os.path.exists(folder))
 
     def watch_timeouts(self) -> None:
-        timed = [step for step in self._found if step.prefixes[:1] == ["timeout"]]
+        timed = [step for step in self._found if suspects.timeout_at(step) is not None]
         background = any(
             "timeout" in step.prefixes and "background" in step.command.within for step in self._draft.steps
         )
         if not (timed and self._may_wrap) or background or not os.path.isdir("/proc/self"):
             return
         program = which("timeout", self._search_path)
-        branches = [branch for step in timed if suspects.runs_native_or_python(step) and (branch := _branch(step))]
+        branches = [branch for step in timed if not suspects.is_other_runtime(step) and (branch := _branch(step))]
         if branches and program and _holds(program, b"GNU coreutils"):
             cases = "\n".join([*branches, '*) command timeout "$@";;'])
             self._define("timeout", f'case "$* " in\n{cases}\nesac', _TIMED)
@@ -186,7 +182,8 @@ class Setup:
     def watch_pipe(self, step: Step) -> None:
         runs_script = is_python(step.name) and step.argv[1:2] != ["-m"]
         nameable = is_plain(step.argv[0]) and step.name not in self._in_background and not step.prefixes
-        if "pipe" in step.command.within and self._may_wrap and nameable and (runs_script or "/" in step.argv[0]):
+        is_own = runs_script or "/" in step.argv[0] or suspects.found_on_path(step, self._search_path)
+        if "pipe" in step.command.within and self._may_wrap and nameable and is_own:
             self._define(step.argv[0], f'_rtk_piped {step.argv[0]} "$@"', _PIPED)
 
     def _is_alone(self, step: Step) -> bool:
@@ -207,9 +204,18 @@ def _words_and_targets(step: Step) -> list[Word]:
 def _branch(step: Step) -> str:
     """The case for one `timeout OPTIONS DURATION PROGRAM`, as it is spelled."""
     words, seconds = suspects.time_limit(step)
-    if not seconds or any(word.startswith(("-f", "--f")) for word in words):  # --foreground makes no process group
+    if not words or any(word.startswith(("-f", "--f")) for word in words):  # --foreground makes no process group
         return ""
-    spelled = " ".join([*words, *filter(None, [step.command.words[len(words) + 1].literal])]) + " "
+    program = step.command.words[(suspects.timeout_at(step) or 0) + len(words) + 1].literal
+    rest = f" {program} " if program else " "
+    if not seconds:  # only the shell knows the duration, and it can add to whole seconds
+        limit, options = f"${{{len(words)}%s}}", "".join(f"{word} " for word in words[:-1])
+        return (
+            f'{quote(options)}[1-9]*{quote(rest)}*) case {limit} in *[!0-9]*|???????*) command timeout "$@";; *)\n'
+            f"local _rtk_given={limit}; shift {len(words)}\n"
+            f'_rtk_timed "$_rtk_given" {join(words[:-1])} "$_rtk_given.5" "$@"; esac;;'
+        )
+    spelled = " ".join(words) + rest
     later = join([*words[:-1], f"{seconds + _HEAD_START:.3f}"])
     return f'{quote(spelled)}*) shift {len(words)}; _rtk_timed {seconds:g} {later} "$@";;'
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 
 from rtk.core.gdb.elf import examine
-from rtk.core.paths import is_installed, project_root
+from rtk.core.paths import is_installed, project_root, which
 from rtk.core.shell.flow import expanded
 from rtk.core.shell.launchers import SHELLS, find_commands, launch, layers
 from rtk.core.shell.programs import is_python, program_name, without_global_options
 from rtk.core.shell.words import quote
+from rtk.filters.table import TOOLS
+from rtk.safety.writes import only_reads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ _OTHER_RUNNERS = frozenset(
 _RUNNING_SUBCOMMANDS = {"cargo": "run r test t bench nextest xtask", "zig": "run test build", "swift": "run test"}
 _COMPILERS = frozenset("gcc g++ cc c++ clang clang++ gfortran rustc".split())
 _BUILDERS = _COMPILERS | frozenset("make gmake cmake ninja meson cargo".split())
+_SYSTEM_FOLDERS = ("/usr/bin", "/bin", "/usr/sbin", "/sbin")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _LONGEST_REPEATED = 240
 
@@ -42,7 +45,7 @@ def _is_own(word: str) -> bool:
     return ("/" in word or word.lstrip('"').startswith("$")) and not is_installed(word)
 
 
-def runs_native_or_python(step: Step) -> bool:
+def _runs_native_or_python(step: Step) -> bool:
     if not step.argv:
         return False
     argv = _innermost(step)
@@ -53,11 +56,35 @@ def runs_native_or_python(step: Step) -> bool:
     return name in _NATIVE_RUNNERS or name in SHELLS or is_python(name) or _is_own(argv[0])
 
 
-def among(steps: Sequence[Step]) -> list[Step]:
+def is_other_runtime(step: Step) -> bool:
+    return program_name(_innermost(step)[0]) in _OTHER_RUNNERS
+
+
+def found_on_path(step: Step, search_path: str) -> bool:
+    """A program that is neither the system's nor a tool that rtk knows, so the user may have built it."""
+    path = _is_unknown(step) and which(step.argv[0], search_path)
+    return bool(path and os.path.dirname(path) not in _SYSTEM_FOLDERS)
+
+
+def _is_unknown(step: Step) -> bool:
+    return not (step.name in TOOLS or step.name == "rtk" or step.redefined or only_reads(step.argv, True))
+
+
+def _ends_unseen(step: Step, env: Mapping[str, str]) -> bool:
+    """Elsewhere the shell tells of a crash, and PATH need not be searched."""
+    if "pipe" not in step.command.within and "timeout" not in step.prefixes:
+        return False
+    search_path = env.get("PATH", "")
+    if ("PATH" in step.variables or step.unsure) and _is_unknown(step) and not which(step.argv[0], search_path):
+        return True
+    return found_on_path(step, search_path)
+
+
+def among(steps: Sequence[Step], env: Mapping[str, str]) -> list[Step]:
     return [
         step
         for step in steps
-        if step.argv and (runs_native_or_python(step) or program_name(_innermost(step)[0]) in _OTHER_RUNNERS)
+        if step.argv and (_runs_native_or_python(step) or is_other_runtime(step) or _ends_unseen(step, env))
     ]
 
 
@@ -80,11 +107,18 @@ def executable(step: Step, steps: Sequence[Step], env: Mapping[str, str]) -> Exe
     return examine(path) if path and not built_earlier(step, steps) else None
 
 
+def timeout_at(step: Step) -> int | None:
+    """The index of a `timeout` that the shell itself starts."""
+    first = [word.text for word in step.command.words[:2]]
+    return 0 if step.prefixes[:1] == ["timeout"] else 1 if first == ["time", "timeout"] and step.prefixes else None
+
+
 def time_limit(step: Step) -> tuple[list[str], float]:
     """The options and duration of the `timeout` that starts a command, and its seconds; 0 if they are not plain."""
-    words = step.command.words
-    inner = launch([word.best for word in words]) if step.prefixes[:1] == ["timeout"] else None
-    if inner is None or any(word.literal is None for word in words[1 : inner.start]):
+    at = timeout_at(step)
+    words = step.command.words[at:]
+    inner = None if at is None else launch([word.best for word in words])
+    if inner is None or any(word.literal is None for word in words[1 : inner.start - 1]):
         return [], 0
     own = [word.best for word in words[1 : inner.start]]
     number, unit = (own[-1][:-1], own[-1][-1]) if own[-1][-1:].isalpha() else (own[-1], "s")
@@ -102,7 +136,9 @@ def gdb_command(step: Step, script: Script, cwd: str, options: str = "") -> str:
     )
     needs_rest = command.within & {"loop", "function"} or command.joiner == "|" or command.has_heredoc or sets_up
     if needs_rest or step.cwd is None:
-        text, folder = script.edited([(step.words[0].start, step.words[0].start, prefix)]), cwd
+        end, at = step.words[0].start, timeout_at(step)
+        replaces_timeout = options and at is not None and step.prefixes[-1] == "timeout"  # which would end rtk first
+        text, folder = script.edited([(command.words[at or 0].start if replaces_timeout else end, end, prefix)]), cwd
     else:
         settings = [f"{name}={quote(value)}" for name, value in step.variables.items() if value is not None]
         settings += [word.text for word in command.assignments if word.value is None]

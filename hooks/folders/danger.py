@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from rtk.hooks.folders.declared import reached
+
 _DESTRUCTIVE = (
     r"(?i)(?<![a-z])(?:rmi?|del|rimraf|down|drop\w*|seed)(?![a-z])"
     r"|clean|clobber|reset|delete|remove|destroy|purge|prune|wipe|nuke|erase|teardown|uninstall|truncate|flush"
@@ -18,13 +20,4 @@ def is_destructive(words: list[str]) -> bool:
 
 def removes_files(names: list[str], bodies: dict[str, str]) -> bool:
     """Whether one of these scripts or targets does, or any that it leads to."""
-    todo = [prefix + name for name in names for prefix in ("", "pre", "post")]  # npm runs all three
-    seen = set(todo)
-    while todo:
-        body = bodies.get(todo.pop(), "")
-        if re.search(_REMOVES, body):
-            return True
-        called = {word for word in re.findall(r"[\w:./-]+", body) if word in bodies} - seen
-        seen |= called
-        todo += called
-    return False
+    return any(re.search(_REMOVES, body) for body in reached(names, bodies))

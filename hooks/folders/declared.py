@@ -10,7 +10,7 @@ from rtk.core.files import FileProblem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
 
     Reader = Callable[[str], dict[str, str]]
 
@@ -47,6 +47,17 @@ def services(text: str) -> dict[str, str]:
 def requirements(text: str) -> dict[str, str]:
     """The dependencies and the scripts of a pyproject.toml, among other words."""
     return dict.fromkeys(re.findall(r"""(?m)(?:^|["'])([\w.-]+)""", text), "")
+
+
+def reached(names: list[str], bodies: dict[str, str]) -> Iterator[str]:
+    """The bodies of these scripts or targets, and of all that they lead to."""
+    todo = [prefix + name for name in names for prefix in ("", "pre", "post")]  # npm runs all three
+    seen = set(todo)
+    while todo:
+        yield (body := bodies.get(todo.pop(), ""))
+        called = {word for word in re.findall(r"[\w:./-]+", body) if word in bodies} - seen
+        seen |= called
+        todo += called
 
 
 def declared(folder: str, files: list[str], reader: Reader) -> dict[str, str]:

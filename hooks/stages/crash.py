@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from rtk.core.paths import which
 from rtk.core.shell.programs import is_python, without_global_options
@@ -24,7 +25,7 @@ _READERS = frozenset("cat head tail grep rg sed awk less git gh journalctl docke
 def after(call: Finished) -> None:
     request = call.request
     since = None if call.recorded else store.take_setup(request.cwd, call.env, request.call_id)
-    if call.config.values["gdb.mode"] == "off" or not (found := suspects.among(call.steps) or _blamed(call)):
+    if call.config.values["gdb.mode"] == "off" or not (found := suspects.among(call.steps, call.env) or _blamed(call)):
         return
     if since is not None and not call.running and _move_dumps(call, found, since):
         return
@@ -82,12 +83,19 @@ def _crashed(call: Finished, found: Sequence[Step]) -> bool:
 
 
 def _timed_out(call: Finished, found: Sequence[Step]) -> None:
-    timed = [step for step in found if "timeout" in step.prefixes and _can_hang_visibly(step)]
+    timed = [step for step in found if "timeout" in step.prefixes or _inner_limit(step)]
+    timed = [step for step in timed if not suspects.is_other_runtime(step)]
     if call.status != _TIMED_OUT or not timed or not _has_gdb(call):
         return
-    limit = suspects.time_limit(timed[-1])[1] or _LOOK_AFTER
+    limit = suspects.time_limit(timed[-1])[1] or _inner_limit(timed[-1]) * 0.8 or _LOOK_AFTER
     command = suspects.gdb_command(timed[-1], call.script, call.request.cwd, f"--timeout {limit:g} ")
     call.notes.append(f"if it should have ended, {command} shows where it hangs")
+
+
+def _inner_limit(step: Step) -> int:
+    """That of `sh -c 'timeout 5 ./app'`. It stays in the suggested command, so rtk has to look before it is up."""
+    found = re.search(r"(?:^|[ ;&|(])timeout (\d{1,6})s? ", " ".join(step.argv[1:]))
+    return int(found[1]) if found else 0
 
 
 def _can_hang_visibly(step: Step) -> bool:

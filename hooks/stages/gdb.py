@@ -38,7 +38,7 @@ def _watched(draft: Draft) -> list[Step]:
     """After `exec >log`, a report would end in that file."""
     if draft.script.problem or any(step.name == "exec" and step.command.redirects for step in draft.steps):
         return []
-    found = suspects.among(draft.steps)
+    found = suspects.among(draft.steps, draft.env)
     return [step for step in found if not (draft.excluded(step) or wants_raw(draft.env, step.variables))]
 
 

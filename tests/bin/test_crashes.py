@@ -11,7 +11,7 @@ import pytest
 
 from rtk.core.gdb import core_file, dumps
 from rtk.hooks.crashes import signs
-from tests.bin.shells import call, notes_after
+from tests.bin.shells import call, notes_after, prepared_shell
 from tests.support import ROOT, ok, program
 
 pytestmark = [pytest.mark.needs("gdb", "gcc", "g++", "zsh"), pytest.mark.usefixtures("built")]
@@ -88,6 +88,43 @@ def test_no_dump_where_it_could_stay_behind(command):
     assert call(f"ulimit -S -a | grep ^core | grep -c ' 0$' > limit; {command}") and Path("limit").read_text() == "1\n"
 
 
+@pytest.mark.parametrize(
+    ("command", "collects"),
+    [
+        ("bash -c './box; git -C . add -A'", True),
+        ("sh <<E\n./box\ncp -pr . ../copy\nE", True),
+        ("./tools/release", True),
+        ("python tools/snap.py", True),
+        ("make -j2 ship", True),
+        ("npm run ship", True),
+        ("for i in 1 2; do git add .; ./box; done", True),
+        ("git add -A; make", False),
+        ("make check; cp a b", False),
+        ("npm test", False),
+        ("python pairs.py", False),
+    ],
+)
+def test_no_dump_where_a_script_collects_files(command, collects):
+    program(Path("tools"), "release", './box\n"$(dirname "$0")"/pack.sh')
+    program(Path("tools"), "pack.sh", "tar czf ../all.tgz .")
+    Path("tools/snap.py").write_text('run(["./box"])\nrun(["git", "add", "-A"])\n')
+    Path("pairs.py").write_text("# then git add\nprint(list(zip(a, b)), 'x.tar.gz')\n")
+    Path("Makefile").write_text("check:\n\t./box\nship: check dist\ndist:\n\ttools/pack.sh\n")
+    Path("package.json").write_text('{"scripts": {"test": "./box", "ship": "npm test", "postship": "git add ."}}')
+    prepared_shell(command)
+    scripts = [path.read_text() for path in Path.home().glob(".local/share/rtk/crashes/v1/next*")]
+    assert any("ulimit -S" in script for script in scripts) == bool(KERNEL and not collects)
+
+
+@pytest.mark.parametrize("dumping", [True, False])
+def test_a_crash_of_a_program_on_path_before_a_pipe(dumping, home, monkeypatch):
+    os.renames("box", home / "own/mytool")
+    monkeypatch.setenv("PATH", f"{home}/own:{os.environ['PATH']}")
+    monkeypatch.setattr(dumps, "naming", lambda: KERNEL if dumping else None)
+    status, said = call("mytool | tail -1")
+    assert (status, dumps_left()) == (0, []) and "SIGSEGV" in said
+
+
 def test_a_dump_that_the_agent_asked_for_stays_and_one_that_the_trap_missed_is_moved():
     said = call("trap - EXIT; ./app null")[1]
     assert dumps_left() == []
@@ -134,9 +171,14 @@ def test_without_dumps_a_plain_program_is_traced_at_once():
 @pytest.mark.parametrize(
     ("command", "shell", "status", "facts"),
     [
-        ("timeout 2 ./app deadlock", "zsh", 124, ["crashes.c:49 main, in pthread_mutex_lock", "crashes.c:28 cross"]),
+        (
+            "T=2s; timeout -k 9 $T ./app deadlock",
+            "zsh",
+            124,
+            ["crashes.c:49 main, in pthread_mutex_lock", "crashes.c:28 cross"],
+        ),
         ("timeout --preserve-status -k 9 1.5s ./app wait > log", "bash", 7, ["crashes.c:56 main"]),
-        ("timeout 2 python spin.py | cat", "bash", 0, ["spin.py:3 go", "box.c:4 spin"]),
+        ('T=2; time timeout "$T" python spin.py | cat', "bash", 0, ["spin.py:3 go", "box.c:4 spin"]),
     ],
 )
 def test_timeout_says_where_the_program_stood(command, shell, status, facts):
@@ -161,6 +203,8 @@ def test_a_watched_timeout_changes_nothing(shell):
         ("cmake --build b && ctest -j2", 8, "\t  1 - abort_test (SEGFAULT)\n", "SIGSEGV; `rtk gdb -- ctest -j2`"),
         ("make test", 2, "make: *** [Makefile:2: test] Error 134\n", "SIGABRT; `rtk gdb -- make test`"),
         ("for f in a b; do ./x $f; done", 136, "", "`for f in a b; do rtk gdb -- ./x $f; done`"),
+        ("T=3; timeout $T ./x", 124, "", "`T=3; rtk gdb --timeout 20 -- ./x`"),
+        ("sh -c 'timeout 5 ./x'", 124, "", "`rtk gdb --timeout 4 -- sh -c 'timeout 5 ./x'`"),
         ("echo 1 | ./x", 139, "", "`echo 1 | rtk gdb -- ./x`"),
         ("python - <<E\nimport x\nE", 139, "", "`rtk gdb -- ` before `python`"),
         ("timeout 2m python x.py", 124, "", "`rtk gdb --timeout 120 -- python x.py`"),
