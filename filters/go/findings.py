@@ -17,13 +17,16 @@ _PER_LINTER = Pattern(r"\* \w+: \d+$")
 
 
 class Findings(DiagnosticCondenser):
-    """With `headed`, only under a `# package` line: elsewhere such lines may be a test's own prints."""
+    """With `headed`, only under a `# package` line: elsewhere such lines may be a test's own prints.
+
+    `by_shape`: a script may have run go in several folders, so only that line tells whose `./main.go` is meant.
+    """
 
     opens = "|".join(each.source for each in (_FINDING, _PACKAGE, _DOWNLOAD, _TOTAL))
 
-    def __init__(self, run: Run, headed: bool = False) -> None:
+    def __init__(self, run: Run, headed: bool = False, by_shape: bool = False) -> None:
         super().__init__(run)
-        self._headed = headed
+        self._headed, self._by_shape = headed, by_shape
         self._seen = False
 
     def take(self, lines: Lines) -> Iterable[str] | None:
@@ -36,9 +39,11 @@ class Findings(DiagnosticCondenser):
         if (self._headed and not heading) or not _FINDING.match(lines.peek() or ""):
             return None
         self._seen = True
+        ambiguous = (self._by_shape or self.run.repeated) and (lines.peek() or "").startswith(("./", "vet: ./"))
+        shown = [*self.flush(), heading[0]] if heading and ambiguous else []
         while finding := lines.match(_FINDING):
             self.add(finding[1], finding[2], finding[3], _notes(lines))
-        return ()
+        return shown
 
 
 def _notes(lines: Lines) -> list[str]:

@@ -15,5 +15,5 @@ RECOGNISERS = (
                proof=_TEST_OR_PACKAGE),
     Recogniser("go.stacks.Goroutines", "\ngoroutine "),
     Recogniser("go.stacks.Races", "\nWARNING: DATA RACE"),
-    Recogniser("go.findings.Findings", ".go:", "\ngo: downloading ", proof=_HEADING_OR_LINTER),
+    Recogniser("go.findings.Findings", ".go:", "\ngo: downloading ", proof=_HEADING_OR_LINTER, by_shape=True),
 )  # fmt: skip

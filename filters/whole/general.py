@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 
+from rtk.filters.channel import without_colour
 from rtk.filters.contract import Pattern
 
 _OVERWRITTEN = Pattern(r"(?m)^[^\r\n]*\r[^\n]+")
 _PROGRESS = Pattern(r"\d ?%|^\s*$|^\s*[⠀-⣿|/\\-]\s|\d ?/ ?\d")
+_TROUBLE = Pattern(r"(?i)\b(?:error|fail|warn|fatal|denied|cannot|could not|retry)")
+_TO_FIRST_COLUMN = Pattern(r"\x1b\[[01]?G")
 _NUMBERS = Pattern(r"[\d.,\s]+")
 _PADDING = Pattern(r"(?m)^ +(?=\d+\t)")
 _RELATIVE = Pattern(r"(?<![\w./])\./(\w[\w./-]{0,200})")
@@ -30,13 +33,20 @@ def last_progress(text: str) -> str:
     return _OVERWRITTEN.sub(_last_reading, text)
 
 
+def without_redrawing(text: str) -> str:
+    """A program may go back to the start of the line with an escape code. Merely dropping that would join two texts."""
+    returns = _TO_FIRST_COLUMN.sub("\r", text) if "\x1b" in text else text
+    return text if returns == text else last_progress(without_colour(returns))
+
+
 def _last_reading(found: re.Match[str]) -> str:
     line = found[0].removesuffix("\r")
     if len(line) > _AT_ONCE:
         return found[0]
     *earlier, last = line.rstrip("\r ").split("\r")
     outline = _NUMBERS.sub("", last)
-    kept = [part for part in earlier if not _PROGRESS.search(part) and _NUMBERS.sub("", part) != outline]
+    others = (part for part in earlier if _NUMBERS.sub("", part) != outline)
+    kept = [part for part in others if not _PROGRESS.search(part) or _TROUBLE.search(part)]
     return "\r".join([*kept, last]) + found[0][len(line) :]
 
 

@@ -21,7 +21,7 @@ _LONGEST = 2000
 _MOST_SEARCHED = 100 << 20  # characters, for all markers together
 
 
-def marker(source: Source) -> str:
+def marker(source: Source, fewest_letters: int = _FEWEST_LETTERS) -> str:
     """The first line with text that the source prints, or "". A NUL stands for what only the shell knows."""
     if source.kind is not Kind.ECHO or source.step is None or sum(map(len, source.step.argv)) > _LONGEST:
         return ""
@@ -37,7 +37,7 @@ def marker(source: Source) -> str:
     else:
         text = " ".join(words[1:] if words[:1] == ["-e"] else words)
     line = next(filter(str.strip, text.replace("\\n", "\n").split("\n")), "")
-    return "" if _ANY in line and len("".join(line.replace(_ANY, "").split())) < _FEWEST_LETTERS else line
+    return "" if _ANY in line and len("".join(line.replace(_ANY, "").split())) < fewest_letters else line
 
 
 def places(line: str, text: str) -> list[tuple[int, int]]:

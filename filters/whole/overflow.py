@@ -6,7 +6,7 @@ from glob import glob
 from itertools import pairwise
 
 from rtk.filters.channel import encode
-from rtk.filters.contract import Run, pointer
+from rtk.filters.contract import Pattern, Run, pointer
 from rtk.filters.files import left_out
 from rtk.filters.shapes.fit import fair_shares
 from rtk.filters.whole.markers import marker, places
@@ -24,6 +24,8 @@ _MOST_HITS = 400  # of each word
 _MOST_SEARCHED = 1 << 20
 _LONGEST_LINE = 400
 _LINES_AFTER = 2
+_COMPLAINT = Pattern(r"\n(?:cat|head|sed|nl|grep|rg|find|ls): .{1,300}(?=\n)")
+_MOST_COMPLAINTS = 5
 _ANY_DIGIT = str.maketrans("", "", "0123456789")
 
 
@@ -54,7 +56,8 @@ def _is_read_from_the_start(source: Source) -> bool:
 
 
 def _start(source: Source, text: str, room: int, run: Run) -> str:
-    end = _line_end(text, room)
+    complaints = _COMPLAINT.findall(f"{text[room // 2 :][-_MOST_SEARCHED:]}\n")[: min(_MOST_COMPLAINTS, room // 1000)]
+    end = _line_end(text, room - sum(map(len, complaints)))
     rest = text[end:].removesuffix("\n")
     key = run.keep([rest])
     if key is None:
@@ -62,13 +65,15 @@ def _start(source: Source, text: str, room: int, run: Run) -> str:
     count = rest.count("\n") + 1
     what = f"{count} more lines" if text[end - 1] == "\n" else f"{len(rest)} more characters"
     what += _left_out(source, text, end)[: _FOR_POINTERS - 80]
-    return f"{text[:end].removesuffix(chr(10))}\n{pointer(what, key)}\n"
+    below = "".join(line for line in complaints if line[1:] in rest)  # such as a file that was not found
+    return f"{text[:end].removesuffix(chr(10))}\n{pointer(what, key)}{below}\n"
 
 
 def _left_out(source: Source, text: str, end: int) -> str:
     """Where the text after `end` comes from, if that can be told."""
     rest = text[end:]
-    spans = sorted(span for member in source.members if (line := marker(member)) for span in places(line, rest))
+    markers = filter(None, (marker(member, fewest_letters=2) for member in source.members))
+    spans = sorted(span for line in markers for span in places(line, rest))
     if headings := [rest[start:stop].strip() for start, stop in spans]:
         return f", with {left_out.names(headings)}"
     if len(source.members) > 1:

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from itertools import pairwise
+from os.path import getsize, isfile, join
 
+from rtk.core.files import FileProblem, read_bytes
+from rtk.filters.channel import decode
 from rtk.filters.contract import Pattern
 from rtk.filters.whole.programs import Kind
 from rtk.filters.whole.source import Part, Source, between, merged
 
 _MOST_SHARED = 1 << 20  # characters that are told apart line by line
 _MOST_RUNS = 50
+_MOST_FILES = 10
 _MOST_COMPLAINTS = 2000  # characters at each end
 _TIME = Pattern(r"(?<!\d)\d++(?:[.:][\d.:]++|m?s\b)")
 _FROM_THE_SHELL = Pattern(r"(?:\S*/)?(?:(?:ba|z|da)?sh|\(eval\)):|\S+: line \d+: |rtk: |Shell cwd was reset to ")
@@ -103,13 +107,33 @@ def _share_among(sources: list[Source], text: str) -> list[Part]:
         from rtk.filters.whole.claims import by_claims  # most calls have one tool
 
         return by_claims(sources, lines)
-    # Only a count of lines shows where text that may look like anything cannot be.
+    for at in opaque:
+        if (content := _content(sources[at])) and f"\n{text}\n".count(f"\n{content}") == 1:
+            start = f"\n{text}\n".index(f"\n{content}")
+            above, own, below = text[:start], text[start : start + len(content)], text[start + len(content) :]
+            return [*_share(sources[:at], above), (sources[at], own), *_share(sources[at + 1 :], below)]
+    # Otherwise only a count of lines shows where text that may look like anything cannot be.
     before, after = sources[: opaque[0]], sources[opaque[-1] + 1 :]
     if before and (most := _most_lines(sources[opaque[0] :])) is not None and most < len(lines):
         return [*_share_among(_cut_off(before), "".join(lines[:-most])), (merged(sources), "".join(lines[-most:]))]
     if after and (most := _most_lines(sources[: opaque[-1] + 1])) is not None and most < len(lines):
         return [(merged(sources), "".join(lines[:most])), *_share_among(_cut_off(after), "".join(lines[most:]))]
     return [(merged(sources), text)]
+
+
+def _content(source: Source) -> str:
+    """What a plain `cat` would print now. It is only looked for in the output, and never shown."""
+    if source.label != "cat" or not (source.cwd and source.step) or source.piped or source.looped:
+        return ""
+    if source.step.argv[1:] != source.files or len(source.files) > _MOST_FILES:
+        return ""
+    paths = [join(source.cwd, name) for name in source.files]
+    try:
+        plain = all(isfile(path) and getsize(path) for path in paths)  # reading a pipe or a device would use it up
+        content = b"".join(read_bytes(path, _MOST_SHARED) for path in paths) if plain else b""
+    except (OSError, FileProblem):
+        return ""
+    return decode(content) if content.endswith(b"\n") else ""
 
 
 def _cut_off(sources: list[Source]) -> list[Source]:

@@ -93,6 +93,7 @@ def _condensed(source: Source, text: str, status: int | None, whole: Run, strict
     run.repeated = source.repeated
     run.partial = (source.partial and not complete) or _CLIENTS_CUT in text
     if not _is_plain_flood(source, text):
+        text = general.without_redrawing(text) if source.prints_messages else text
         # A terminal, as of `docker -t` or `ssh -t`, ends every line with CR LF.
         by_terminal = source.prints_messages and "\r\n" in text[:1000] and text.count("\r\n") == text.count("\n")
         bare = text.replace("\r\n", "\n") if by_terminal else text

@@ -166,6 +166,19 @@ def test_a_marker_that_a_file_holds_too_is_not_trusted(report):
     assert call.shown.startswith(f"---\n{report}---\n")
 
 
+def test_a_file_that_is_still_the_same_is_told_from_a_run(report):
+    Path("notes.md").write_text(notes := f"Last week:\n{report}")
+    shown = seen(f"{RUN}; cat notes.md; {RUN}").shown
+    assert notes in shown and shown.count(PASSED) == notes.count(PASSED)
+    call = seen(f"cat notes.md; {RUN}; echo more >> notes.md")
+    assert call.shown == call.output
+
+
+def test_a_cut_keeps_the_complaint_about_a_missing_file(project):
+    ok("seq 20000 > long")
+    assert seen("cat long nope long").shown.endswith("]\ncat: nope: No such file or directory\n")
+
+
 def test_a_count_of_lines_parts_a_file_from_a_run(report):
     call = seen(f"{RUN}; head -n 6 run.txt")
     assert call.shown.endswith("".join(report.splitlines(True)[:6])) and len(call.shown) < len(report)

@@ -145,3 +145,20 @@ def test_a_files_text_stays_through_other_readers(command):
 def test_equal_values_in_json_are_not_counted():
     text = "[\n" + '  "the same value",\n' * 9 + "  0\n]\n"
     assert shown("python -m json.tool f", text) == text
+
+
+@pytest.mark.parametrize(
+    ("output", "expected"),
+    [
+        ("1/3 fetch\r2/3 FAILED: no disk\r3/3 done\n", "2/3 FAILED: no disk\r3/3 done\n"),
+        ("copy 5%\x1b[2K\x1b[1Gcopy 50%\x1b[2K\x1b[1Gdone\n", "done\n"),
+    ],
+)
+def test_only_a_meters_readings_are_written_over(output, expected):
+    assert shown("./job", output) == expected
+
+
+@pytest.mark.parametrize("command", ["./vet-all", "for d in a b; do (cd $d; go vet ./...); done"])
+def test_files_of_one_name_in_two_go_modules_stay_apart(command):
+    output = "# a\n./m.go:3:1: bad\n# b\n./m.go:3:1: bad\n./m.go:9:1: bad\n"
+    assert shown(command, output) == "# a\nm.go:3 bad\n# b\nm.go:3,9 bad\n"
