@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from rtk.filters.contract import BY_SHAPE, Filter, Lines, Pattern, Run
 from rtk.filters.js.explain import Explanation
+from rtk.filters.js.frames import with_short_stacks
 from rtk.filters.js.report import JsRunner
 from rtk.filters.shapes.testrun import Failure
 from rtk.filters.shapes.text import BLANK
@@ -30,6 +31,8 @@ _TIMED = r" \(\d+\.\d+ms\)"
 _SPEC_PASS = Pattern(rf" *[✔﹣] .*{_TIMED}(?: # (?:SKIP|TODO))?$")
 _SPEC_SUITE = Pattern(r" *▶ ")
 _SPEC_FAIL = Pattern(rf"( *)✖ (.*){_TIMED}$")
+_SPEC_LISTED = Pattern(rf"✖ (.*?)(?:{_TIMED}( # .*)?)?$")  # a cancelled test has no time, and a TODO has its reason
+_COMMENTED_FRAME = Pattern(r"# {5,}at ")
 _SPEC_LIST = Pattern(r"✖ failing tests:$")
 _SPEC_PLACE = Pattern(r"test at (.*):(\d+):\d+$")
 _SPEC_BODY = Pattern(r"  |$")
@@ -42,7 +45,7 @@ def select(call: Call) -> Filter | None:
 
 class NodeTest(JsRunner):
     name = "node"
-    opens = r"TAP version 13$| *(?:# Subtest: |(?:not )?ok \d|1\.\.\d|[✔﹣▶✖] )|[#ℹ] tests \d|test at "
+    opens = r"TAP version 13$| *(?:# Subtest: |(?:not )?ok \d|1\.\.\d|[✔﹣▶✖] )|[#ℹ] tests \d|test at |# {5,}at "
     header = Pattern(r"# Subtest: ")
     totals = Pattern(r"[#ℹ] (?:tests|duration_ms) [\d.]+$|test at \S+:\d+:\d+$")
 
@@ -64,6 +67,8 @@ class NodeTest(JsRunner):
             return ()
         if lines.match(_VERSION) or lines.match(_PLAN):
             return ()
+        if frames := lines.take_while(_COMMENTED_FRAME):  # a test file did not load
+            return [f"#{line}" for line in with_short_stacks((frame[1:] for frame in frames), self.run)]
         return self._tap_point(lines) if _POINT.match(line) else self._spec_result(lines)
 
     def _enter(self, depth: int, title: str) -> None:
@@ -91,14 +96,21 @@ class NodeTest(JsRunner):
         name = " › ".join([*filter(None, self._titles[: len(point[1]) // 4]), point[3]])
         if directive := _DIRECTIVE.match(name):
             self.skipped(directive[1], directive[3] or "", directive[2])
-            return [point.string.strip(), *rows] if rows else ()  # a failure that does not count
+            if rows:
+                self._not_counted(directive[1], self._tap_explanation(rows)[1])
+            return ()
         if not point[2]:
             self.passed([] if kind and "'suite'" in kind[0] else [name])
         elif "failureType: 'subtestsFailed'" not in rows or not all(map(_KEY.match, rows)):
-            self._tap_failure(name, rows)
+            file, why, line = self._tap_explanation(rows)
+            self.explain(name, file, why, line)
         return ()
 
-    def _tap_failure(self, name: str, rows: list[str]) -> None:
+    def _not_counted(self, name: str, why: Explanation) -> None:
+        heading = f"TODO {name} failed" + (f" at {why.where.place}" if why.where else "")
+        self.noted([heading, *(f" {line}" for line in why.detail)])
+
+    def _tap_explanation(self, rows: list[str]) -> tuple[str, Explanation, str]:
         fields: dict[str, list[str]] = {"": []}
         field = fields[""]
         for row in rows:
@@ -119,7 +131,7 @@ class NodeTest(JsRunner):
             if value and _text(value) not in _PLAIN_FIELDS:
                 body += [f"{key_name}: {value[0]}"] if len(value) == 1 else [f"{key_name}:", *(f"  {v}" for v in value)]
         file = self.run.relative(file.removeprefix("file://"))
-        self.explain(name, file, Explanation(body + frames, file, self.run), line)
+        return file, Explanation(body + frames, file, self.run), line
 
     def _spec_result(self, lines: Lines) -> Iterable[str] | None:
         if passed := lines.take_while(_SPEC_PASS):
@@ -141,9 +153,12 @@ class NodeTest(JsRunner):
     def read_after_totals(self, lines: Lines) -> Iterable[str] | None:
         if lines.match(_SPEC_LIST):
             lines.take_while(BLANK)
-        elif (place := lines.match(_SPEC_PLACE)) and (failed := lines.match(_SPEC_FAIL)):
-            body = _without_properties(lines.take_while(_SPEC_BODY))
-            self.explain(failed[2], place[1], Explanation(body, place[1], self.run), place[2])
+        elif (place := lines.match(_SPEC_PLACE)) and (failed := lines.match(_SPEC_LISTED)):
+            why = Explanation(_without_properties(lines.take_while(_SPEC_BODY)), place[1], self.run)
+            if failed[2]:
+                self._not_counted(failed[1], why)
+            else:
+                self.explain(failed[1], place[1], why, place[2])
         else:
             return None
         return ()
