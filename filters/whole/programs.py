@@ -28,7 +28,7 @@ _KINDS = {
     "mktemp stat file du df nproc expr bc seq md5 md5sum sha1sum sha256sum shasum cksum cmp pushd popd pgrep lsof ps",
     Kind.EXACT: "jq yq xq awk gawk mawk cut tr sort uniq od xxd hexdump strings base64 column paste join comm fold fmt "
     "rev expand iconv env printenv xmllint sqlite3 man ag ack egrep fgrep zgrep pbpaste tar unzip plutil "
-    "envsubst shuf sd crontab history pdftotext pygmentize glow hexyl ed gofmt shfmt clang-format cpp m4",
+    "envsubst shuf crontab history pygmentize glow hexyl cpp m4",
     Kind.TEXT: "cat head tail sed gsed nl tac tee less more bat batcat zcat bzcat xzcat zstdcat gunzip pr dd",
 }
 _KIND_OF = {name: kind for kind, names in _KINDS.items() for name in names.split()}
@@ -37,6 +37,7 @@ _READS_FILES = Pattern(
     r"\bopen\(|read_(?:text|bytes)|read[Ff]ile|readTextFile|ReadStream|(?:File|IO)\.read|file_get_contents|getsource"
     r"|fileinput|<>"
 )
+_FORMATTERS = frozenset("gofmt goimports gofumpt shfmt clang-format".split())
 _COMPRESSORS = frozenset("gzip bzip2 xz zstd lz4 brotli".split())
 _MACHINE_FORMAT = Pattern(r" --(?:json|porcelain|null|format|template|jq|raw|csv|xml|yaml|help)\b| -o ?(?:json|yaml)")
 _REMOTE = frozenset({"ssh", "docker", "podman", "kubectl", "adb", "vagrant", "lxc"})
@@ -73,7 +74,15 @@ def kind_of(name: str, args: list[str], heredoc: str = "") -> Kind | None:
         return Kind.TEXT
     if name in _COMPRESSORS and Options(args).has("-c --stdout"):
         return Kind.TEXT
+    if name in _FORMATTERS and not Options(args).has("-w -i -l -n --write --dry-run"):
+        return Kind.TEXT
     return _KIND_OF.get(name)
+
+
+def may_print_its_input(word: str, args: list[str], heredoc: str) -> bool:
+    """An installed program may be a filter of text. The project's own programs and scripts are taken to work on it."""
+    name = word.rpartition("/")[2]
+    return bool(inline_script(name, args, heredoc)) if _INTERPRETER.match(name) else name == word and name not in SHELLS
 
 
 def inline_script(name: str, args: list[str], heredoc: str) -> str:

@@ -180,7 +180,7 @@ class _Reader:
             return [self._filtered(step, call, by_user=False)]
         kind = programs.kind_without_filter(name, args, Call(argv, name, args).subcommand, declined=False)
         inputs = {each.target.best for each in step.command.redirects if each.operator == "<" and each.target}
-        if inputs - {"/dev/null"}:
+        if inputs - {"/dev/null"} and programs.may_print_its_input(argv[0], args, heredoc):
             kind = Kind.EXACT  # as after `cat FILE |`
         return [Source(kind, step, COMPUTED if programs.inline_script(name, args, heredoc) else BY_SHAPE, name)]
 

@@ -20,6 +20,7 @@ LARGEST = 16 << 20
 """Characters. Larger output stays raw."""
 _LONGEST_LABEL = 30
 _LONGEST_HEADER = 12  # lines
+_LAST_LINES = 4
 _CLIENTS_CUT = " characters truncated] ..."
 _NUMBERED = Pattern(r" *\d+[-:\t]")
 _FLOOD = 2 << 20
@@ -99,12 +100,22 @@ def _condensed(source: Source, text: str, status: int | None, whole: Run, strict
         bare = text.replace("\r\n", "\n") if by_terminal else text
         earlier = len(run.tests)
         short = decode(condense(source.filter, run, encode(bare), source.status(status), strict))
+        if run.partial and not short.strip():
+            short = _last_lines(bare, run)
         text = text if short == bare or (run.partial and _is_only_a_header(bare, run.tests[earlier:])) else short
     whole.spent = run.spent
     whole.fell_back |= run.fell_back
     if not source.prints_messages or general.is_json(text):
         return text
     return general.counted_repeats(general.last_progress(without_colour(text)))
+
+
+def _last_lines(text: str, run: Run) -> str:
+    """A pipe has left only noise, such as the advice below an error. Silence would read as success."""
+    lines = text.removesuffix("\n").split("\n")
+    if len(lines) <= 2 * _LAST_LINES:
+        return text
+    return "\n".join([*run.cut(lines[:-_LAST_LINES]), *lines[-_LAST_LINES:], ""])
 
 
 def _is_only_a_header(text: str, runs: Sequence[Result]) -> bool:

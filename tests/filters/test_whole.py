@@ -62,6 +62,8 @@ def report(project, _report):
         f"({RUN} || true) 2>&1 | head -80",
         f"if true; then {RUN}; fi",
         f"echo y | {RUN}",
+        f"gofmt -w a.go && {RUN}",
+        "./check < input.txt",
         f"bash -e <<'E'\ncd .\n{RUN}\nE",
         f"pytest --version && {RUN}",
         "PY='uv run python'; $PY -m unittest -v",

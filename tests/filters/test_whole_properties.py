@@ -65,6 +65,7 @@ def test_no_slice_crashes_grows_or_gets_a_total_that_it_does_not_hold(group):
             for command in (typed(capture), "./script"):
                 text = shown(f"{command} 2>&1 | {pipe}", output)
                 assert len(text) <= len(output)
+                assert text.strip() or not output.strip(), f"{capture.name} | {pipe} reads as a silent success"
                 totals = [
                     found for line in text.split("\n") if "these lines" not in line for found in TOTAL.findall(line)
                 ]
