@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     NoteKind = Literal[
         "command", "cancel", "amend", "overwrote", "finished", "announced", "undoing", "undone", "objects"
     ]
+    Kind = FileKind | GitKind | NoteKind
 
 NOTES = frozenset("command cancel amend overwrote finished announced undoing undone objects".split())
 """Kinds of entries that are no step to take back."""
@@ -100,11 +101,11 @@ class Journal:
                     break
         raise CannotSave(f"the undo record cannot be written ({problem})")
 
-    def add(self, kind: FileKind | GitKind | NoteKind, **fields: object) -> str:
+    def add(self, kind: Kind, **fields: object) -> str:
         """Returns the entry's own ID."""
         return self.add_all(kind, [fields])[0]
 
-    def add_all(self, kind: FileKind | GitKind | NoteKind, rows: Sequence[Entry]) -> list[str]:
+    def add_all(self, kind: Kind, rows: Sequence[Entry]) -> list[str]:
         self.open()
         entries = [{"kind": kind, "id": os.urandom(6).hex(), **fields} for fields in rows]
         try:

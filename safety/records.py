@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from rtk.safety.journal import Entry
+    from rtk.safety.journal import Entry, Kind, NoteKind
 
 OF_AN_UNDO = "rtk undo"
 _PLACES = ("path", "source", "saved", "index", "within", "cwd", "root", "git_dir")
@@ -29,14 +29,14 @@ class Record:
         self.commands = self.of_kind("command")
         steps = {entry["id"]: entry for entry in self.entries if entry["kind"] not in NOTES and "id" in entry}
         for entry in self.entries:
-            if entry["kind"] == "amend" and entry["of"] in steps:
+            if is_kind(entry, "amend") and entry["of"] in steps:
                 steps[entry["of"]]["after"] = entry["after"]
-            elif entry["kind"] in ("cancel", "undone"):
+            elif is_kind(entry, "cancel", "undone"):
                 steps.pop(entry["of"], None)
         self.pending = list(steps.values())
 
-    def of_kind(self, kind: str) -> list[Entry]:
-        return [entry for entry in self.entries if entry["kind"] == kind]
+    def of_kind(self, *kinds: Kind) -> list[Entry]:
+        return [entry for entry in self.entries if entry["kind"] in kinds]
 
     @property
     def is_of_an_undo(self) -> bool:
@@ -45,7 +45,7 @@ class Record:
     @property
     def span(self) -> tuple[float, float]:
         """When its commands ran."""
-        times = [entry["time"] for entry in self.entries if entry["kind"] not in ("undoing", "undone")]
+        times = [entry["time"] for entry in self.entries if not is_kind(entry, "undoing", "undone")]
         return (times[0], times[-1]) if times else (self.time, self.time)
 
     def relocate(self, old: str, new: str) -> None:
@@ -59,15 +59,26 @@ class Record:
             if "origins" in entry:
                 entry["origins"] = list(map(moved, entry["origins"]))
 
-    def mark(self, entries: list[Entry], spare_store: str) -> None:
+    def mark(self, kind: NoteKind, spare_store: str, **fields: object) -> None:
         """In a sandbox the record may be read-only. It then goes on in a file of the same name in `spare_store`."""
         path = next((file for file in self.files if os.access(file, os.W_OK)), f"{spare_store}/{self.key}.jsonl")
         with open(path, "ab") as file:
-            file.write(lines(entries))
+            file.write(lines([{"kind": kind, **fields}]))
 
 
 def paths_of(entry: Entry) -> list[str]:
     return [entry[field] for field in ("path", "source") if field in entry]
+
+
+def files_changed(entry: Entry) -> list[str]:
+    """Its own paths, or those that its git command changed."""
+    in_git = entry.get("after", {}).get("paths", ()) if is_kind(entry, "git") else ()
+    return [*paths_of(entry), *(f"{entry['root']}/{path}" for path in in_git)]
+
+
+def is_kind(entry: Entry, *kinds: Kind) -> bool:
+    """So that the type checker knows the names. A newer rtk may write others."""
+    return entry["kind"] in kinds
 
 
 def _entries(path: str) -> Iterator[Entry]:

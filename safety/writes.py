@@ -56,11 +56,13 @@ class Writes:
     """`paths` are absolute, and may be globs. With `complete` the call writes to nothing else.
 
     `git`: it runs a git command that may write. `folders`: where its writing commands run.
+    `replaced`: those of the paths that it overwrites in a way that no safety rule sees.
     """
 
     def __init__(self, paths: Sequence[str] = (), complete: bool = True, git: bool = False) -> None:
         self.paths, self.complete, self.git = list(paths), complete, git
         self.folders: list[str] = []
+        self.replaced: list[str] = []
 
     @property
     def read_only(self) -> bool:
@@ -99,10 +101,11 @@ def of_script(script: Script, steps: list[Step], env: Mapping[str, str]) -> Writ
 def _read(script: Script, steps: list[Step], env: Mapping[str, str], writes: Writes) -> None:
     writes.complete &= not script.problem
     for step in steps:
-        targets = [each.target for each in step.command.redirects if ">" in each.operator and not each.duplicates]
-        targets = [word for word in targets if not (word and word.best.startswith("/dev/"))]
-        for word in targets:
-            _name(word, step.cwd, env, writes)
+        targets = [each for each in step.command.redirects if ">" in each.operator and not each.duplicates]
+        targets = [each for each in targets if not (each.target and each.target.best.startswith("/dev/"))]
+        for each in targets:
+            writes.complete &= not (each.target and each.target.text[:1] == "!")  # zsh's `>! file`
+            _name(each.target, step.cwd, env, writes, replaces=">>" not in each.operator)
         plain = _is_what_it_says(step)
         if step.argv and not (plain and only_reads(step.argv, step.literal)):
             _read_writer(step, plain, env, writes)
@@ -139,8 +142,9 @@ def _read_writer(step: Step, plain: bool, env: Mapping[str, str], writes: Writes
             writes.complete &= bool(re.search(r" -[a-zA-Z]*i ", " ".join(argv))) and not options.has("-f")
             writes.complete &= not any(re.fullmatch(_SED_WRITES_OR_RUNS, word, re.DOTALL) for word in argv[1:])
             operands = operands if options.has("-e --expression") else operands[1:]
+        replaces = name == "sed" or (name == "tee" and not options.has("-a --append"))
         for word in operands[-1:] if name == "cp" else operands:
-            _name(word, step.cwd, env, writes)
+            _name(word, step.cwd, env, writes, replaces)
         writes.complete &= bool(operands) and not (name == "ln" and len(operands) == 1)
         return
     writes.complete = False
@@ -149,8 +153,10 @@ def _read_writer(step: Step, plain: bool, env: Mapping[str, str], writes: Writes
             _name(word, step.cwd, env, writes)
 
 
-def _name(word: Word | None, cwd: str | None, env: Mapping[str, str], writes: Writes) -> None:
+def _name(word: Word | None, cwd: str | None, env: Mapping[str, str], writes: Writes, replaces: bool = False) -> None:
     value = word.value if word else None
+    if word and value is None and (rest := re.fullmatch(r'"?\$(?:HOME|{HOME})"?(/[\w./-]+)"?', word.text)) and replaces:
+        writes.replaced.append(os.path.realpath(home(env) + rest[1]))
     if word and value and word.text[:2] in ("~", "~/"):
         value = home(env) + value[1:]
     if not (word and value and (cwd or value[0] == "/")) or (word.expands and ("{" in value or value[0] == "~")):
@@ -161,6 +167,7 @@ def _name(word: Word | None, cwd: str | None, env: Mapping[str, str], writes: Wr
     mistrusted = (cwd and not os.path.isdir(cwd)) or (word.expands and ("[" in path or "**" in path))
     writes.complete &= not mistrusted  # the `cd` may fail, and the glob may not mean the same to us
     writes.paths += [path, os.path.realpath(path)] if os.path.islink(path) else [path]
+    writes.replaced += writes.paths[-1:] if replaces else []
 
 
 def _program(word: str) -> str:

@@ -16,7 +16,7 @@ from rtk.core.config import Config
 from rtk.core.files import Locked
 from rtk.core.paths import inside, working_dir
 from rtk.safety import prune, stores
-from rtk.safety.journal import CannotSave
+from rtk.safety.journal import NOTES, CannotSave
 from rtk.safety.records import paths_of
 from rtk.safety.trash import located
 from rtk.safety.undo.history import History, SavedCall
@@ -136,7 +136,9 @@ class _Session:
         if not (saved or call.was_undone):
             return None
         undos = {mark["of"] for mark in call.record.of_kind("undoing")}
-        undone = (entry for record in self._undos if record.key in undos for entry in record.entries)
+        undone = [entry for record in self._undos if record.key in undos for entry in record.entries]
+        if not saved and undone and all(entry["kind"] in NOTES for entry in undone):  # its undo could restore nothing
+            return call.key, _age(call.time), "not held", _short(call.command), ""
         files = call.paths() or sorted(path for entry in undone for path in paths_of(entry) if "/.git/" not in path)
         names = [self._named(files, 5)] * bool(files) + ["(git)"] * (call.changes_git() or not files)
         return call.key, _age(call.time), "saved" if saved else "undone", _short(call.command), ", ".join(names)

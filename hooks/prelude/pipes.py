@@ -1,4 +1,4 @@
-"""Reads what the hook has arranged for a call with a piped check: see `hooks/checks/copies.py`."""
+"""Reads what the hook has arranged for one call: see `hooks/checks/copies.py` and `hooks/overwrites.py`."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from rtk.core.config import Config
 
 _TEXT = f"""
+function _rtk_exit_plans {{ :; }}
 function _rtk_plans {{
   [ -z "${{ZSH_VERSION-}}" ] || setopt local_options null_glob
   for _rtk_plan in "$_rtk_data"/{FOLDER}/*.sh; do

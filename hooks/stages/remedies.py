@@ -89,7 +89,8 @@ def _is_suspect(skill: Skill, step: Step) -> bool:
 
 def _has_word(step: Step, text: str) -> bool:
     wanted = os.path.normpath(text)
-    return any(os.path.normpath(word.best) == wanted for word in step.command.words)
+    words = [*step.command.words, *(each.target for each in step.command.redirects if each.target)]
+    return any(os.path.normpath(word.best) == wanted for word in words)
 
 
 def _remedy(skill: Skill, symptom: Symptom) -> str:

@@ -19,6 +19,7 @@ from rtk.safety.checkpoint.state import Change, State
 
 _MOST_LOOKED_AT = 100
 _SMALLEST_SHARE_KEPT = 0.5
+_DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb", "-wal")  # they change in place all the time
 
 
 def worth_looking_at(rows: list[Change]) -> list[Change]:
@@ -41,7 +42,6 @@ class Losses:
         changes = self._checkpoint.own.values()
         moved = {change.after.content for change in changes if change.after and not change.before}
         moved |= {change.after.content for change in changes if change.after and len(changes) > 1}
-        rules = IgnoreRules(self._checkpoint.root, self._env)
         candidates = [
             (change, change.before)
             for change in changes
@@ -50,12 +50,40 @@ class Losses:
         ]
         for change, before in sorted(candidates, key=lambda pair: -pair[1].mtime)[:_MOST_LOOKED_AT]:
             with contextlib.suppress(OSError):
-                if self._is_lost(change, before) and not self._is_ignored(change.path, rules):
+                if self._is_lost(change, before) and not self._is_ignored(change.path):
                     yield change.path
 
-    @staticmethod
-    def _is_ignored(path: str, rules: IgnoreRules) -> bool:
-        return not os.path.basename(path).startswith(".env") and rules.ignores(path, folder=False)
+    def unheld(self) -> Iterator[tuple[str, bool]]:
+        """Changed files whose old content is not known, each with whether it is gone or has lost most of its size."""
+        changes, call = self._checkpoint.own.values(), self._checkpoint.call
+        inodes = {change.after.inode for change in changes if change.after and not change.before}
+        files = (each for each in changes if each.before and each.before.size and not each.before.is_held)
+        for path, before, after, *_ in islice(files, _MOST_LOOKED_AT):
+            if not before or before.inode in inodes:
+                continue
+            if is_in_git_dir(path) or is_by_product(path) or path in self._checkpoint.unsure:
+                continue
+            if (after and (after.size, after.mtime) == (before.size, before.mtime)) or self._is_in_index(before):
+                continue
+            is_gone = (after.size if after else 0) < before.size * _SMALLEST_SHARE_KEPT
+            if self._rules.ignores(path, folder=False):
+                if is_gone and not before.mode & 0o100:  # a program is built again
+                    yield path, True
+            elif is_gone or not (path.endswith(_DATABASES) or ">>" in call.command):
+                yield path, is_gone
+
+    def _is_in_index(self, state: State) -> bool:
+        """The index has the date of a file that is unchanged."""
+        date = struct.pack(">II", *divmod(state.mtime % (2**32 * 10**9), 10**9))
+        entry = re.escape(date) + rb"(?s:....)" + re.escape(struct.pack(">I", state.inode % 2**32))
+        return bool(self._git_dir and re.search(entry, self._index_before))
+
+    @cached_property
+    def _rules(self) -> IgnoreRules:
+        return IgnoreRules(self._checkpoint.root, self._env)
+
+    def _is_ignored(self, path: str) -> bool:
+        return not os.path.basename(path).startswith(".env") and self._rules.ignores(path, folder=False)
 
     def _is_lost(self, change: Change, before: State) -> bool:
         after = change.after
@@ -76,10 +104,8 @@ class Losses:
         name = object_id.hex()
         try:
             written = os.stat(f"{project.common_dir(self._git_dir)}/objects/{name[:2]}/{name[2:]}").st_mtime_ns
-        except OSError:  # behind a filter the ID differs, but the index has the date of an unchanged file
-            date = struct.pack(">II", *divmod(before.mtime % (2**32 * 10**9), 10**9))
-            inode = struct.pack(">I", before.inode % 2**32)
-            return object_id in self._index_before or bool(re.search(_entry(date, inode), self._index_before))
+        except OSError:  # behind a filter the ID differs
+            return object_id in self._index_before or self._is_in_index(before)
         only_staged = object_id in self._index_before and written > self._last_commit
         return not only_staged or bool(re.search(r"\b(commit|stash|continue)\b", self._checkpoint.call.command))
 
@@ -108,10 +134,6 @@ class Losses:
         ref, common = os.fsdecode(self._read(head)).strip().removeprefix("ref: "), project.common_dir(self._git_dir)
         states = [head, *(self._git_file(common, name, True) for name in (ref, "packed-refs", "reftable/tables.list"))]
         return max((state.mtime for state in states if state), default=0)
-
-
-def _entry(date: bytes, inode: bytes) -> bytes:
-    return re.escape(date) + rb"(?s:....)" + re.escape(inode)
 
 
 def _object_id(data: bytes) -> bytes:

@@ -13,7 +13,7 @@ from rtk.safety import project, records, stores
 from rtk.safety.checkpoint.attribution import Checkpoint
 from rtk.safety.checkpoint.coverage import is_in_git_dir
 from rtk.safety.checkpoint.database import CallRow, Database
-from rtk.safety.records import Record, paths_of
+from rtk.safety.records import Record, files_changed, is_kind, paths_of
 
 if TYPE_CHECKING:
     from rtk.safety.journal import Entry
@@ -36,6 +36,7 @@ class SavedCall:
     @property
     def command(self) -> str:
         texts = [row.command for _, _, row in self.rows[:1]] or [each["text"] for each in self.record.commands]
+        texts = list(dict.fromkeys(texts))
         return "; ".join(texts[:3]) + (f" (and {len(texts) - 3} more)" if len(texts) > 3 else "")
 
     @property
@@ -52,16 +53,14 @@ class SavedCall:
         """What it changed, without git's own files, and without folders unless there is nothing else."""
         changes = [(each.place(c.path), c) for each in self.checkpoints for c in each.own.values()]
         found = [place for place, c in changes if any(state and not state.is_folder for state in (c.before, c.after))]
-        for entry in self.entries:
-            in_git = entry.get("after", {}).get("paths", ()) if entry["kind"] == "git" else ()
-            found += [*paths_of(entry), *(f"{entry['root']}/{path}" for path in in_git)]
+        found += [path for entry in self.entries for path in files_changed(entry)]
         folders = [place for place, _ in changes if "/.git/" not in place]
         return sorted({path for path in found if "/.git/" not in path} or set(folders))
 
     def changes_git(self) -> bool:
         """More than the index, which many commands rewrite as it was."""
         paths = [path for checkpoint in self.checkpoints for path in checkpoint.own if is_in_git_dir(path)]
-        refs = any(entry["kind"] in ("stashes", "refs") or entry.get("after", {}).get("refs") for entry in self.entries)
+        refs = any(is_kind(entry, "stashes", "refs") or entry.get("after", {}).get("refs") for entry in self.entries)
         return refs or any(not path.endswith("/index") for path in paths)
 
     @cached_property
@@ -132,7 +131,13 @@ class History:
             root = command.get("root") or project_root(command["cwd"])
             linked = "/worktrees/" in project.git_dir(root) and not call.rows
             roots += [root, *([] if linked else command["origins"])]
-        return any(map(self.is_here, roots)) or self._reached_from_above(call)
+        return any(map(self.is_here, roots)) or self._reached_from_above(call) or self._only_changed_here(call)
+
+    def _only_changed_here(self, call: SavedCall) -> bool:
+        """A call in another folder that named files of this repository."""
+        saved = [path for entry in call.entries for path in paths_of(entry)] if self._in_repository else []
+        here = bool(saved) and all(repository_root(os.path.dirname(path)) == self.root for path in saved)
+        return here and not any(checkpoint.own for checkpoint in call.checkpoints)
 
     def _reached_from_above(self, call: SavedCall) -> bool:
         """A call in a folder of several repositories, or in a superproject, that changed something in this one."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from rtk.core.paths import inside, upward
 from rtk.safety.checkpoint.attribution import Checkpoint
 from rtk.safety.checkpoint.coverage import is_in_git_dir
-from rtk.safety.records import paths_of
+from rtk.safety.records import is_kind, paths_of
 from rtk.safety.trash import is_present
 from rtk.safety.undo.changed_since import everything_in
 from rtk.safety.undo.checkpoint_files import is_whole
@@ -24,7 +24,7 @@ _CLOCK_TICK = 0.02
 class Overlap:
     def __init__(self, checkpoint: Checkpoint, entries: Sequence[Entry]) -> None:
         self._checkpoint = checkpoint
-        self._moved_to = {entry["path"] for entry in entries if entry["kind"] == "moved"}
+        self._moved_to = {entry["path"] for entry in entries if is_kind(entry, "moved")}
 
     @cached_property
     def _gaps(self) -> tuple[set[str], set[str]]:
@@ -54,7 +54,7 @@ class Overlap:
         call = self._checkpoint.call
         if call.outcome == "denied" or (call.last is not None and entry["time"] > (call.ended or 0)):
             return False
-        if entry["kind"] in ("git", "stashes"):
+        if is_kind(entry, "git", "stashes"):
             changed = (self._name(f"{entry['root']}/{path}") for path in entry.get("after", {}).get("paths", ()))
             return self.judges(entry) and all(map(self._holds, changed))
         return bool(paths := paths_of(entry)) and all(self._covers_path(path, entry) for path in paths)
@@ -78,7 +78,7 @@ class Overlap:
     def is_better(self, entry: Entry) -> bool:
         """A file that went whole and unchanged is best moved back: it keeps its owner, links and attributes."""
         change = self._checkpoint.own.get(self._name(entry.get("path", "")))
-        if entry["kind"] != "removed" or not (change and change.before and not change.after and is_present(entry)):
+        if not is_kind(entry, "removed") or not (change and change.before and not change.after and is_present(entry)):
             return False
         started = self._checkpoint.call.started
         unchanged = all(facts.st_mtime < started for _, facts in everything_in(entry["saved"]))

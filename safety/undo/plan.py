@@ -21,7 +21,7 @@ from rtk.safety.checkpoint.scanner import Scanner
 from rtk.safety.checkpoint.state import Change
 from rtk.safety.checkpoint.walk import TooLarge, TooSlow
 from rtk.safety.journal import CannotSave, Journal
-from rtk.safety.records import OF_AN_UNDO, Record, paths_of
+from rtk.safety.records import OF_AN_UNDO, Record, files_changed, is_kind, paths_of
 from rtk.safety.undo import overlap, place, saved_files, saved_git, target
 from rtk.safety.undo.changed_since import AFTER_A_KILL, ChangedSince
 from rtk.safety.undo.checkpoint_files import CheckpointFiles, is_replaced
@@ -60,9 +60,9 @@ class UndoPlan:
         self._undos = [record for record in undos if record.span[1] > call.time and record.key != call.key]
         self._entries: list[Entry] = call.entries
         self._conflicts: list[Conflict] = []
-        marks = [entry for entry in call.record.entries if entry["kind"] in ("undoing", "undone")]
+        marks = call.record.of_kind("undoing", "undone")
         self._partly_undone = any("paths" in mark for mark in marks)
-        begun = [at for at, entry in enumerate(marks) if entry["kind"] == "undoing"]
+        begun = [at for at, entry in enumerate(marks) if is_kind(entry, "undoing")]
         self._interrupted = bool(begun) and not any(entry["of"] == CHECKPOINT for entry in marks[begun[-1] + 1 :])
 
     def _changes(self, checkpoint: Checkpoint) -> dict[str, Change]:
@@ -94,8 +94,8 @@ class UndoPlan:
         """Whether the call overwrote or deleted something, as opposed to creating, committing or switching branches."""
         if self.call.record.is_of_an_undo:  # so that repeating `rtk undo` goes further back
             return bool(self._entries and self.call.record.of_kind("overwrote"))
-        saves = [entry for entry in self._entries if entry["kind"] not in ("backup", "created", "moved")]
-        if any(entry["id"] in self._replayed or entry["kind"] == "git" for entry in saves):
+        saves = [entry for entry in self._entries if not is_kind(entry, "backup", "created", "moved")]
+        if any(entry["id"] in self._replayed or is_kind(entry, "git") for entry in saves):
             return True
         return any(
             target.destroys(checkpoint, self._git[checkpoint]) for checkpoint in self.call.checkpoints if checkpoint.own
@@ -115,9 +115,7 @@ class UndoPlan:
             found = git.steps(entry, judge) if entry["kind"] in _GIT_KINDS else self._for_file(entry, judge)
             steps += [(step, entry if step is found[-1] else None) for step in found]
         self._conflicts += git.conflicts
-        elsewhere = {path for entry in replayed for path in paths_of(entry)}
-        for entry in (entry for entry in replayed if entry["kind"] == "git"):
-            elsewhere.update(f"{entry['root']}/{path}" for path in entry.get("after", {}).get("paths", ()))
+        elsewhere = {path for entry in replayed for path in files_changed(entry)}
         for checkpoint, folders in self._git.items():
             steps.append((CheckpointFiles(checkpoint, folders.plain, elsewhere, self._interrupted), None))
             steps += [(step, None) for each in folders.each for step in each.steps(self._only)]
@@ -180,12 +178,12 @@ class UndoPlan:
         if forced:
             journal.add("overwrote")
         try:
-            record.mark([{"kind": "undoing", "of": journal.key}], journal.store)
+            record.mark("undoing", journal.store, of=journal.key)
             for step, entry in self._steps:
                 step.carry_out(writer)
                 if entry and (not self._only or any(is_chosen(path, self._only) for path in paths_of(entry))):
-                    owners[entry["id"]].mark([{"kind": "undone", "of": entry["id"]}], journal.store)
-            record.mark([{"kind": "undone", "of": CHECKPOINT, **self._done()}], journal.store)
+                    owners[entry["id"]].mark("undone", journal.store, of=entry["id"])
+            record.mark("undone", journal.store, of=CHECKPOINT, **self._done())
         except (OSError, CannotSave) as error:
             path = f"{error.filename}: " if isinstance(error, OSError) and error.filename else ""
             return journal, [f"{path}{getattr(error, 'strerror', None) or error}"]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from rtk.core.paths import inside, is_real_folder, upward
 from rtk.safety.copies import Copy, unchanged
+from rtk.safety.records import is_kind
 from rtk.safety.trash import drop_stale_note, is_present
 from rtk.safety.undo.changed_since import ChangedSince
 from rtk.safety.undo.step import Conflict, Effect
@@ -42,7 +43,7 @@ class Saved(_FileStep):
     def __init__(self, entry: Entry, later: ChangedSince | None, part: Sequence[str] = (), merge: bool = False) -> None:
         super().__init__(entry, later)
         self._present = is_present(entry)
-        self._merge = merge or entry["kind"] != "removed"  # some of a folder may have survived the command
+        self._merge = merge or not is_kind(entry, "removed")  # some of a folder may have survived the command
         self._tops = [(entry["saved"] + path[len(self._path) :], path) for path in part or [self._path]]
 
     def _pairs(self) -> list[tuple[str, str]]:
@@ -52,7 +53,7 @@ class Saved(_FileStep):
             if self._merge and is_real_folder(saved) and is_real_folder(path):
                 if os.access(saved, os.R_OK | os.X_OK):
                     todo += [(f"{saved}/{name}", f"{path}/{name}") for name in os.listdir(saved)]
-            elif self._entry["kind"] != "copied" or not unchanged(saved, path):
+            elif not is_kind(self._entry, "copied") or not unchanged(saved, path):
                 found.append((saved, path))
         return found
 
@@ -78,7 +79,7 @@ class Saved(_FileStep):
     def carry_out(self, writer: Writer) -> None:
         for saved, path in self._pairs():
             before = os.lstat(saved)
-            if self._entry["kind"] == "overwritten" and self._is_the_same_file():
+            if is_kind(self._entry, "overwritten") and self._is_the_same_file():
                 Copy(path, writer.journal, link=False, kind="overwritten")
                 shutil.copyfile(saved, path)  # into the same file, which may have other names
                 with contextlib.suppress(PermissionError):

@@ -16,7 +16,7 @@ from rtk.safety.undo.git_steps import CleanFiles, Cleanup, Index, Refs, Stashes
 from rtk.safety.undo.step import Conflict, UndoStep, is_chosen
 
 if TYPE_CHECKING:
-    from rtk.safety.journal import Entry
+    from rtk.safety.journal import Entry, GitKind
 
 _LONGEST_COMMAND = 600
 
@@ -49,7 +49,7 @@ class SavedGit:
         self.conflicts: list[Conflict] = []
 
     def steps(self, entry: Entry, later: ChangedSince | None) -> list[UndoStep]:
-        kind = entry["kind"]
+        kind: GitKind = entry["kind"]
         if kind == "backup" and not os.path.isdir(entry["git_dir"]):
             return []
         repository = opened(entry["root"], entry["git_dir"])

@@ -43,6 +43,11 @@ def repository(project):
         ("cd web && rm web/src/a.ts", "`src/a.ts`"),
         ("cd web && sed -i s/a/b/ web/src/a.ts", "`src/a.ts`"),
         ("cd web && cat web/src/*.ts", "`src/*.ts`"),
+        ("cd web && pushd web/src", "`src`"),
+        ("cd web && git -C api status", "`../api`"),
+        ("cd web && wc -l < web/src/a.ts", "`src/a.ts`"),
+        ("cd web && echo x > web/src/new.ts", "`src/new.ts`"),
+        ("echo x > lib/b.py", None),  # a namesake is not what it was meant to overwrite
         ("git -C api add a.ts", None),
         ("ls a.ts", "`web/src/a.ts`"),
         ("head -3 src/a.ts | wc -l", "`web/src/a.ts`"),

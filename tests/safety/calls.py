@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import shlex
 import subprocess
 import time
 
@@ -13,6 +14,7 @@ from rtk.core.files import digest
 from rtk.hooks.draft import Draft
 from rtk.hooks.finished import Finished
 from rtk.hooks.prelude import checkpoint as prelude
+from rtk.hooks.prelude import pipes
 from rtk.hooks.request import Caller, Request
 from rtk.hooks.stages import checkpoint
 from rtk.safety import open_calls
@@ -35,7 +37,9 @@ class Call:
         self.key = own[0] if own else None
 
     def run(self):
-        script = f"_rtk_data=~/.local/share/rtk\n{prelude.text(Config(os.getcwd()))}\n{self._functions}{self.request.command}\nexit"
+        config, command = Config(os.getcwd()), self.request.command
+        start = f"_rtk_data=~/.local/share/rtk _rtk_script={shlex.quote(command)}\n{prelude.text(config)}"
+        script = f"{start}{pipes.text(config)}trap _rtk_exit_plans EXIT\n{self._functions}{command}\nexit"
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         done = subprocess.run(["bash", "-c", script], start_new_session=True, errors="replace", **streams)
         self.output, self.status = done.stdout, done.returncode

@@ -17,18 +17,22 @@ _MOST_DEPTH = 10
 def look_up(symptom: Symptom) -> str:
     cwd = symptom.cwd
     missing = os.path.normpath(os.path.join(cwd, symptom.captured["path"]))
-    if not cwd or os.path.lexists(missing) or symptom.step.argv[1:2] == ["-C"]:
+    step, typed = symptom.step, symptom.captured["path"]
+    is_folder = step.name in ("cd", "pushd") or step.argv[1:3] == ["-C", typed]
+    if not cwd or os.path.lexists(missing) or (step.argv[1:2] == ["-C"] and not is_folder):
         return ""
     area, path = SearchArea(cwd, symptom.call.request.project, symptom.env), os.path.relpath(missing, cwd)
-    exists = os.path.isdir if symptom.step.name == "cd" else os.path.lexists
+    exists = os.path.isdir if is_folder else os.path.lexists
     if not inside(missing, area.top):
         return ""
     base = repeated_base(path, cwd)
     if base and "*" in path and "**" not in path and glob.glob(path, root_dir=base):
         return respelled(path, base, cwd)
+    if any(">" in each.operator and each.target and each.target.best == typed for each in step.command.redirects):
+        return respelled(path, base, cwd) if base and os.path.isdir(os.path.dirname(f"{base}/{path}")) else ""
     if base and exists(f"{base}/{path}"):
         found = [f"{base}/{path}"]
-    elif is_destructive(symptom.step.argv[:2]):  # a namesake is not what it was meant to remove
+    elif is_destructive(step.argv[:2]):  # a namesake is not what it was meant to remove
         return ""
     else:
         found = [f"{base}/{path}" for base in bases_with(path, cwd, area.top)] or _namesakes(area, path)
