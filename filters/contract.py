@@ -6,7 +6,8 @@ A tool's module has `select(call) -> Filter | None`. None means that the tool ru
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib import import_module
 
 TYPE_CHECKING = False
@@ -23,11 +24,16 @@ class Pattern:
 
     def __init__(self, source: str) -> None:
         self.source = source
+        self._compiled: re.Pattern[str] | None = None
 
     def _compile(self) -> re.Pattern[str]:
-        compiled = re.compile(self.source)
-        self.__dict__.update(match=compiled.match, search=compiled.search, sub=compiled.sub, findall=compiled.findall)
-        return compiled
+        if self._compiled is None:
+            source = self.source
+            if sys.version_info < (3, 11, 5):  # there a possessive group without a choice keeps half of a failed turn
+                source = re.sub(r"(?<!\\)\)(?=(?:[*+?]|\{[\d,]+\})\+)", "|(?!))", source)
+            self._compiled = found = re.compile(source)
+            self.__dict__.update(match=found.match, search=found.search, sub=found.sub, findall=found.findall)
+        return self._compiled
 
     def match(self, text: str) -> re.Match[str] | None:
         return self._compile().match(text)
@@ -40,6 +46,9 @@ class Pattern:
 
     def findall(self, text: str) -> list[str]:
         return self._compile().findall(text)
+
+    def finditer(self, text: str) -> Iterator[re.Match[str]]:
+        return self._compile().finditer(text)
 
 
 class Lines:

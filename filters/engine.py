@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from itertools import compress
 
@@ -18,7 +17,7 @@ _WINDOW = 4096  # lines
 _ANY_DIGIT = bytes.maketrans(b"123456789", b"1" * 9)
 
 
-def _opening(gate: re.Pattern[str], buffer: list[str], start: int, end: int) -> bytes:
+def _opening(gate: Pattern, buffer: list[str], start: int, end: int) -> bytes:
     """A byte for each line of a window. The pattern is tried once for the lines that differ only in their digits."""
     lines = buffer[start : min(end, start + _WINDOW)]
     outlines = "\n".join(lines).encode("utf-8", "surrogateescape").translate(_ANY_DIGIT).split(b"\n")
@@ -46,7 +45,7 @@ class Engine:
 
     def _use(self, condensers: Iterable[Condenser]) -> None:
         self._condensers = [(Pattern(each.opens), each) for each in condensers]
-        self._gate: re.Pattern[str] | None = None
+        self._gate: Pattern | None = None
         self._window = (0, b"")  # where it starts, counted like `Lines.dropped`, and which of its lines open a stretch
 
     def advance(self) -> None:
@@ -105,7 +104,7 @@ class Engine:
     def _past_foreign(self, start: int, end: int) -> int:
         """The quick way through a long log, where most lines differ from an earlier one only in their numbers."""
         if self._gate is None:
-            self._gate = re.compile("|".join(f"(?:{opens.source})" for opens, _ in self._condensers) or "(?!)")
+            self._gate = Pattern("|".join(f"(?:{opens.source})" for opens, _ in self._condensers) or "(?!)")
         dropped = self._lines.dropped
         while start < end:
             first, opening = self._window

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 UNKNOWN_LAYOUT = "its script or its output file is not laid out as rtk expects, so failed calls are not condensed"
 _SEPARATOR = "\x1f"
 _PATIENCE = 6  # seconds; later, the shim may have given up, and the client be reading the file
-_COMMAND = r""" && eval ('[^']*+'(?:"'"'[^']*+')*+|\S+)(?: < /dev/null)? && pwd -P >\| [^\n]+\Z"""
+_COMMAND = r""" && eval ('[^']*+'(?:"'"'[^']*+')*|\S+)(?: < /dev/null)? && pwd -P >\| [^\n]+\Z"""
 _STATUS_1_IS_NO_FAILURE = frozenset({"grep", "rg", "diff", "find", "test", "["})
 
 

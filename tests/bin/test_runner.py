@@ -12,7 +12,7 @@ import pytest
 
 from rtk.core import recall, relay
 from rtk.filters.channel import Channel, condense
-from rtk.filters.contract import Condenser, Filter, Run
+from rtk.filters.contract import Condenser, Filter, Pattern, Run
 from tests.filters.captures import select
 from tests.support import is_gone, ok, program, sh, wait_for
 
@@ -254,6 +254,11 @@ def test_a_cut_too_small_for_its_pointer_is_not_made():
     channel.release()
     channel.finish()
     assert b"".join(parts) == b"first\nlast\n"
+
+
+@pytest.mark.parametrize("source", ["(?:ab?c)*+", "(ab?c)++", "(?:a[b)]*+c){1,}+", r"(?:a\)*+c)++"])
+def test_a_possessive_group_takes_whole_turns_in_every_python(source):
+    assert Pattern(source).match("aca").group() == "ac"
 
 
 @pytest.mark.parametrize("overdue", [False, True])
