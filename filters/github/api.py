@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Collection, Iterable
 
 from rtk.filters.contract import Lines, Pattern, Run, pointer
@@ -11,7 +10,7 @@ from rtk.filters.github.resource import Reducer
 from rtk.filters.shapes.json import Json, wrapped
 
 _OPENING = Pattern(r'\[?\{"')
-_STRUCTURE = r'"(?:[^"\\]++|\\.)*+"?|[][{},]'
+_STRUCTURE = Pattern(r'"(?:[^"\\]++|\\.)*+"?|[][{},]')
 _MARK = '"cut here"'
 _SURROGATE = Pattern("[\ud800-\udfff]")
 _CLOSERS = {"{": "}", "[": "]"}
@@ -82,7 +81,7 @@ def _first_document(text: str, reducer: Reducer) -> tuple[str, str]:
 def _last_comma(text: str) -> tuple[int, str]:
     """The end of the last comma between two of the document's members, and the brackets that are open there."""
     closers, found = "", (0, "")
-    for token in re.finditer(_STRUCTURE, text):
+    for token in _STRUCTURE.finditer(text):
         if token[0] == ",":
             found = token.end(), closers
         elif token[0] in _CLOSERS:

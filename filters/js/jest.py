@@ -31,7 +31,9 @@ _NOISE = Pattern(
     r"Snapshot Summary$| › \d+ snapshots? (?:failed|written|updated)(?: from \d+ test suites?)?\.(?: Inspect your.*)?$"
 )
 _REPEAT = Pattern(r"Summary of all failing tests$")
-_SUITES = Pattern(r"Test Suites: (?=\d)(?:\d+ (?:failed|skipped), )*(?:(?P<passed>\d{1,9}) passed, )?.*total$")
+_SUITES = Pattern(
+    r"Test Suites: (?=\d)(?:(?P<failed>\d{1,9}) failed, )?(?:\d+ skipped, )?(?:(?P<passed>\d{1,9}) passed, )?.*total$"
+)
 _TESTS = Pattern(r"Tests: +(\d.*total)$")
 _SNAPSHOTS = Pattern(r"Snapshots: +(\d.*total)$")
 _CLOSING = Pattern(r"Time: +[\d.]+ ?m?s|Ran all test suites")
@@ -47,7 +49,7 @@ def select(call: Call) -> Filter | None:
 class Jest(JsRunner):
     name = "jest"
     opens = r" ?(?:PASS|FAIL) |  ● | {2,}[✓✕○✎] | +console\.\w+$|Test Suites: |Snapshot Summary|Summary of all| › \d"
-    totals, one_pass = _SUITES, _PASSED_FILE
+    totals, one_pass, one_failure = _SUITES, _PASSED_FILE, _FAILED_FILE
 
     def __init__(self, run: Run, certain: bool = False) -> None:
         super().__init__(run, certain)

@@ -61,6 +61,8 @@ class Runner(Concluding):
     """Another way for a run to end, which alone is no evidence of one."""
     one_pass = _NEVER
     """For a runner without a header. Such lines beyond the group `passed` of `totals` are an earlier program's."""
+    one_failure = _NEVER
+    """The same for the group `failed`. A runner may print such a line twice."""
 
     def __init__(self, run: Run, certain: bool = False) -> None:
         super().__init__(run)
@@ -147,8 +149,10 @@ class Runner(Concluding):
         start = 0
         if (found := totals(buffer[at])) and "passed" in found.groupdict():
             passes = [n for n in range(lines.at, at) if self.one_pass.match(buffer[n])]
-            foreign = len(passes) - int(found["passed"] or 0)
-            start = passes[foreign - 1] + 1 if foreign > 0 else 0
+            failures = {buffer[n]: n for n in reversed(range(lines.at, at)) if self.one_failure.match(buffer[n])}
+            for group, places in (("passed", passes), ("failed", sorted(failures.values()))):
+                foreign = len(places) - int(found.groupdict().get(group) or 0)
+                start = max(start, places[foreign - 1] + 1) if foreign > 0 else start
         elif not found and not (self.certain or self.name in self.run.named):
             start = at + 1
         return lines.dropped + at, lines.dropped + start

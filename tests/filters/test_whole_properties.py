@@ -143,6 +143,13 @@ def test_a_files_text_stays_through_other_readers(command):
     assert shown(command, text) == text != shown("./job < /dev/null", text)
 
 
+def test_a_failed_size_check_before_a_real_run_stays():
+    sizes = "PASS dist/a.js\n  11 kB\nFAIL dist/b.js\n  148 kB\n"
+    run = decode(next(each for each in ALL if each.name == "js/npm-test-jest").output)
+    text = shown("./ci.sh", sizes + run)
+    assert text.startswith(sizes) and text.endswith("3 failed, 2 passed\n") and text.count("dist/b.js") == 1
+
+
 def test_equal_values_in_json_are_not_counted():
     text = "[\n" + '  "the same value",\n' * 9 + "  0\n]\n"
     assert shown("python -m json.tool f", text) == text
