@@ -23,14 +23,18 @@ _NUMBERS = itertools.count()
 
 
 class Call:
-    """Made, it has passed the hook before it. `guarded` programs go through the safety rules, as on the default route."""
+    """Made, it has passed the hook before it. `guarded` programs go through the safety rules, as on the default route.
 
-    def __init__(self, command, session="one", resident=False, guarded=""):
+    With `plans` the shell also saves named files that the checkpoint does not hold.
+    """
+
+    def __init__(self, command, session="one", resident=False, guarded="", plans=False):
         caller = Caller(dict(os.environ), os.getcwd(), 0)
         caller.resident = resident
         self.request = Request(command, caller, "claude", os.getcwd(), os.getcwd())
         self.request.session, self.request.call_id = session, str(next(_NUMBERS))
         self._functions = "".join(f'{name}() {{ rtk run --function -- {name} "$@"; }}\n' for name in guarded.split())
+        self._functions += f"{pipes.text(Config(os.getcwd()))}trap _rtk_exit_plans EXIT\n" * plans
         checkpoint.before(draft := Draft(self.request))
         self.warnings, self.notes, self.output = draft.outcome.warnings, [], ""
         own = [call.key for call in open_calls.listed(os.environ) if call.call_id == digest(self.request.call_id)]
@@ -39,7 +43,7 @@ class Call:
     def run(self):
         config, command = Config(os.getcwd()), self.request.command
         start = f"_rtk_data=~/.local/share/rtk _rtk_script={shlex.quote(command)}\n{prelude.text(config)}"
-        script = f"{start}{pipes.text(config)}trap _rtk_exit_plans EXIT\n{self._functions}{command}\nexit"
+        script = f"{start}\n{self._functions}{command}\nexit"
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         done = subprocess.run(["bash", "-c", script], start_new_session=True, errors="replace", **streams)
         self.output, self.status = done.stdout, done.returncode
