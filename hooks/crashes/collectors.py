@@ -19,9 +19,10 @@ if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
 
 _GAP = r"""["', \t]+"""  # between the words of a shell's line, or of a list in a program
+_START = r"""(?:^|[;&|({`"']|\b(?:then|do|else|sudo|exec|xargs) )[ \t@-]{0,40}(?:/usr)?(?:/bin/)?"""
 _COLLECTS = (
     rf"\bgit(?:{_GAP}-\S+(?:{_GAP}[^-\s]\S*)?){{0,4}}{_GAP}(?:add|stash|status|ls-files)\b"
-    rf"|(?<![\w.$-])(?:tar|zip|7z|rsync|scp|docker|podman|cpack|ulimit|prlimit)(?:{_GAP}[-\w.$]|[ \t]*$)"
+    rf"|{_START}(?:tar|zip|7z|rsync|scp|docker|podman|cpack|ulimit|prlimit)(?:{_GAP}[-\w.$]|[ \t]*$)"
     rf"|\bcp(?:{_GAP}-\S+){{0,4}}{_GAP}(?:-[a-zA-Z]*[rRa]|--recursive|--archive)"
     rf"|\b(?:npm|pnpm|yarn|cargo){_GAP}(?:pack|package|publish)\b|\b(?:copytree|make_archive)\("
 )
@@ -39,7 +40,7 @@ def follow(steps: Sequence[Step], cwd: str) -> bool:
     for step in steps:
         folder, texts = step.cwd or cwd, [" ".join(step.argv), step.command.input_text]
         *_, argv = layers(step.argv) if step.argv else [[""]]
-        texts += _recipes(argv, folder)
+        texts += [" ".join(argv), *_recipes(argv, folder)]
         collects, names = _read("\n".join(texts))
         todo = [os.path.join(folder, name) for name in dict.fromkeys([*argv[:2], *names])]
         for path in todo:

@@ -29,7 +29,7 @@ _FORMS = (
     rf"(?:error:| ) .*\(signal: \d+, {_NAME}\b",  # cargo
     rf" +{_NAME} \[ *[\d.]+s\] ",  # nextest
     rf"Fatal Python error: {_WORD}",
-    rf"(?:E +)?[\w.]+: Command .* died with <Signals\.{_NAME}",
+    rf"E? *[\w.]+: Command .* died with <Signals\.{_NAME}",
     rf"(?:npm (?:ERR!|error) signal|.*\bCommand (?:failed|was killed) with (?:signal )?\"?) ?{_NAME}",
     rf"rtk: \S+ was killed by {_NAME}",
 )

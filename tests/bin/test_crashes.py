@@ -101,6 +101,8 @@ def test_no_dump_where_it_could_stay_behind(command):
         ("git add -A; make", False),
         ("make check; cp a b", False),
         ("npm test", False),
+        ("pytest -k 'zip or docker'", False),
+        ("./box; nice xargs tar cf x.tar <list", True),
         ("python pairs.py", False),
     ],
 )
@@ -205,6 +207,7 @@ def test_a_watched_timeout_changes_nothing(shell):
         ("for f in a b; do ./x $f; done", 136, "", "`for f in a b; do rtk gdb -- ./x $f; done`"),
         ("T=3; timeout $T ./x", 124, "", "`T=3; rtk gdb --timeout 20 -- ./x`"),
         ("sh -c 'timeout 5 ./x'", 124, "", "`rtk gdb --timeout 4 -- sh -c 'timeout 5 ./x'`"),
+        ("pytest", 1, " subprocess.CalledProcessError: Command 'x' died with <Signals.SIGSEGV: 11>.", "`rtk gdb -- pytest`"),
         ("echo 1 | ./x", 139, "", "`echo 1 | rtk gdb -- ./x`"),
         ("python - <<E\nimport x\nE", 139, "", "`rtk gdb -- ` before `python`"),
         ("timeout 2m python x.py", 124, "", "`rtk gdb --timeout 120 -- python x.py`"),
