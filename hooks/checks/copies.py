@@ -19,7 +19,7 @@ from rtk.core.files import digest, expire, write_atomically
 from rtk.core.paths import data_dir, private_dir
 from rtk.core.shell.flow import is_activation
 from rtk.core.shell.words import is_plain, quote
-from rtk.hooks.checks import FOLDER
+from rtk.hooks.checks import FOLDER, for_one_call
 from rtk.hooks.checks.relay import MOST_BYTES
 
 TYPE_CHECKING = False
@@ -36,8 +36,7 @@ _FIND_SPOOL = (
 )
 
 # Without the merging, the two streams of `2>&1` could change their order.
-_PLAN = """case $_rtk_script in %(command)s|*%(quoted)s*) ;; *) return 0;; esac
-[ . -ef %(cwd)s ] && [ -x %(python)s ] || return 0
+_PLAN = """[ -x %(python)s ] || return 0
 _rtk_copies=%(folder)s
 [ -w "$_rtk_copies" ] || _rtk_copies=$(%(python)s -IS -c %(find_spool)s %(package)s 2>/dev/null) || return 0
 function _rtk_tool { if [ -n "$_rtk_merge" ]; then "$@" 2>&1; else "$@"; fi; }
@@ -102,9 +101,6 @@ def arrange(command: str, cwd: str, steps: list[Step], checks: list[Step], env: 
         expire(each, _LIFETIME)
     discard(command, cwd, env)
     values = {
-        "command": command,
-        "quoted": "'" + command.replace("'", "'\"'\"'") + "'",  # as Claude Code gives it to `eval`
-        "cwd": cwd,
         "folder": folder,
         "key": key,
         "python": sys.executable,
@@ -112,7 +108,7 @@ def arrange(command: str, cwd: str, steps: list[Step], checks: list[Step], env: 
         "find_spool": _FIND_SPOOL,
         "package": os.path.dirname(os.path.dirname(rtk.__file__)),
     }
-    plan = _PLAN % {name: quote(value) for name, value in values.items()}
+    plan = for_one_call(command, cwd) + _PLAN % {name: quote(value) for name, value in values.items()}
     for number, (name, cases) in enumerate(by_name.items()):
         exists = _existence_test(name, next(step for step in checks if _words(step)[0].text == name), steps)
         plan += _WRAPPER % {"number": number, "name": name, "cases": " ".join(cases), "exists": exists}

@@ -7,15 +7,18 @@ import time
 from itertools import islice
 
 from rtk.core.files import digest
-from rtk.core.paths import home, inside
+from rtk.core.paths import home, inside, upward
 from rtk.safety import open_calls, writes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from rtk.core.config import Config
     from rtk.hooks.draft import Draft
     from rtk.hooks.finished import Finished
     from rtk.hooks.request import Request
+    from rtk.safety.checkpoint.state import State
     from rtk.safety.open_calls import OpenCall
     from rtk.safety.records import Record
 
@@ -75,12 +78,14 @@ def _begin(draft: Draft, written: writes.Writes, deadline: float) -> None:
     key, session = new_id(), digest(_session(request))
     recorded: dict[str, str] = {}
     covered: set[str] = set()
+    unheld = list(dict.fromkeys(written.replaced))
     for project in found:
         try:
             if project.root not in covered:
                 with project.scanned(draft.config, deadline) as now:
                     recorder.begin(now, key, session, request.command, written, names)
                     covered.update(root for root in roots if now.enters(root))
+                    unheld = [path for path in unheld if not _holds(now.tree.files, path, now.root)]
                     if now.over_budget:
                         draft.outcome.warnings.append(_over_budget(project.root, now.budget))
                     elif now.is_behind:
@@ -91,6 +96,15 @@ def _begin(draft: Draft, written: writes.Writes, deadline: float) -> None:
     draft.explain("checkpoint", f"{key} of {', '.join(recorded.values())}" if recorded else "none")
     if recorded:
         open_calls.announce(key, _session(request), request.call_id, draft.script.edited(draft.edits), recorded, env)
+    if unheld := [path for path in unheld if os.path.isfile(path)]:
+        from rtk.hooks import overwrites
+
+        overwrites.arrange(draft, unheld, roots)
+
+
+def _holds(files: Mapping[str, State], path: str, root: str) -> bool:
+    state = files.get(path.removeprefix(f"{root}/"))
+    return state is not None and state.is_stored
 
 
 def after(call: Finished) -> None:
@@ -109,6 +123,7 @@ def _end(call: Finished, opened: OpenCall) -> None:
 
     resident, roots = call.request.caller.resident, opened.read()[1]
     lost: list[str] = []
+    unheld: dict[str, bool] = {}
     deadline = time.monotonic() + recorder.PATIENCE
     background = call.running or ("&" in call.request.command and _leaves_a_job(call))
     for name, root in roots.items():
@@ -119,14 +134,17 @@ def _end(call: Finished, opened: OpenCall) -> None:
                 recorder.end(now, opened.key, background)
                 if row := now.database.call(opened.key):
                     checkpoint = Checkpoint(now.database, now.root, row, call.env, choose=worth_looking_at)
-                    found = Losses(checkpoint, now.tree.files, call.env).paths()
-                    lost += map(checkpoint.place, islice(found, _MOST_NAMED + 1))
+                    losses = Losses(checkpoint, now.tree.files, call.env)
+                    lost += map(checkpoint.place, islice(losses.paths(), _MOST_NAMED + 1))
+                    unheld |= {checkpoint.place(path): is_gone for path, is_gone in losses.unheld()}
         except recorder.NoCheckpoint as error:
             call.warnings.append(_failed(root, error))
             background = True  # so that the session's next call ends it
     if not background:
         opened.close()
     saves = records.files_of(opened.key, stores.existing(call.request.cwd, call.env))
+    if unheld:
+        lost += _tell_of_unheld(call, unheld, records.Record(opened.key, saves))
     if not lost and 0 < sum(map(os.path.getsize, saves)) < _LARGEST_RECORD:
         lost = _lost_elsewhere(records.Record(opened.key, saves), list(roots.values()), home(call.env))
     if lost:
@@ -152,11 +170,26 @@ def _lost_elsewhere(record: Record, roots: list[str], home_folder: str) -> list[
     return list(dict.fromkeys(lost))
 
 
-def _note(lost: list[str], key: str, cwd: str) -> str:
-    names = [path.removeprefix(os.path.realpath(cwd) + "/") for path in lost[:_MOST_NAMED]]
+def _tell_of_unheld(call: Finished, unheld: dict[str, bool], record: Record) -> list[str]:
+    """Names the files that no saver has either. Returns those that a saver has, and that the call has discarded."""
+    from rtk.safety.records import files_changed
+
+    kinds = {top: entry["kind"] for entry in record.pending for top in files_changed(entry)}
+    savers = {path: next((kinds[top] for top in upward(path) if top in kinds), None) for path in unheld}
+    if unsaved := [path for path, kind in savers.items() if not kind]:
+        names = _names(unsaved, call.request.cwd)
+        call.notes.append(f"this call changed or deleted {names}, which no checkpoint held; rtk cannot take that back")
+    return [path for path, kind in savers.items() if kind not in (None, "moved") and unheld[path]]
+
+
+def _names(paths: list[str], cwd: str) -> str:
+    names = [path.removeprefix(os.path.realpath(cwd) + "/") for path in paths[:_MOST_NAMED]]
     shown = "".join(char if char.isprintable() else "?" for char in ", ".join(names))
-    more = " and more" if len(lost) > _MOST_NAMED else ""
-    return f"this call discarded uncommitted work in {shown}{more}; to take it back: rtk undo {key}"
+    return shown + (" and more" if len(paths) > _MOST_NAMED else "")
+
+
+def _note(lost: list[str], key: str, cwd: str) -> str:
+    return f"this call discarded uncommitted work in {_names(lost, cwd)}; to take it back: rtk undo {key}"
 
 
 def _failed(root: str, error: Exception) -> str:
