@@ -2,6 +2,7 @@
 
 import os
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -193,7 +194,9 @@ def test_dependencies_that_were_never_installed(project):
 def test_a_lock_of_git(repository):
     lay(".git/index.lock")
     call = ran("git add api")
-    assert "no git process" in told(call)
+    with subprocess.Popen(["git", "--version"], stdout=subprocess.DEVNULL) as ended:
+        os.waitid(os.P_PID, ended.pid, os.WEXITED | os.WNOWAIT)  # a zombie, as in a container with no init
+        assert "no git process" in told(call)
     Path(".git/index.lock").unlink()
     assert "gone" in told(call)
 

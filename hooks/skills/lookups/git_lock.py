@@ -18,8 +18,11 @@ def look_up(symptom: Symptom) -> str:
     except FileNotFoundError:
         return "the lock is gone by now, so git can run again"
     roots = (lock.partition("/.git/")[0], project_root(symptom.cwd))
-    for process in psutil.process_iter(["name", "cwd"]):
-        folder = process.info["cwd"]
-        if process.info["name"] == "git" and (not folder or any(inside(folder, root) for root in roots if root)):
+    for process in psutil.process_iter(["name", "cwd", "uids", "status"]):
+        folder, users = process.info["cwd"], process.info["uids"]
+        if process.info["name"] != "git" or process.info["status"] == psutil.STATUS_ZOMBIE:
+            continue
+        hidden = not folder and users and users.effective != os.geteuid()  # one of our own with no folder is ending
+        if hidden or (folder and any(inside(folder, root) for root in roots if root)):
             return f"the lock is {age} old, and {processes.described(process, symptom)} is still running"
     return f"the lock is {age} old, and no git process runs in this repository"
