@@ -43,6 +43,11 @@ class Record:
         return bool(self.commands) and self.commands[0]["text"].startswith(OF_AN_UNDO)
 
     @property
+    def was_cut_short(self) -> bool:
+        """Its last command was killed, or found the disk full, before it could record its end."""
+        return [entry["kind"] for entry in self.entries if entry["kind"] in ("command", "finished")][-1:] == ["command"]
+
+    @property
     def span(self) -> tuple[float, float]:
         """When its commands ran."""
         times = [entry["time"] for entry in self.entries if not is_kind(entry, "undoing", "undone")]

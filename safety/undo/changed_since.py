@@ -31,7 +31,7 @@ class ChangedSince:
         self._rewritten: dict[str, list[tuple[float, float]]] = {}
         for record in undos:
             start, end = record.span
-            killed = not record.of_kind("finished")
+            killed = record.was_cut_short
             self._spans.append(span := (start - 0.02, end + AFTER_A_KILL * killed))
             for entry in record.entries:
                 if "path" in entry and (killed or entry.get("from_git")):

@@ -104,7 +104,7 @@ class UndoPlan:
     @cached_property
     def _steps(self) -> list[tuple[UndoStep, Entry | None]]:
         """A saver's entries come first, newest first; the checkpoint then puts right whatever is left."""
-        killed = any(record.commands and not record.of_kind("finished") for record in self.call.records)
+        killed = any(record.was_cut_short for record in self.call.records)
         ends = [row.ended or time.time() for _, _, row in self.call.rows if row.outcome != "denied"]
         later = ChangedSince(max([self.call.time + AFTER_A_KILL * killed, *ends]), self._undos)
         git = saved_git.SavedGit(self._only)

@@ -49,6 +49,15 @@ def test_repeated_undos_go_further_back(files, project):
     assert sh("rtk undo").returncode == 1
 
 
+def test_a_later_command_of_the_call_that_could_not_record_its_end(files, project, home):
+    """As on a full disk, or after a kill."""
+    ok("rtk run -- rm a; rtk run -- cp d/f b; :")
+    [record] = (home / ".local/share/rtk/undo/v1").glob("*.jsonl")
+    record.write_text(record.read_text().rpartition('\n{"kind": "finished"')[0])
+    undo()
+    assert tree(project) == files
+
+
 def test_an_empty_git_folder_above_is_no_repository(files, project, home):
     """Codex's sandbox has one in /tmp while any of its commands runs."""
     ok("rtk run -- rm a; mkdir ~/.git")
