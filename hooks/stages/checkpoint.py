@@ -161,12 +161,15 @@ def _leaves_a_job(call: Finished) -> bool:
 
 def _lost_elsewhere(record: Record, roots: list[str], home_folder: str) -> list[str]:
     """What a saver has kept and no checkpoint sees: a dropped stash, or a file in the user's other folders."""
+    from rtk.safety.checkpoint.losses import is_edited
+
     lost = []
     for entry in record.pending:
         if entry["kind"] == "stashes":
             lost.append("a stash")
         elif "saved" in entry and inside(path := entry.get("path", ""), home_folder):
-            lost += [] if any(inside(path, root) for root in roots) or "/." in path else [path]
+            seen = any(inside(path, root) for root in roots) or "/." in path
+            lost += [] if seen or is_edited(entry["saved"], path) else [path]
     return list(dict.fromkeys(lost))
 
 

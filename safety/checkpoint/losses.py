@@ -140,6 +140,15 @@ def _object_id(data: bytes) -> bytes:
     return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).digest()
 
 
+def is_edited(saved: str, path: str) -> bool:
+    """Whether the file still has most of what its saved copy has, as after `sed -i`."""
+    if not (os.path.isfile(saved) and os.path.isfile(path)):
+        return False
+    with contextlib.suppress(OSError), open(saved, "rb") as old, open(path, "rb") as new:
+        return not _is_replaced(old.read(1 << 16), new.read(1 << 16))
+    return False
+
+
 def _is_replaced(old: bytes, new: bytes) -> bool:
     """By words, which a formatter keeps."""
     words = set(re.findall(rb"\w+", old[: 1 << 15]))
