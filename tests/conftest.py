@@ -21,7 +21,6 @@ _PATH = os.pathsep.join(
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*programs): skip where one of these programs is missing")
-    config.addinivalue_line("markers", "slow: a further variant of a real client's test, which CI has no time for")
 
 
 def pytest_runtest_setup(item):

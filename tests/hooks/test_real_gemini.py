@@ -46,7 +46,6 @@ def session(monkeypatch, home, commands, policies, install, **options):
             {"terminal": True, "mode": "auto_edit"},
             {},
             id="whole shell allowed",
-            marks=pytest.mark.slow,
         ),
         pytest.param(
             ["git status", "make test", "rm b.txt", "rm c.txt"],
@@ -54,7 +53,6 @@ def session(monkeypatch, home, commands, policies, install, **options):
             {"terminal": True, "mode": "plan"},
             {"rm b.txt": PROMPTED},
             id="plan",
-            marks=pytest.mark.slow,
         ),
         pytest.param(
             ["git status", "make test", "git diff", "rm b.txt"],
@@ -129,7 +127,6 @@ def test_suggestions_reach_the_model_and_a_missing_hook_blocks_nothing(project, 
     assert alone.verdict == RAN and "On branch main" in alone.output and "rtk git status" not in alone.output
 
 
-@pytest.mark.slow
 def test_git_still_prompts_in_an_untrusted_folder(monkeypatch, home):
     verdicts = []
     for install in (False, True):
