@@ -124,6 +124,18 @@ def test_a_session(client, project, home, monkeypatch):
 
 
 @pytest.mark.parametrize("client", CLIENTS)
+def test_installed_in_a_trusted_project(client, project, home):
+    make_repository()
+    ok(f"rtk init --{client} --project")
+    write(home / ".codex/config.toml", f'[projects."{project}"]\ntrust_level = "trusted"\n')
+    trust = {"copilot": ["--trust-folder"], "pi": ["--approve"]}.get(client, [])
+    status, _ = other(client, ["git status", "echo lost > a.txt"], flags=RUN_ALL[client] + trust)
+    assert "unstaged: M a.txt" in status
+    ok("rtk undo")
+    assert (project / "a.txt").read_text() == "hi\nmore\n"
+
+
+@pytest.mark.parametrize("client", CLIENTS)
 def test_a_missing_rtk_blocks_nothing(client, project, home):
     make_repository()
     ok(
