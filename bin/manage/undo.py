@@ -72,6 +72,8 @@ def command(
                 session.show(everything)
             else:
                 session.undo(dry_run, force)
+    except BrokenPipeError:
+        raise  # click ends quietly
     except (CannotSave, OSError, sqlite3.Error) as error:
         raise click.ClickException(_printable(str(error))) from None
 

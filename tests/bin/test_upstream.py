@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 
 import pytest
 
@@ -126,3 +127,12 @@ def test_a_typed_wrapper_gives_a_file_or_a_pipe_the_bare_output(diff):
     assert ok("rtk git diff | cat") != diff
     for typed in ["rtk git diff 2>&1", "rtk gain > f", "cat f | rtk pipe | tail", "rtk raw git diff > p"]:
         assert rewritten(typed, "bypassPermissions") == typed
+
+
+def test_a_reader_that_has_gone_is_no_error(diff):
+    ok("rtk git diff; rtk run -- rm a")
+    reader, writer = os.pipe()
+    os.close(reader)
+    for words in ("gain -w", "config", "undo --list", "rules list", "recall", "recall --list"):
+        assert subprocess.run(["rtk", *words.split()], stdout=writer, stderr=subprocess.PIPE).stderr == b"", words
+    os.close(writer)
