@@ -7,7 +7,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Iterable, Iterator, Mapping
 
 
 def home(env: Mapping[str, str] = os.environ) -> str:
@@ -78,6 +78,15 @@ def is_installed(path: str, project: str = "") -> bool:
     prefix, found, _ = path.rpartition("/bin/")
     markers = ("pyvenv.cfg", "conda-meta") if found and prefix.startswith("/") else ()
     return any(os.access(f"{prefix}/{marker}", os.F_OK) for marker in markers)
+
+
+_SCRATCH = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/folders", "/dev", "/proc", "/sys")
+
+
+def is_scratch(path: str, roots: Iterable[str], env: Mapping[str, str] = os.environ) -> bool:
+    """Whether the path is where nobody keeps work. HOME and the projects at `roots` never are, wherever they lie."""
+    kept = any(inside(path, folder) for folder in (*roots, resolved(home(env))))
+    return not kept and any(inside(path, folder) for folder in _SCRATCH)
 
 
 def is_real_folder(path: str) -> bool:

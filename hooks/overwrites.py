@@ -6,7 +6,7 @@ import os
 import sys
 
 from rtk.core.files import digest, expire, write_atomically
-from rtk.core.paths import home, inside, private_dir, resolved
+from rtk.core.paths import is_scratch, private_dir
 from rtk.core.shell.words import join, quote
 from rtk.hooks.checks import FOLDER, for_one_call
 from rtk.safety.checkpoint.coverage import is_by_product
@@ -15,19 +15,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.hooks.draft import Draft
 
-_SCRATCH = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/folders", "/dev", "/proc", "/sys")
 _LIFETIME = 3600
 
 
 def arrange(draft: Draft, paths: list[str], roots: list[str]) -> None:
     """`paths` are files that exist. Agents overwrite their logs and scratch files all the time, and miss none."""
-    own = [*roots, resolved(home(draft.env))]
-    paths = [
-        path
-        for path in paths
-        if not is_by_product(path)
-        and (any(inside(path, folder) for folder in own) or not any(inside(path, folder) for folder in _SCRATCH))
-    ]
+    paths = [path for path in paths if not (is_by_product(path) or is_scratch(path, roots, draft.env))]
     if not paths:
         return
     command, folder = draft.script.edited(draft.edits), private_dir(FOLDER, draft.env)

@@ -95,7 +95,8 @@ class UndoPlan:
         if self.call.record.is_of_an_undo:  # so that repeating `rtk undo` goes further back
             return bool(self._entries and self.call.record.of_kind("overwrote"))
         saves = [entry for entry in self._entries if not is_kind(entry, "backup", "created", "moved")]
-        if any(entry["id"] in self._replayed or is_kind(entry, "git") for entry in saves):
+        saves = [entry for entry in saves if entry["id"] in self._replayed or is_kind(entry, "git")]
+        if not all(target.is_own_scratch(entry, self.call) for entry in saves):
             return True
         return any(
             target.destroys(checkpoint, self._git[checkpoint]) for checkpoint in self.call.checkpoints if checkpoint.own

@@ -1,6 +1,7 @@
 """Which call an undo takes, when it refuses, and whose changes it leaves alone."""
 
 import os
+import tempfile
 
 import pytest
 
@@ -16,6 +17,26 @@ SCRIPT = "sh ../script"
 def repository(project):
     ok("git init -q -b main; echo one | tee a > b; git add .; git commit -qm first; echo 'echo new > a' > ../script")
     return project
+
+
+@pytest.mark.parametrize(
+    ("command", "passed_over"),
+    [
+        ("echo x > $T/new; rm $T/new", True),
+        ("mkdir -p $T/new/d; cp b $T/new/d; rm -rf $T/new", True),
+        ("rm $T/old/file", False),
+        ("touch $T/old/new; rm -r $T/old", False),
+        ("mv $T/old/file $T/new; rm $T/new", False),
+        ("echo x > $T/new; rm $T/new b", False),
+    ],
+)
+def test_a_call_that_only_removed_its_own_temporary_files_is_passed_over(command, passed_over, monkeypatch):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        monkeypatch.setenv("T", folder)
+        ok("mkdir $T/old; echo work > $T/old/file")
+        overwrite, last = call("echo two > a"), call(command, guarded="rm")
+        assert (overwrite if passed_over else last).key in undo("--dry-run")
+        assert "restore" in undo(last.key, "--dry-run")
 
 
 def test_it_names_the_call_and_looking_changes_nothing():
