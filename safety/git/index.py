@@ -11,9 +11,13 @@ Rows = dict[str, list[str]]
 """By path, `TAG MODE OBJECT STAGE` for each stage. TAG is `S` outside a sparse checkout, lower case if unwatched."""
 
 
+def _listing(repository: Repository, file: str) -> list[str]:
+    return repository.names("ls-files", "--stage", "-v", index=file)
+
+
 def rows(repository: Repository, file: str = "") -> Rows:
     found: Rows = {}
-    for row in repository.names("ls-files", "--stage", "-v", index=file):
+    for row in _listing(repository, file):
         fields, _, path = row.partition("\t")
         found.setdefault(path, []).append(fields)
     return found
@@ -21,6 +25,12 @@ def rows(repository: Repository, file: str = "") -> Rows:
 
 def differing(one: Rows, other: Rows) -> set[str]:
     return {path for path in one.keys() | other.keys() if one.get(path) != other.get(path)}
+
+
+def changed_since(repository: Repository, saved: str) -> set[str]:
+    """Against the index file `saved`. A command waits for this, so only the rows that differ are taken apart."""
+    before, now = _listing(repository, saved), _listing(repository, "")
+    return set() if before == now else {row.partition("\t")[2] for row in set(before).symmetric_difference(now)}
 
 
 def is_checked_out(stages: list[str]) -> bool:

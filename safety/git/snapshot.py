@@ -148,7 +148,7 @@ def changes(repository: Repository, entry: Entry, worktree_too: bool = True) -> 
     known = repository.refs()
     paths: set[str] = set()
     if "index" in entry:
-        paths = index.differing(index.rows(repository, entry["index"]), index.rows(repository))
+        paths = index.changed_since(repository, entry["index"])
         if worktree_too:
             paths |= set(dirty_paths(repository)) - set(entry["copied"])
     return {
