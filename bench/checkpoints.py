@@ -16,9 +16,7 @@ import time
 from pathlib import Path
 
 import psutil
-
-sys.path.insert(0, str(Path(__file__).with_name("trials")))
-from agent import Agent
+from stand_in import Agent
 
 ROUNDS = 30
 

@@ -13,8 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent / "trials"))
-from agent import Agent
+from stand_in import Agent
 
 SOURCE = "#include <unistd.h>\nint main(int argc, char **argv) { return argc > 1 ? *(int *)0 : fork() < 0; }\n"
 MODES = {"off": "off", "again": "off", "inject": "inject"}

@@ -18,6 +18,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from stand_in import Agent
+
 ROOT = Path(__file__).resolve().parent.parent
 TOOLS = Path(os.environ.get("RTK_TRIALS_HOME", Path.home() / ".cache/rtk-trials"))
 PEER = str(TOOLS / "peer/bin/rtk")
@@ -95,12 +97,6 @@ def many_files(folder, count, per_folder=100):
 
 def whole_call():
     """On the default route and with upstream, by the stand-in client, which is loaded into this process."""
-    sys.path.insert(0, str(ROOT / "bench/trials"))
-    from agent import Agent
-
-    wait = subprocess.Popen.wait
-    subprocess.Popen.wait = lambda child, timeout=None: wait(child)  # with a time limit it polls, which adds time
-
     sh(
         "git init -q; touch README.md; git add .; git commit -qm one; echo x > README.md; yes 'a line of a log' | head -c 10000000 > ../log"
     )
