@@ -275,7 +275,7 @@ class Filter:
 
 
 BY_SHAPE = Filter(by_shape=True)
-"""For a program that may print anything."""
+"""For a program that may print anything. A `select` that returns this very object leaves its tool an unknown one."""
 
 BUDGET = 24_000
 """Claude Code shows only a 2 KB preview of more than 30,000 characters, so a cut just below serves better."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rtk.core.shell.options import Options
 from rtk.filters.choose import filter_for
-from rtk.filters.contract import Filter, UsageError
+from rtk.filters.contract import BY_SHAPE, Filter, UsageError
 from rtk.filters.table import TOOLS, resolve
 
 _USAGE = "usage: COMMAND | rtk pipe [-f|--filter TOOL] [--passthrough]"
@@ -28,10 +28,10 @@ def pipe_filter(args: list[str]) -> Filter | None:
     if words.has("--passthrough"):
         return None
     if not words.has("-f --filter"):
-        return Filter(by_shape=True)
+        return BY_SHAPE
     name = words.value("-f --filter")
     argv = _TYPICAL.get(name, name if name in TOOLS else name.replace("-", " ", 1)).split()
     call = resolve(argv) if argv else None
     if call is None or call.tool == "read":
         raise UsageError(f"no filter is called {name!r}; name a tool, as in pytest or git-log, or leave -f out")
-    return filter_for(call) or Filter(by_shape=True)
+    return filter_for(call) or BY_SHAPE

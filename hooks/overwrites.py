@@ -8,14 +8,12 @@ import sys
 from rtk.core.files import digest, expire, write_atomically
 from rtk.core.paths import is_scratch, private_dir
 from rtk.core.shell.words import join, quote
-from rtk.hooks.checks import FOLDER, for_one_call
+from rtk.hooks.checks import FOLDER, LIFETIME, for_one_call
 from rtk.safety.checkpoint.coverage import is_by_product
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.hooks.draft import Draft
-
-_LIFETIME = 3600
 
 
 def arrange(draft: Draft, paths: list[str], roots: list[str]) -> None:
@@ -28,5 +26,5 @@ def arrange(draft: Draft, paths: list[str], roots: list[str]) -> None:
     run = f"{quote(sys.executable)} -EP -m rtk.safety.unheld"
     words = f"{join([command[:200], *paths])} </dev/null >/dev/null 2>&1 || :"
     text = f"{run} save {words}\nfunction _rtk_exit_plans {{ {run} finish {words}; command -p rm -f {quote(plan)}; }}\n"
-    expire(folder, _LIFETIME)
+    expire(folder, LIFETIME)
     write_atomically(plan, os.fsencode(for_one_call(command, draft.cwd) + text), 0o600, durable=False)

@@ -45,7 +45,7 @@ class Record:
     @property
     def was_cut_short(self) -> bool:
         """Its last command was killed, or found the disk full, before it could record its end."""
-        return [entry["kind"] for entry in self.entries if entry["kind"] in ("command", "finished")][-1:] == ["command"]
+        return [entry["kind"] for entry in self.of_kind("command", "finished")][-1:] == ["command"]
 
     @property
     def span(self) -> tuple[float, float]:

@@ -31,8 +31,9 @@ def finish(command: str, paths: list[str]) -> None:
     journal = Journal(command)
     record = records.Record(journal.key, records.files_of(journal.key, stores.existing(journal.cwd)))
     entries = [entry for entry in record.pending if records.is_kind(entry, "overwritten") and entry["path"] in paths]
+    each_once = len(entries) == len({entry["path"] for entry in entries})
     for entry in entries:
-        if len(entries) == len({each["path"] for each in entries}) and copies.unchanged(entry["saved"], entry["path"]):
+        if each_once and copies.unchanged(entry["saved"], entry["path"]):
             journal.cancel(entry["id"])
             copies.delete(entry["saved"])
         else:

@@ -49,6 +49,10 @@ class Command:
         self.redirects: list[Redirect] = []
 
     @property
+    def words_and_targets(self) -> list[Word]:
+        return [*self.words, *(each.target for each in self.redirects if each.target)]
+
+    @property
     def has_heredoc(self) -> bool:
         return any(redirect.operator == "<<" for redirect in self.redirects)
 

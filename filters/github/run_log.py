@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Pattern, Run, pointer
+from rtk.filters.contract import BUDGET, BY_SHAPE, Condenser, Lines, Pattern, Run, pointer
 from rtk.filters.shapes.fit import size
 from rtk.filters.shapes.log import condensed
 from rtk.filters.shapes.nested import condensed as condensed_alone
@@ -93,7 +93,7 @@ class RunLog(Condenser):
             script[settings:] = self._cut(script[settings:])
             lines = lines[end + 1 :]
         lines = [line.removeprefix("##[group]") for line in lines if line != "##[endgroup]"]
-        lines = condensed_alone(Filter(by_shape=True), lines, self.run)
+        lines = condensed_alone(BY_SHAPE, lines, self.run)
         return script + condensed(self.run, lines, space, timed=False)
 
     def _cut(self, lines: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import Filter, Lines, Pattern, Run
+from rtk.filters.contract import BY_SHAPE, Lines, Pattern, Run
 from rtk.filters.shapes.fit import shortened
 from rtk.filters.shapes.nested import condensed
 from rtk.filters.shapes.testrun import Failure, Runner
@@ -63,7 +63,7 @@ class CTest(Runner):
         if outcome in ("Skipped", "Not Run (Disabled)"):
             self.skipped(f"#{number} {name}", outcome=f"{outcome}:")
             return
-        output = trimmed(condensed(Filter(by_shape=True), lines.take_until(_AFTER_OUTPUT), self.run))
+        output = trimmed(condensed(BY_SHAPE, lines.take_until(_AFTER_OUTPUT), self.run))
         place = "" if outcome == "Failed" else f"({outcome})"
         self.failed(Failure(f"#{number} {name}", place, shortened(output, self.run), message="".join(output[-1:])))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rtk.filters.contract import Filter, Lines, Run
+from rtk.filters.contract import BY_SHAPE, Lines, Run
 from rtk.filters.engine import Engine
 
 
@@ -13,7 +13,7 @@ class Task:
         self._outer = outer
         self.run = outer.child()
         self._lines = Lines([])
-        self._engine = Engine(Filter(by_shape=True), self.run, self._lines)
+        self._engine = Engine(BY_SHAPE, self.run, self._lines)
         self.add = self._lines.buffer.append
 
     @property

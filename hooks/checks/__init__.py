@@ -3,6 +3,7 @@
 from rtk.core.shell.words import quote
 
 FOLDER = "pipes/v1"
+LIFETIME = 3600  # a refused call has no hook after it
 
 
 def for_one_call(command: str, cwd: str) -> str:

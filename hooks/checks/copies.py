@@ -19,7 +19,7 @@ from rtk.core.files import digest, expire, write_atomically
 from rtk.core.paths import data_dir, private_dir
 from rtk.core.shell.flow import is_activation
 from rtk.core.shell.words import is_plain, quote
-from rtk.hooks.checks import FOLDER, for_one_call
+from rtk.hooks.checks import FOLDER, LIFETIME, for_one_call
 from rtk.hooks.checks.relay import MOST_BYTES
 
 TYPE_CHECKING = False
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
     from rtk.core.shell.words import Word
 
-_LIFETIME = 3600  # a refused call has no hook after it
 _FIND_SPOOL = (
     "import os, sys; sys.path.append(sys.argv[1]); from rtk.core.spool import writable; "
     "path = writable(os.environ) + '/pipes'; os.makedirs(path, exist_ok=True); print(path)"
@@ -98,7 +97,7 @@ def arrange(command: str, cwd: str, steps: list[Step], checks: list[Step], env: 
         return
     key, folder = _key(command, cwd), private_dir(FOLDER, env)
     for each in _folders(env):
-        expire(each, _LIFETIME)
+        expire(each, LIFETIME)
     discard(command, cwd, env)
     values = {
         "folder": folder,

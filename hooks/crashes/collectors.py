@@ -11,6 +11,7 @@ from rtk.core.files import FileProblem
 from rtk.core.shell.launchers import layers
 from rtk.core.shell.programs import basename
 from rtk.hooks.folders import declared
+from rtk.hooks.folders.table import SPECS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,10 +27,9 @@ _COLLECTS = (
     rf"|\bcp(?:{_GAP}-\S+){{0,4}}{_GAP}(?:-[a-zA-Z]*[rRa]|--recursive|--archive)"
     rf"|\b(?:npm|pnpm|yarn|cargo){_GAP}(?:pack|package|publish)\b|\b(?:copytree|make_archive)\("
 )
-_MAKEFILES = ["GNUmakefile", "makefile", "Makefile"]
 _RECIPES: dict[str, tuple[list[str], declared.Reader]] = {
-    **dict.fromkeys(["make", "gmake"], (_MAKEFILES, declared.targets)),
-    **dict.fromkeys(["npm", "pnpm", "yarn", "bun"], (["package.json"], declared.scripts)),
+    **dict.fromkeys(["make", "gmake"], (SPECS["make"].files, declared.targets)),
+    **dict.fromkeys(["npm", "pnpm", "yarn", "bun"], (SPECS["npm"].files, declared.scripts)),
 }
 _LARGEST_SCRIPT = 100_000
 _MOST_SCRIPTS = 8

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
     from rtk.core.shell.flow import Step
-    from rtk.core.shell.words import Word
     from rtk.hooks.draft import Draft
 
 _MOST_TESTED = 150  # folders that the exit trap looks into by itself
@@ -148,7 +147,7 @@ class Setup:
     def _would_replace(self, name: str, listed: Sequence[tuple[str, list[str]]]) -> bool:
         if any(files for _, files in listed):
             return True
-        words = (word.best for step in self._draft.steps for word in _words_and_targets(step))
+        words = (word.best for step in self._draft.steps for word in step.command.words_and_targets)
         if any(basename(word) == name and not os.path.isdir(os.path.join(self._draft.cwd, word)) for word in words):
             return True
         root = repository_root(self._draft.cwd) if len(listed) >= dumps.NEAR else None
@@ -195,10 +194,6 @@ class Setup:
         if needs and needs not in self._parts:
             self._parts.append(needs)
         self._parts.append(f"typeset -f {name} >/dev/null || function {name} {{\n{body}\n}}")
-
-
-def _words_and_targets(step: Step) -> list[Word]:
-    return [*step.command.words, *(each.target for each in step.command.redirects if each.target)]
 
 
 def _branch(step: Step) -> str:

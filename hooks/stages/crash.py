@@ -83,9 +83,11 @@ def _crashed(call: Finished, found: Sequence[Step]) -> bool:
 
 
 def _timed_out(call: Finished, found: Sequence[Step]) -> None:
+    if call.status != _TIMED_OUT:
+        return
     timed = [step for step in found if "timeout" in step.prefixes or _inner_limit(step)]
     timed = [step for step in timed if not suspects.is_other_runtime(step)]
-    if call.status != _TIMED_OUT or not timed or not _has_gdb(call):
+    if not timed or not _has_gdb(call):
         return
     limit = suspects.time_limit(timed[-1])[1] or _inner_limit(timed[-1]) * 0.8 or _LOOK_AFTER
     command = suspects.gdb_command(timed[-1], call.script, call.request.cwd, f"--timeout {limit:g} ")

@@ -89,8 +89,7 @@ def _is_suspect(skill: Skill, step: Step) -> bool:
 
 def _has_word(step: Step, text: str) -> bool:
     wanted = os.path.normpath(text)
-    words = [*step.command.words, *(each.target for each in step.command.redirects if each.target)]
-    return any(os.path.normpath(word.best) == wanted for word in words)
+    return any(os.path.normpath(word.best) == wanted for word in step.command.words_and_targets)
 
 
 def _remedy(skill: Skill, symptom: Symptom) -> str:

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import os
-from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rtk.core.paths import is_real_folder, is_scratch
+from rtk.core.paths import is_scratch
 from rtk.safety.checkpoint.attribution import Checkpoint
 from rtk.safety.checkpoint.coverage import is_by_product, is_in_git_dir
 from rtk.safety.checkpoint.losses import Losses
 from rtk.safety.checkpoint.state import Change
+from rtk.safety.undo.changed_since import everything_in
 from rtk.safety.undo.checkpoint_files import is_missed, is_replaced
 from rtk.safety.undo.checkpoint_git import GitFolders
 
@@ -36,12 +35,9 @@ def is_own_scratch(entry: Entry, call: SavedCall) -> bool:
     """Whether a saver has kept nothing but what the call itself wrote to a temporary folder."""
     if not (call.rows and "saved" in entry and is_scratch(entry.get("path", ""), (root for _, root, _ in call.rows))):
         return False
-    started, saved = min(row.started for _, _, row in call.rows), Path(entry["saved"])
-    try:
-        contents = saved.rglob("*") if is_real_folder(entry["saved"]) else ()
-        return all(started <= path.lstat().st_mtime <= entry["time"] for path in chain([saved], contents))
-    except OSError:
-        return False
+    started = min(row.started for _, _, row in call.rows)
+    written = (facts.st_mtime for _, facts in everything_in(entry["saved"]))
+    return os.path.lexists(entry["saved"]) and all(started <= each <= entry["time"] for each in written)
 
 
 def _is_a_loss(change: Change) -> bool:
