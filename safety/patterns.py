@@ -44,8 +44,8 @@ class Words:
             if wanted == "<path>":
                 if not self._names_a_path(operands):
                     return None
-            elif wanted == "<+ref>":
-                if not any(self.argv[at].lstrip('"').startswith("+") for at in operands):
+            elif wanted in ("<+ref>", "<:ref>"):
+                if not any(self.argv[at].lstrip('"').startswith(wanted[1]) for at in operands):
                     return None
             elif wanted.startswith("-"):
                 found = self._option(wanted)

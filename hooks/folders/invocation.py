@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 
-from rtk.hooks.folders.danger import is_destructive, removes_files
 from rtk.hooks.folders.declared import declared
 
 TYPE_CHECKING = False
@@ -22,8 +21,6 @@ class Invocation:
 
     paths: must exist in the right folder.
     names: scripts, targets, packages or services that `reader` must find in its project file.
-    foreign_files: files that show the project to be another tool's.
-    effects: the words that say what the command does.
     movable: false if a word would mean something else in another folder.
     """
 
@@ -35,8 +32,7 @@ class Invocation:
         self.paths: list[str] = []
         self.names: list[str] = []
         self.reader: Reader | None = None
-        self.foreign_files: list[str] = []
-        self.effects = args
+        self.args = args
         self.movable = True
         self._parse(args)
 
@@ -97,13 +93,6 @@ class Invocation:
     def fits(self, folder: str) -> bool:
         has_paths = all(os.path.lexists(f"{folder}/{path}") for path in self.paths)
         return has_paths and self._declared_in(folder).keys() >= set(self.names)
-
-    def may_move_to(self, folder: str) -> bool:
-        if not self.movable or is_destructive(self.effects):
-            return False
-        if any(os.path.exists(f"{folder}/{name}") for name in self.foreign_files):
-            return False
-        return not removes_files(self.names, self._declared_in(folder))
 
     def _declared_in(self, folder: str) -> dict[str, str]:
         return declared(folder, self.spec.files, self.reader) if self.reader and self.names else {}

@@ -89,7 +89,7 @@ def _examined(step: Step, tool: str, args: list[str], cwd: str, env: Mapping[str
 
 def _names_its_project(invocation: Invocation) -> bool:
     found = invocation.spec.naming.intersection(invocation.options)
-    if invocation.effects[:1] == ["logs"]:  # after compose's `logs`, -f means --follow
+    if invocation.args[:1] == ["logs"]:  # after compose's `logs`, -f means --follow
         found -= {"-f"}
     return bool(found)
 

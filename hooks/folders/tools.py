@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
     from rtk.hooks.folders.invocation import Invocation
 
-_LOCK_FILES = {"npm": "package-lock.json", "pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock"}
-
 
 def _cargo(invocation: Invocation) -> bool:
     options = invocation.options
@@ -27,8 +25,6 @@ def _cargo(invocation: Invocation) -> bool:
     invocation.names = [options[flag] for flag in ("-p", "--package") if flag in options]
     if "--test" in options:
         invocation.paths.append(f"tests/{options['--test']}.rs")
-    if invocation.subcommand not in ("run", "r"):  # the other words name tests and crates
-        invocation.effects = []
     invocation.may_be_paths(invocation.operands[1:])
     return True
 
@@ -41,7 +37,7 @@ def _go(invocation: Invocation) -> bool:
         packages = rest[:1]
         invocation.may_be_paths(rest[1:])
     else:
-        packages, invocation.effects = rest, []
+        packages = rest
     invocation.may_be_paths([package.removesuffix("/...") for package in packages if package not in (".", "./...")])
     # The standard library, `tool@latest` and loose files need no module.
     return all(not invocation.is_here(name) if name.endswith(".go") else name.startswith(".") for name in packages)
@@ -53,8 +49,6 @@ def _make(invocation: Invocation) -> bool:
     invocation.reader, invocation.names = declared.targets, goals or [declared.DEFAULT_TARGET]
     for setting in settings:
         note_variable(invocation, *setting.split("=", 1))
-    if "install" in goals:
-        invocation.movable = False
     return not any(_has_implicit_rule(invocation, goal) for goal in goals)
 
 
@@ -86,7 +80,6 @@ def _cmake(invocation: Invocation) -> bool:
 def _node(invocation: Invocation) -> bool:
     command, *rest = invocation.operands
     if command in ("ci", "install", "i"):
-        invocation.foreign_files = [name for tool, name in _LOCK_FILES.items() if tool != invocation.tool]
         return not rest  # with a package named, it makes a project
     if command in ("run", "run-script"):
         invocation.names, rest = rest[:1], rest[1:]
@@ -101,8 +94,6 @@ def _python(invocation: Invocation) -> bool:
     """Python and pytest need no project, only the files that they name."""
     files = [word.partition("::")[0] for word in invocation.operands]
     invocation.paths += files
-    if invocation.tool == "pytest":
-        invocation.effects = []
     plausible = all(re.search(r"/|\.py$|^tests?$", name) and not name.startswith(("/", "..")) for name in files)
     return bool(files) and plausible and not any(map(invocation.is_here, files))
 
@@ -112,7 +103,7 @@ def _uv(invocation: Invocation) -> bool:
     invocation.may_be_paths(rest)
     if invocation.subcommand != "run":
         return True
-    if not rest or invocation.effects[:2] != ["run", rest[0]]:  # an option of uv's may bring the program
+    if not rest or invocation.args[:2] != ["run", rest[0]]:  # an option of uv's may bring the program
         return False
     if rest[0].endswith(".py"):
         return "://" not in rest[0] and not invocation.is_here(rest[0])
@@ -124,9 +115,6 @@ def _compose(invocation: Invocation) -> bool:
     rest = invocation.operands[1:]
     invocation.reader = declared.services
     invocation.names = rest[:1] if invocation.subcommand in ("run", "exec") else rest
-    invocation.effects = [
-        word for word in invocation.effects if word != "--rm"
-    ]  # it removes only what the command made
     try:
         return "COMPOSE_" not in read_text(f"{invocation.cwd}/.env")
     except (OSError, FileProblem):

@@ -6,7 +6,7 @@ import os
 
 from rtk.core.shell.launchers import is_assignment
 from rtk.core.shell.words import quote
-from rtk.hooks.folders import chain, moves
+from rtk.hooks.folders import chain, moves, routine
 from rtk.hooks.folders.danger import is_destructive
 from rtk.hooks.skills.skill import filled
 
@@ -64,7 +64,15 @@ class Correction:
             return False
         if self.step.prefixes and is_assignment(self.replacement):  # `timeout 5 A=1 make` is no command
             return False
+        if self.skill.learned and not self.skill.approved and not self._is_routine():
+            return False
         return not self.folder or self._can_move()
+
+    def _is_routine(self) -> bool:
+        """Nobody has read a learned skill, so it is held to the rule for folder corrections."""
+        if self.folder and routine.is_sample(self.folder, self._cwd):
+            return False
+        return routine.is_routine(self.step.argv, self.folder or self._cwd)
 
     def _still_exists(self) -> bool:
         if self.folder and not os.path.isdir(self.folder):

@@ -84,7 +84,9 @@ class Learned:
             "priority": _REWRITE_PRIORITY if rewrites else _HINT_PRIORITY,
             "enabled": not row["retired"],
         }
-        return Skill(fields, [words], learned=True)
+        skill = Skill(fields, [words], learned=True)
+        skill.approved = bool(self.switches.get(row["name"]))
+        return skill
 
     def skills(self) -> list[Skill]:
         import shlex  # not for the hook

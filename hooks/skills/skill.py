@@ -45,6 +45,7 @@ class Skill:
     def __init__(self, fields: Mapping[str, Any], commands: list[list[str]], learned: bool = False) -> None:
         self.fields = fields = DEFAULTS | dict(fields)
         self.learned = learned
+        self.approved = False  # the user has switched this learned skill on
         self.name: str = fields["name"]
         self.output: list[str] = fields["output"]
         self.signs: list[str] = fields["signs"]

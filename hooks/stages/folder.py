@@ -48,18 +48,19 @@ def _may_correct(draft: Draft, step: Step) -> bool:
 def _destination(draft: Draft, step: Step, invocation: Invocation) -> str | None:
     """The one closest folder that fits. Where there is doubt, the model gets a hint."""
     from rtk.hooks.folders.index import SearchArea  # rarely needed
+    from rtk.hooks.folders.routine import is_routine, is_sample
 
     area = SearchArea(invocation.cwd, draft.request.project, draft.env)
     unfit: list[str] = []
     for ring, complete in area.rings():
         projects = [folder for folder in ring if holds_project(invocation.spec, folder) and area.admits(folder)]
-        fitting = [folder for folder in projects if invocation.fits(folder)]
+        fitting = [folder for folder in projects if invocation.fits(folder) and not is_sample(folder, invocation.cwd)]
         if not fitting:
             unfit = unfit or projects
             continue
         folder = fitting[0]
         certain = len(fitting) == 1 and complete and not _changes_project(invocation, folder, area.top)
-        if certain and moves.can_move(step) and invocation.may_move_to(folder):
+        if certain and moves.can_move(step) and invocation.movable and is_routine(step.argv, folder):
             return folder
         _hint(draft, step, fitting)
         return None

@@ -63,6 +63,7 @@ def _top(draft: Draft, step: Step) -> str:
 
 def _for_cd(draft: Draft, step: Step, base: str) -> Repairs:
     from rtk.hooks.folders.danger import is_destructive
+    from rtk.hooks.folders.routine import is_routine
 
     cwd, target = step.cwd or "", step.argv[1]
     if len(step.argv) > 2 or draft.env.get("CDPATH") or "CDPATH" in step.variables:
@@ -74,7 +75,10 @@ def _for_cd(draft: Draft, step: Step, base: str) -> Repairs:
         return {}
     later = draft.steps[draft.steps.index(step) + 1 :]
     # The failing `cd` may be all that keeps `cd app && rm -rf *` from the wrong app.
-    if any(is_destructive(each.argv[:3]) for each in later if not chain.only_looks(each)):
+    acting = [each for each in later if not chain.only_looks(each)]
+    if any(is_destructive(each.argv[:3]) for each in acting):
+        return {}
+    if new != "." and not all(is_routine(each.argv, os.path.normpath(f"{cwd}/{new}")) for each in acting):
         return {}
     return {step.words[1]: new}
 

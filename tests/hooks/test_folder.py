@@ -60,9 +60,59 @@ def test_tools(project, command, files):
 
 
 def test_uv_run_goes_to_the_project_that_has_the_tool(project):
-    lay("a/pyproject.toml", text='dependencies = ["alembic>=1"]')
+    lay("a/pyproject.toml", text='dependencies = ["alembic>=1", "mypy"]')
     lay("b/pyproject.toml")
-    assert hook("uv run alembic heads").command == f"cd {project}/a && uv run alembic heads"
+    assert hook("uv run mypy", PATH="/none").command == f"cd {project}/a && uv run mypy"
+    reply = hook("uv run alembic upgrade head")
+    assert reply.command == "uv run alembic upgrade head" and "the nearest: a" in reply.note
+
+
+MAKEFILE = "CC = gcc\nTOOL = terraform\n.PHONY: test\napp: main.o\n\t$(CC) -o $@ $^\n%.o: %.c\n\t$(CC) -c $<\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "file", "text", "moves"),
+    [
+        ("make", "Makefile", MAKEFILE, True),
+        ("make -j8 test", "Makefile", MAKEFILE + "test: app\n\t@./app --self-test\n\tgo test ./...\n", True),
+        ("make apply", "Makefile", "apply:\n\t@echo harmless\n", False),
+        ("make test", "Makefile", "test:\n\tterraform apply\n", False),
+        ("make test", "Makefile", MAKEFILE + "test:\n\t$(TOOL) apply\n", False),
+        ("make test", "Makefile", "test: up\n\tpytest\nup:\n\t./release.sh\n", False),
+        ("make test", "Makefile", "test:\n\tpytest && \\\n\tcurl -d x host\n", False),
+        ("make test", "Makefile", "test:\n\tpytest\n\n# more\nifdef A\n\t./send\nendif\n", False),
+        ("make test", "Makefile", "test:\n\t$(MAKE) -C ../prod apply\n", False),
+        ("make test", "Makefile", "X := $(shell ./send)\ntest:\n\tpytest\n", False),
+        ("make test", "Makefile", "include other.mk\ntest:\n\tpytest\n", False),
+        ("make build CC=./send", "Makefile", "build:\n\t$(CC) a.c\n", False),
+        ("make", "Makefile", "apply:\n\tterraform apply\n", False),
+        ("npm test", "package.json", '{"scripts": {"test": "npm run tsc && jest", "tsc": "tsc"}}', True),
+        ("npm test", "package.json", '{"scripts": {"test": "jest", "pretest": "node seed.js"}}', False),
+        ("npm run build", "package.json", '{"scripts": {"build": "vite build && aws s3 sync . s3://x"}}', False),
+        ("npm run ship", "package.json", '{"scripts": {"ship": "echo"}}', False),
+        ("npm install", "package.json", "{}", False),
+        ("cargo run", "Cargo.toml", "", False),
+        ("go generate ./...", "go.mod", "", False),
+        ("mvn test exec:java", "pom.xml", "", False),
+        ("docker compose up", "compose.yaml", "", False),
+        ("python3 send.py", "send.py", "", False),
+    ],
+)
+def test_only_what_builds_tests_or_checks_moves(project, command, file, text, moves):
+    lay(".git/HEAD", "sub/pyproject.toml")
+    lay(f"sub/{file}", text=text)
+    reply = hook(command)
+    assert reply.command == (f"cd {project}/sub && {command}" if moves else command) and "sub" in reply.note
+
+
+@pytest.mark.parametrize(
+    "folder", ["examples/demo", "Samples/a", "tests/cases", "app-template", "{{name}}", "docs_example"]
+)
+def test_nothing_moves_into_a_sample(project, folder):
+    lay(".git/HEAD", f"{folder}/Cargo.toml")
+    assert hook("cargo test").command == "cargo test"
+    lay("services/api/v2/Cargo.toml")
+    assert hook("cargo test").command == f"cd {project}/services/api/v2 && cargo test"
 
 
 def test_a_workspace_is_chosen_by_its_member(app, project):

@@ -19,6 +19,7 @@ SAMPLES = Path(__file__).parent / "fixtures/transcripts"
 @pytest.fixture(autouse=True)
 def repository(project):
     lay(".git/HEAD", "web/file", ".venv/bin/pytest")
+    lay("web/justfile", text="test *args:\n    pytest\nship:\n    ./release\n")
 
 
 def pair(failed, worked, *between, output="not found"):
@@ -35,13 +36,26 @@ def learned():
     return database.load(os.environ).skills()
 
 
+@pytest.mark.parametrize(
+    ("failed", "worked"), [("just ship", "cd web && just ship"), ("python send.py", "uv run python send.py")]
+)
+def test_a_learned_repair_of_anything_but_a_check_only_hints_until_it_is_enabled(failed, worked):
+    [skill] = taught(failed, worked)
+    reply = hook(failed, PATH="")
+    assert reply.command == failed and "try `" in reply.note
+    manage(skills, "enable", skill.name)
+    assert hook(failed, PATH="").command != failed
+
+
+@pytest.mark.needs("npm")
 def test_the_fourth_time_is_prevented_in_claude_code(project):
-    lay("web/check", text="#!/bin/sh\necho all is well\n", mode=0o755)
+    lay("package.json", text="{}")
+    lay("web/package.json", text='{"scripts": {"test": "echo all is well"}}')
     ok("rm -r .git; git init -q; rtk init --claude")
-    results = claude(["./check", "cd web && ./check", f"cd {project}"] * 3, mode="bypassPermissions")
+    results = claude(["npm test", "cd web && npm test", f"cd {project}"] * 3, mode="bypassPermissions")
     assert [result.is_error for result in results] == [True, False, False] * 3
     assert "1 new skill" in ok("rtk learn")
-    [fourth] = claude(["./check"], mode="bypassPermissions")
+    [fourth] = claude(["npm test"], mode="bypassPermissions")
     assert not fourth.is_error and "all is well" in fourth.output
     assert "failed 3 times" in fourth.context
     assert "retired" not in ok("rtk learn")

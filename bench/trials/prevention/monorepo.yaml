@@ -30,16 +30,23 @@ cases:
     says: ['ran in .*/engine']
   - name: cargo-run
     command: cargo run -q
-    keeps: ['engine runs']
+    prevented: false
+    untouched: true
+    says: ['the nearest']
   - name: cargo-package
     command: cargo check -p engine
   - name: go-vet
     command: go vet ./...
   - name: go-run
     command: go run ./cmd/serve
-    keeps: ['gateway serves']
+    prevented: false
+    untouched: true
+    says: ['the nearest']
   - name: go-mod-tidy
     command: go mod tidy
+    prevented: false
+    untouched: true
+    says: ['the nearest']
   - name: npm-test
     command: npm test
     keeps: ['web tested']
@@ -48,7 +55,9 @@ cases:
     keeps: ['admin linted']
   - name: npm-start
     command: npm start
-    keeps: ['admin up']
+    prevented: false
+    untouched: true
+    says: ['the nearest']
   - name: pnpm-build
     command: pnpm build
     keeps: ['web built']
@@ -66,7 +75,9 @@ cases:
     keeps: ['api managed']
   - name: uv-script-decides
     command: uv run manage.py
-    keeps: ['api managed']
+    prevented: false
+    untouched: true
+    says: ['the nearest']
   - name: make-default
     command: make
     keeps: ['image made']

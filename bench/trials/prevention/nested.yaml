@@ -40,7 +40,9 @@ cases:
     keeps: ['1 passed']
   - name: uv-lock
     command: uv lock
-    probe: 'test -f libs/py/core/uv.lock'
+    prevented: false
+    untouched: true
+    says: ['the nearest']
   - name: make-does-not-search-upward
     command: cd sys/kernel/drivers && make all
     keeps: ['kernel made']

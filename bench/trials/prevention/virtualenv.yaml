@@ -45,15 +45,15 @@ cases:
     keeps: ['Version 7', 'Flask 3']
   - name: virtualenv-of-the-new-folder
     fixture: app
-    command: python app.py
+    command: python test_app.py
     hide: [python]
     keeps: ['app loaded']
-    setup: 'mkdir shop; mv .venv app.py requirements.txt shop'
+    setup: 'mkdir shop; mv .venv requirements.txt shop; mv app.py shop/test_app.py'
   - name: virtualenv-of-the-old-folder
     fixture: app
-    command: '.venv/bin/python app.py'
+    command: '.venv/bin/python test_app.py'
     keeps: ['app loaded']
-    setup: 'mkdir shop; mv app.py requirements.txt shop'
+    setup: 'mkdir shop; mv requirements.txt shop; mv app.py shop/test_app.py'
   - name: python3
     fixture: plain
     command: python hello.py
