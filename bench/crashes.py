@@ -52,7 +52,7 @@ def main(rounds):
             print(f"{'median, ms':22}{'off':>8}{'inject':>8}{'cost':>8}{'noise':>8}")
             for command in ("true", "./app", "./app | tail -1", "make test", "timeout 9 ./app"):
                 compare(agents, command, rounds)
-            compare(agents, "./app crash", max(1, rounds // 10), "null pointer dereference")
+            compare(agents, "./app crash", max(1, rounds // 10), "SIGSEGV")
             traced = [milliseconds(agents["off"], "rtk gdb -- ./app", "") for _ in range(max(1, rounds // 5))]
             print(f"{'rtk gdb -- ./app':22}{statistics.median(traced):8.1f}")
         finally:

@@ -6,11 +6,10 @@ import argparse
 import contextlib
 import os
 import sys
-from functools import cache
 
 from rtk.core.clients import running
 from rtk.core.gdb.elf import examine
-from rtk.core.handover import become, end, prepare, say
+from rtk.core.handover import become, end, note_run, prepare, say
 from rtk.core.paths import is_installed, own_executable, which, working_dir
 from rtk.core.shell.programs import basename
 
@@ -59,9 +58,9 @@ def _parse(args: list[str]) -> argparse.Namespace:
     add("--auto", action="store_true", help="trace only a program that cannot notice it")
     add("--json", action="store_true", help="each report as one line of JSON")
     add("--condensed", action="store_true", help=argparse.SUPPRESS)
-    # For the agent's shell, after a call: the operands are folders.
-    add("--dumps-since", type=float, help=argparse.SUPPRESS)
-    add("--keep", action="store_true", help=argparse.SUPPRESS)
+    add("--unasked", action="store_true", help="as rtk's own tracing does: show no strings or buffers")
+    add("--report-to", help=argparse.SUPPRESS)  # a file that the agent's shell prints as it exits
+    add("--dumps-since", type=float, help=argparse.SUPPRESS)  # after a call; the operands are folders
     add("program", nargs=argparse.REMAINDER, metavar="-- PROGRAM ARGS")
     options = parser.parse_args(args)
     options.own = [word for word in args[: len(args) - len(options.program)] if word != "--"]
@@ -75,11 +74,16 @@ def _parse(args: list[str]) -> argparse.Namespace:
     return options
 
 
-@cache
-def _reporter(as_json: bool, stream: int) -> Reporter:
-    from rtk.bin.explain import Reporter  # plumbum and pygdbmi, which a program that works never needs
+_reporters: list[Reporter] = []
 
-    return Reporter(as_json, stream)
+
+def _reporter(options: argparse.Namespace, stream: int) -> Reporter:
+    """The one reporter of this process, made on first use."""
+    if not _reporters:
+        from rtk.bin.explain import Reporter  # plumbum and pygdbmi, which a program that works never needs
+
+        _reporters.append(Reporter(options.json, options.report_to or stream, options.unasked))
+    return _reporters[0]
 
 
 def main(args: list[str]) -> NoReturn:
@@ -98,6 +102,10 @@ def main(args: list[str]) -> NoReturn:
     path = which(argv[0], search_path)
     executable = examine(path) if path else None
     if options.auto and not (executable and executable.is_plain and executable.has_debug_info):
+        become(argv)
+    if options.report_to:  # the output may be bound for a pipe or a file, so nothing is condensed
+        if can_trace and path and (executable is None or executable.traceable):
+            _follow(argv, options)
         become(argv)
     if can_trace and basename(argv[0]) == "cargo":
         _run_cargo(argv, options)
@@ -138,9 +146,10 @@ def _condense_sanitizers(argv: list[str]) -> NoReturn:
 def _run_with_breakpoints(path: str, argv: list[str], options: argparse.Namespace) -> None:
     from rtk.core.gdb.watch import Options, Watch
 
-    reporter = _reporter(options.json, 2)
+    reporter = _reporter(options, 2)
     wanted = Options(options.breaks, options.prints, options.hits, options.timeout)
     watch = Watch(wanted, reporter.is_project, lambda kind, report: reporter.tell(kind, report, path))
+    note_run()
     if (status := watch.run(path, argv)) is not None:
         end(status)
 
@@ -150,16 +159,17 @@ def _follow(argv: list[str], options: argparse.Namespace) -> NoReturn:
 
     def on_crash(pid: int, threads: Sequence[int], signal_info: bytes, handled: bytes) -> None:
         with contextlib.suppress(Exception):  # a fault in a report must not cost the program its status
-            _reporter(options.json, 2).dying(pid, threads, signal_info, handled, pid == follower.pid)
+            _reporter(options, 2).dying(pid, threads, signal_info, handled, pid == follower.pid)
 
     def on_hang(pids: Sequence[int]) -> None:
-        if not _reporter(options.json, 2).hung(pids, options.timeout, follower.pid):
+        if not _reporter(options, 2).hung(pids, options.timeout, follower.pid):
             say(f"timed out after {options.timeout:g} s; it cannot be traced here, so its place is not known")
 
     follower = Follower(on_crash, on_hang)
+    note_run()
     status = follower.run(argv, options.timeout)
-    if _reporter.cache_info().currsize:
-        _reporter(options.json, 2).finish()
+    if _reporters:
+        _reporter(options, 2).finish()
     end(status)
 
 
@@ -167,7 +177,7 @@ def _explain_core(options: argparse.Namespace) -> NoReturn:
     from rtk.core.gdb import core_file
     from rtk.core.gdb.core_dump import from_core
 
-    reporter, header = _reporter(options.json, 1), core_file.read(options.core)
+    reporter, header = _reporter(options, 1), core_file.read(options.core)
     program = next(iter(options.program), header.program if header else "")
     try:
         reporter.tell("crash", from_core(options.core, program, reporter.is_project), program)
@@ -182,7 +192,7 @@ def _explain_process(options: argparse.Namespace) -> NoReturn:
     from rtk.core.relay import descendants
 
     root = 0 if options.timeout else options.pid
-    if _reporter(options.json, 1).hung([options.pid, *descendants(options.pid)], options.timeout, root):
+    if _reporter(options, 1).hung([options.pid, *descendants(options.pid)], options.timeout, root):
         end(0)
     say(f"process {options.pid} is gone, or cannot be traced here; `rtk gdb --timeout S -- COMMAND` needs no attaching")
     end(2)
@@ -190,17 +200,11 @@ def _explain_process(options: argparse.Namespace) -> NoReturn:
 
 def _explain_dumps(options: argparse.Namespace) -> NoReturn:
     from rtk.core.gdb import dumps
-    from rtk.hooks.crashes.store import keep_dump
 
     names = dumps.naming()
-    found = dumps.written_since(options.dumps_since, os.getppid(), options.program, names) if names else []
-    try:
-        for dump in found:
-            _reporter(False, 1).dumped(dump)
-    finally:
-        for dump in () if options.keep else found:
-            with contextlib.suppress(OSError):
-                _reporter(False, 1).note(f"the dump is kept for an hour as {keep_dump(dump.path, os.environ)}")
+    found = dumps.written_since(options.dumps_since, options.program, names) if names else []
+    for dump in found:
+        _reporter(options, 1).dumped(dump)
     if found:
-        _reporter(False, 1).finish()
+        _reporter(options, 1).finish()
     end(0)

@@ -10,7 +10,7 @@ import struct
 from collections.abc import Sequence
 
 from rtk.core import ledger
-from rtk.core.gdb import core_dump, stopped
+from rtk.core.gdb import core_dump, stopped, withheld
 from rtk.core.gdb.causes import NULL_PAGE
 from rtk.core.gdb.core_file import CoreFile
 from rtk.core.gdb.elf import examine
@@ -28,8 +28,10 @@ _FORMATS = {"crash": crash.crash, "hang": crash.hang, "hit": crash.hit, "note": 
 
 
 class Reporter:
-    def __init__(self, as_json: bool, stream: int) -> None:
-        self._as_json, self._stream = as_json, stream
+    """Writes reports to `destination`, a descriptor or a path. If `unasked`, they show no strings or buffers."""
+
+    def __init__(self, as_json: bool, destination: int | str, unasked: bool) -> None:
+        self._as_json, self._destination, self._unasked = as_json, destination, unasked
         self._run = Run(working_dir())
         self._root = project_root(self._run.cwd)
         self._crashes = 0
@@ -51,13 +53,23 @@ class Reporter:
             has_lines = any(frame["project"] for stack in stacks for frame in stack)
             report["debug_info"] = has_lines or executable is None or executable.has_debug_info
             ledger.add("crash", report.get("signal", "hang"), self._run.cwd)
+        if self._unasked:
+            report = withheld.without_text(report)
         lines = [json.dumps({"kind": kind, **report})] if self._as_json else _FORMATS[kind](report, self._run)
         if kind == "crash" and not self._as_json:
             if (place := "\n".join(lines[1:])) in self._told:
                 lines[1:] = ["at the same place as before"]
             self._told.add(place)
         with contextlib.suppress(OSError):
-            os.write(self._stream, ("\n".join(lines) + "\n").encode(errors="replace"))
+            self._write(("\n".join(lines) + "\n").encode(errors="replace"))
+
+    def _write(self, data: bytes) -> None:
+        if isinstance(self._destination, int):
+            os.write(self._destination, data)
+            return
+        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW
+        with open(os.open(self._destination, flags, 0o600), "wb") as file:
+            file.write(data)
 
     def note(self, text: str) -> None:
         self.tell("note", {"text": text})
@@ -109,6 +121,8 @@ class Reporter:
             )
 
     def _unexplained(self, command: str, number: int, cause: str) -> None:
+        if self._unasked:
+            command = withheld.program_alone(command)
         self.note(f"`{command[:80]}` crashed with {signal.Signals(number).name}; no place is known, as {cause}")
 
     def hung(self, pids: Sequence[int], seconds: float | None, root: int = 0) -> int:

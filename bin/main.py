@@ -6,8 +6,8 @@ import os
 import sys
 
 from rtk.core.clients import CLIENTS
-from rtk.core.handover import end, prepare, say
-from rtk.core.shell.rtk_forms import MANAGEMENT, RAW, command_after, split_flags
+from rtk.core.handover import end, fail_open, prepare, say
+from rtk.core.shell.rtk_forms import MANAGEMENT, RAW, command_after, inside_rtk, split_flags
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,13 @@ _AROUND_ANY_COMMAND = (*RAW, "test", "err")
 
 def main() -> NoReturn:
     prepare()
+    try:
+        _dispatch()
+    except Exception as error:
+        fail_open(inside_rtk(["rtk", *sys.argv[1:]]) or [], error)
+
+
+def _dispatch() -> NoReturn:
     flags, (name, *args) = split_flags(sys.argv[1:])
     bare, wants_help = "--bare" in flags, args[:1] in (["--help"], ["-h"])
     if "--skip-env" in flags:

@@ -8,7 +8,7 @@ import select
 import time
 
 from rtk.core import ledger, process, tokens
-from rtk.core.handover import cannot_start, say
+from rtk.core.handover import cannot_start, note_run, say
 from rtk.core.paths import working_dir
 from rtk.core.recall import Entry
 from rtk.core.relay import Relay
@@ -179,12 +179,14 @@ def run(argv: list[str], chosen: Filter, name: str) -> int:
         child = process.start(argv, stdout=process.PIPE, stderr=_stderr_route())
     except OSError as error:
         return cannot_start(argv[0], error)
+    note_run()
     sources = {pipe.fileno(): target for pipe, target in ((child.stdout, 1), (child.stderr, 2)) if pipe}
     with relay:
         return _finish(Pump(chosen, sources, relay, child), name)
 
 
 def run_on_input(chosen: Filter) -> int:
+    note_run()
     return _finish(Pump(chosen, {0: 1}, Relay(), None), "pipe")
 
 

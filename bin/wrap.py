@@ -8,8 +8,9 @@ import sys
 from rtk.bin.nearest import for_arguments, for_command
 from rtk.core.clients import profile, running
 from rtk.core.exclusions import is_excluded, is_off, wants_raw
-from rtk.core.handover import become, end, prepare, say
+from rtk.core.handover import become, end, fail_open, prepare, say
 from rtk.core.paths import working_dir
+from rtk.core.shell.rtk_forms import inside_rtk
 from rtk.filters.table import TOOLS, Call, calls, resolve
 from rtk.safety.guard import Guard
 
@@ -26,7 +27,10 @@ _HOOK_ONLY: tuple[Action, ...] = ("suggest_tool", "ask")
 def script() -> NoReturn:
     """The console scripts: `rtk-git status` is `rtk git status`."""
     prepare()
-    wrap([os.path.basename(sys.argv[0]).removeprefix("rtk-"), *sys.argv[1:]])
+    try:
+        wrap([os.path.basename(sys.argv[0]).removeprefix("rtk-"), *sys.argv[1:]])
+    except Exception as error:
+        fail_open(inside_rtk(sys.argv) or [], error)
 
 
 def wrap(argv: list[str], bare: bool = False, as_function: bool = False, stash_entries: bool = False) -> NoReturn:

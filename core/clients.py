@@ -27,6 +27,7 @@ class Profile:
     personal = ""  # that folder, under HOME
     project = ""  # its folder in a project
     transcripts = ""  # a glob under the personal folder
+    results = ""  # likewise, for the folders in which rtk leaves condensed results for it
     shell_tool = "bash"
     read_tool, edit_tool = "Read", "Edit"
     limit = DEFAULT_LIMIT  # characters that it shows of a result
@@ -73,7 +74,7 @@ class _Gemini(Profile):
     name, title, marker = "gemini", "Gemini CLI", "GEMINI_CLI"
     tried = "0.72.0"
     folder_variable, personal, project = "GEMINI_CLI_HOME", ".gemini", ".gemini"
-    transcripts = "tmp/*/chats/**/*.jsonl"
+    transcripts, results = "tmp/*/chats/**/*.jsonl", "tmp/*/rtk"
     shell_tool, read_tool, edit_tool = "run_shell_command", "read_file", "replace"
     limit = 39_000
     own_policy = ("git", "ls", "read", "cat", "head", "grep", "find")

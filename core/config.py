@@ -80,7 +80,7 @@ KEYS = {
     "safety.keep_mb": Key(5000, "RTK_KEEP_MB", "size past which the oldest saves are deleted", True),
     "safety.checkpoints": Key(True, "RTK_CHECKPOINTS", "record the project's files around each call", True),
     "safety.stash_entries": Key(False, "RTK_STASH_ENTRIES", "`RTK:` stash entries on the default route too", True),
-    "shell.zsh_as_bash": Key(True, "RTK_ZSH_AS_BASH", "in the agent's zsh, unmatched globs and `===` work as in bash"),
+    "shell.zsh_as_bash": Key(True, "RTK_ZSH_AS_BASH", "in the agent's zsh, words that are no globs pass as in bash"),
     "hooks.transparent_prefixes": Key([], "RTK_TRANSPARENT_PREFIXES", "further launchers, such as `direnv exec .`"),
     "gdb.mode": Key("inject", "RTK_GDB_MODE", "what the hook does about crashes", choices=("inject", "suggest", "off")),
     "folder.enabled": Key(True, "RTK_FOLDER", "correct the folder of a command that has no project in reach"),

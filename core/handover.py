@@ -12,6 +12,30 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
 
+_progress = {"has_run": False}
+
+
+def note_run() -> None:
+    """The user's command has been started, so no later fault may start it again."""
+    _progress["has_run"] = True
+
+
+def fail_open(argv: list[str], error: Exception) -> NoReturn:
+    """After a bug or with a broken installation: the command runs as if rtk were not there, unless it has run."""
+    if os.environ.get("RTK_DEBUG") == "1":
+        raise error
+    try:
+        from rtk.core import log
+
+        log.record("a wrapper", error)
+    except ImportError:
+        pass
+    if argv and not _progress["has_run"]:
+        become(argv)
+    say(f"failed with {error!r}; `rtk doctor` may know the remedy")
+    end(1)
+
+
 def prepare() -> None:
     """The first step of every entry point: the environment belongs to the tool, and not to this Python."""
     if given := os.environ.get("PYTHONPATH"):  # a project's `types.py` or `psutil` must not shadow ours
@@ -93,8 +117,18 @@ def end(status: int) -> NoReturn:
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # the core worth having is the tool's
+        _forbid_dump()
         if -status != _signal.SIGKILL:
             _signal.signal(-status, _signal.SIG_DFL)
         os.kill(os.getpid(), -status)
         status = 128 - status
     os._exit(status)
+
+
+def _forbid_dump() -> None:
+    """Linux ignores the core limit where it pipes dumps to a handler, such as apport or systemd-coredump."""
+    if sys.platform == "linux":
+        import ctypes
+
+        set_dumpable = 4
+        ctypes.CDLL(None).prctl(set_dumpable, 0, 0, 0, 0)

@@ -80,6 +80,11 @@ def _append(path: str, lines: bytes) -> int:
     return size
 
 
+def expire(config: Config, env: Mapping[str, str]) -> None:
+    if os.path.isdir(folder := f"{data_dir(env)}/{FOLDER}"):
+        _prune(folder, config.number("ledger.keep_days"))
+
+
 def _prune(folder: str, days: int) -> None:
     oldest = time.strftime("%Y-%m-%d", time.gmtime(max(0, time.time() - days * 86400)))
     for name in os.listdir(folder):

@@ -1,5 +1,7 @@
 """The store behind `rtk recall`: `recall/v1/ID.out` is the bare output, `ID.cut` what was left out.
 
+`ID.from` names the project in which it was printed. Entries of earlier releases have none.
+
 Where the store is read-only, the same files go to the spool, and stay there.
 """
 
@@ -10,7 +12,7 @@ import os
 import time
 
 from rtk.core import spool
-from rtk.core.paths import data_dir, private_dir
+from rtk.core.paths import data_dir, home, inside, is_repository, private_dir, project_root, resolved, working_dir
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,8 +33,9 @@ _ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
 class Entry:
     """One run's output. A store that cannot be written to is no error: nothing is cut then."""
 
-    def __init__(self, env: Mapping[str, str] = os.environ) -> None:
+    def __init__(self, env: Mapping[str, str] = os.environ, project: str = "") -> None:
         self.key = ""
+        self._project = project
         self._env = env
         self._folder = ""
         self._held = bytearray()
@@ -63,7 +66,7 @@ class Entry:
                 if self.key:
                     _prune_when_due(self._folder, sum(self._sizes.values()))
             elif self.key:
-                os.unlink(f"{self._folder}/{self.key}.out")
+                _delete(self._folder, self.key)
                 self.key = ""
 
     def _spill(self) -> None:
@@ -105,11 +108,13 @@ class Entry:
             with contextlib.suppress(FileExistsError):
                 os.close(os.open(f"{folder}/{key}.out", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
                 self._folder, self.key = folder, key
+        with open(f"{folder}/{self.key}.from", "wb") as file:
+            file.write(os.fsencode(self._project or project_of(working_dir())))
 
 
-def store(data: bytes, env: Mapping[str, str] = os.environ) -> str | None:
+def store(data: bytes, project: str, env: Mapping[str, str] = os.environ) -> str | None:
     """Keep a whole output, and return its ID."""
-    entry = Entry(env)
+    entry = Entry(env, project)
     entry.add_bare(data)
     entry.close(wanted=True)
     return entry.key if entry.stored else None
@@ -144,9 +149,41 @@ def prune(folder: str) -> None:
     for changed, size, name in _entries(folder):
         total += size
         if total > MOST_IN_ALL or time.time() - changed > LIFETIME:
-            for kind in ("out", "cut"):
-                with contextlib.suppress(OSError):
-                    os.unlink(f"{folder}/{name[:-3]}{kind}")
+            _delete(folder, name[:-4])
+
+
+def _delete(folder: str, key: str) -> None:
+    for kind in ("out", "cut", "from"):
+        with contextlib.suppress(OSError):
+            os.unlink(f"{folder}/{key}.{kind}")
+
+
+def expire(env: Mapping[str, str]) -> None:
+    for folder in _folders(env):
+        prune(folder)
+
+
+def project_of(cwd: str) -> str:
+    return resolved(project_root(resolved(cwd))) if cwd else ""
+
+
+def origin(path: str) -> str | None:
+    """The project in which the entry with this file was printed. None for an entry of an earlier release."""
+    try:
+        with open(f"{path[:-4]}.from", "rb") as file:
+            return os.fsdecode(file.read(4096))
+    except OSError:
+        return None
+
+
+def belongs_to(path: str, project: str, env: Mapping[str, str] = os.environ) -> bool:
+    """Without a repository a project has no known root, so a folder above or below counts too, short of HOME."""
+    printed_in = origin(path)
+    if not (printed_in and project) or printed_in == project:
+        return printed_in == project
+    outer, inner = sorted((printed_in, project), key=len)
+    is_shared = inside(resolved(home(env)), outer) or outer.count("/") < 2
+    return inside(inner, outer) and not (is_shared or is_repository(inner) or is_repository(outer))
 
 
 def _folders(env: Mapping[str, str]) -> list[str]:
@@ -160,11 +197,6 @@ def stored(env: Mapping[str, str] = os.environ) -> list[tuple[float, str, str]]:
     return sorted(
         ((at, name[:-4], f"{folder}/{name}") for at, name, folder in files if name[-4:] == ".out"), reverse=True
     )
-
-
-def latest(env: Mapping[str, str] = os.environ) -> str | None:
-    newest = max((entry for folder in _folders(env) for entry in _entries(folder)), default=None)
-    return newest[2][:-4] if newest else None
 
 
 def locate(key: str, full: bool, env: Mapping[str, str] = os.environ) -> str | None:

@@ -6,7 +6,7 @@ import os
 import stat
 from binascii import crc32
 
-from rtk.core.paths import data_dir
+from rtk.core.paths import data_dir, home, inside, project_root, resolved, working_dir
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,6 +33,14 @@ def _is_private(path: str) -> bool:
     return stat.S_ISDIR(facts.st_mode) and facts.st_uid == os.getuid() and not facts.st_mode & 0o077
 
 
+def _is_in_project(path: str, env: Mapping[str, str]) -> bool:
+    """As where TMPDIR names a folder of the project. HOME, the folders above it and /tmp are no projects."""
+    root = project_root(working_dir())
+    if not root or not inside(resolved(os.path.dirname(path)), root):
+        return False
+    return not (inside(resolved(home(env)), root) or os.stat(root).st_mode & stat.S_ISVTX)
+
+
 def existing(env: Mapping[str, str]) -> list[str]:
     return [path for path in _candidates(env) if os.access(path, os.F_OK) and _is_private(path)]
 
@@ -40,6 +48,8 @@ def existing(env: Mapping[str, str]) -> list[str]:
 def writable(env: Mapping[str, str]) -> str:
     """Made if need be. Raises OSError where there is none to be had."""
     for path in _candidates(env):
+        if _is_in_project(path, env):
+            continue
         try:
             os.mkdir(path, 0o700)
         except FileExistsError:

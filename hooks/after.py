@@ -22,10 +22,7 @@ OUTPUT_STAGES = ("condense", "rerun")
 """They set `shown`. For a failure in Claude Code they run from the exit trap, which may be inside the sandbox."""
 
 NOTE_STAGES = ("crash", "checkpoint", "hidden", "remedies")
-"""They add notes, and always run from the client's hook. There `output` may already be condensed.
-
-`crash` comes first, since it takes core files out of the project.
-"""
+"""They add notes, and always run from the client's hook. There `output` may already be condensed."""
 
 
 def review(call: Finished, stages: Iterable[str] = OUTPUT_STAGES + NOTE_STAGES) -> None:

@@ -8,7 +8,7 @@ import os
 from rtk.core import ledger
 from rtk.core.clients import CLIENTS
 from rtk.core.exclusions import is_off
-from rtk.hooks import audit, handoff, marks
+from rtk.hooks import audit, expiry, handoff, marks
 from rtk.hooks.after import NOTE_STAGES, OUTPUT_STAGES, review
 from rtk.hooks.client import client_named
 from rtk.hooks.request import ROUTES, NeedsEnvironment
@@ -63,6 +63,8 @@ def _answer(client: Client, style: str, payload: Json, caller: Caller) -> Json:
     if is_off(request.config, request.cwd):
         audit.record(caller, "skip:off", request.command, None)
         return {}
+    if event == "after" or style not in ("default", "paired"):
+        caller.deferred.append(lambda: expiry.sweep_when_due(request.cwd, request.config, request.env, caller.resident))
     request.paired = route == "default" or style == "paired"
     if event == "after":
         return _after(client, route, payload, request)

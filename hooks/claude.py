@@ -9,11 +9,12 @@ import re
 from rtk.core.config import project_folders
 from rtk.core.discovery import Discovery
 from rtk.core.files import digest
-from rtk.core.paths import project_root
+from rtk.core.paths import home, project_root
 from rtk.hooks import exit_trap, marks
 from rtk.hooks.after import whole_output
 from rtk.hooks.client import SHIM_LINES, Client, hook_reply, text_field
 from rtk.hooks.other_hooks import may_replace_output
+from rtk.safety import sealed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -127,6 +128,8 @@ class Claude(Client):
 
     def plan(self, target: Target, route: Route) -> Plan:
         plan = target.new_plan("settings.json", "$CLAUDE_PROJECT_DIR")
+        if route in ("default", "rewrite"):  # the routes that keep checkpoints
+            plan.unreadable = re.sub(f"^{re.escape(home())}/", "~/", sealed.folder())
         if route == "guard":
             return plan.hook("rtk-guard.sh", self.event).hook("rtk-functions.sh", "SessionStart", matcher=False)
         plan.hook(SHIM_LINES[route], self.event, *(() if route == "suggest" else self.after_events))

@@ -1,4 +1,4 @@
-"""`rtk hook CLIENT`: a payload on standard input, the reply on standard output, and always status 0."""
+"""`rtk hook CLIENT`: a payload on standard input, the reply on standard output, and status 0 unless rtk is broken."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import sys
 
 from rtk.core.clients import DEFAULT
 from rtk.core.handover import end, prepare, say
-from rtk.core.paths import working_dir
+from rtk.core.paths import data_dir, working_dir
 from rtk.core.shell.rtk_forms import take_rules_add
 
 _INPUT_LIMIT = 5  # seconds
@@ -26,6 +26,8 @@ def main(args: list[str]) -> int:
     except Exception as error:
         if os.environ.get("RTK_DEBUG") == "1":
             raise
+        if isinstance(error, ImportError | SyntaxError):
+            return 1  # the shim tells the user
         if not isinstance(error, OSError):
             say(f"the hook failed, and the command runs as typed: {error!r}")
     return 0
@@ -51,6 +53,8 @@ def _answer(args: list[str]) -> None:
         signal.alarm(0)
     if reply := answer(name, style, data, Caller(env, working_dir(), os.getppid(), added)):
         print(reply, flush=True)
+    if os.access(broken := f"{data_dir(env)}/broken-v1", os.F_OK):  # the shim's mark that rtk could not start
+        os.unlink(broken)
     for word in args:
         if word == "--start-resident" or word.startswith("--replace="):
             from rtk.hooks.resident.control import start_if_wanted

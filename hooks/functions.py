@@ -6,8 +6,12 @@ Where no hook can replace output, functions also call the wrappers.
 
 from __future__ import annotations
 
+import os
+import sys
+import sysconfig
+
 from rtk.core.config import Config
-from rtk.core.discovery import Discovery
+from rtk.core.discovery import BUILT_IN, Discovery
 from rtk.core.paths import own_executable
 from rtk.core.shell.launchers import LAUNCHERS
 from rtk.core.shell.words import is_plain, quote
@@ -31,13 +35,17 @@ _RUNS_TOOL = {
 """An interpreter is wrapped only for these, so that no other script waits for rtk to start."""
 _EDGE = "[!A-Za-z0-9_.-]"
 
+# `_rtk_works` starts rtk only if one of its files has gone or changed since this text was written.
 _CALL = """
+function _rtk_works {
+  [ -x "$_rtk_path" ] || return 1
+  %(unchanged)s || "$_rtk_path" run -- true </dev/null >/dev/null 2>&1
+}
 function _rtk {
-  if [ -x "$_rtk_path" ]; then "$_rtk_path" "$@"; return; fi
+  if _rtk_works; then "$_rtk_path" "$@"; return; fi
   case $1 in run) while [ "$1" != -- ]; do shift; done; shift;; --*) while [ "${1#--}" != "$1" ]; do shift; done;; esac
   command "$@"
 }"""
-
 # Where the model reads a file, descriptor 9 remembers it. A pipe must not be held open like that, or a server that the
 # call starts would keep the client waiting; there any redirect shows in the kind of stream, or in a subshell.
 # An alias stays in charge, and calls the function if it names the tool: `alias rm='rm -i'` keeps its safety rule.
@@ -130,7 +138,28 @@ def text(rules: RuleSet, config: Config, flags: str, wrapped: Collection[str] = 
         # `function NAME` is safe from aliases. The user's own function stays in charge.
         exists = f" || ! command -v {name}" if name in wrapped else ""
         definitions.append(f"typeset -f {name}{exists} || function {name} {{ {body}; }}")
-    return "\n".join([_CALL, _FOR_MODEL if wrapped else "", test, "{", *definitions, "} >/dev/null 2>&1"])
+    return "\n".join(
+        [
+            _CALL % {"unchanged": _installation_test()},
+            _FOR_MODEL if wrapped else "",
+            test,
+            "{",
+            *definitions,
+            "} >/dev/null 2>&1",
+        ]
+    )
+
+
+def _installation_test() -> str:
+    """Shell text that is true while the files that rtk starts from are as they are now."""
+    python = sys.executable
+    dispatcher = f"{os.path.dirname(BUILT_IN)}/bin/main.py"
+    path_file = f"{sysconfig.get_path('purelib')}/00-rtk.pth"
+    tests = [f"[ {quote(python)} -ef {quote(os.path.realpath(python))} ]"]
+    tests += [f"[ -s {quote(path)} ]" for path in (os.__file__, dispatcher, path_file) if os.path.exists(path)]
+    for path in (own_executable(), dispatcher):
+        tests.append(f'{{ [ -z "${{_rtk_self-}}" ] || [ ! {quote(path)} -nt "$_rtk_self" ]; }}')
+    return " && ".join(tests)
 
 
 def definitions(cwd: str, env: Mapping[str, str]) -> str:

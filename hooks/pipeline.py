@@ -9,6 +9,7 @@ from rtk.core.clients import profile
 from rtk.core.files import FileProblem, described
 from rtk.hooks.draft import Draft
 from rtk.hooks.permissions.check import PermissionCheck
+from rtk.hooks.prelude import zsh
 from rtk.hooks.request import Outcome
 from rtk.hooks.stages import checkpoint, folder, gdb, hidden, rules, skills, typed, wrap
 
@@ -60,7 +61,8 @@ def decide(
         if prelude:
             _try_stage(draft, "gdb", gdb.prepare)
             _try_stage(draft, "wrap", hidden.apply)
-        _try_stage(draft, "checkpoint", checkpoint.before)
+            _try_stage(draft, "wrap", zsh.apply)
+        _try_stage(draft, "checkpoint", lambda draft: checkpoint.before(draft, permissions.unreadable_paths))
     return draft.outcome
 
 

@@ -68,6 +68,12 @@ class Request:
         self._config: tuple[str, Config] | None = None
 
     @property
+    def project_root(self) -> str:
+        from rtk.core.recall import project_of
+
+        return project_of(self.cwd)
+
+    @property
     def config(self) -> Config:
         if self._config is None or self._config[0] != self.cwd:
             self._config = self.cwd, Config(self.cwd, self.env)

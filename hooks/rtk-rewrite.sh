@@ -1,9 +1,11 @@
-#!/bin/bash
+#!/bin/bash -p
 # rtk's hook. It asks the resident process, with builtins only (bash 3.2 will do), or else `rtk hook`.
 client=claude style=rewrite
+set +aefux # -p keeps the user's BASH_ENV and SHELLOPTS away, but the script may be given to another bash
+[[ $0 != *-gemini.sh ]] || client=gemini
 style=${1:-$style} payload=${2-} # `default` leaves the command's text alone; `exit` is the shell's trap, with its report
 if ((BASH_VERSINFO[0] > 4)); then all=(-N 2000000000) brief=(-t 0.5 -N 32); else all=(-d '') brief=(-t 1 -n 32); fi
-LC_CTYPE=C
+LC_CTYPE=C data=${XDG_DATA_HOME:-$HOME/.local/share}/rtk
 receive() { # Only the wait for the first byte has a time limit: with one, bash makes a system call for each byte.
   local first= rest=
   IFS= read -r -t "$1" -d '' -n 1 first && IFS= read -r "${all[@]}" rest
@@ -12,7 +14,7 @@ receive() { # Only the wait for the first byte has a time limit: with one, bash 
 take() { [[ $payload || $taken ]] || { receive 5; payload=$received; }; taken=1; }
 
 ask() { # Each side proves a secret from the private file before the request is sent.
-  read -r port secret answer pid <"${XDG_DATA_HOME:-$HOME/.local/share}/rtk/resident/address-v1" || return
+  read -r port secret answer pid <"$data/resident/address-v1" || return
   trap '' PIPE
   {
     printf %s "$secret" >&3
@@ -37,12 +39,18 @@ ask() { # Each side proves a secret from the private file before the request is 
   } 3<>"/dev/tcp/127.0.0.1/$port"
 } 2>/dev/null
 
+tell_user() { # Once, until rtk works again and removes the mark.
+  local key=systemMessage
+  case $client in opencode | pi) key=warning;; copilot) key=additionalContext;; esac
+  [[ $style != exit && ! -e $data/broken-v1 ]] && : >"$data/broken-v1" &&
+    printf '{"%s": "rtk: rtk cannot start, so nothing is saved or condensed; install it again"}\n' "$key"
+} 2>/dev/null
 own=() stale=--start-resident reply= proof= taken=
 if [[ $RTK_RESIDENT != 0 ]] && ask; then
   ((${#reply} > 2)) && printf %s "${reply:1}"
-elif command -v rtk >/dev/null; then
+else
   take
   [[ $style != exit ]] || stale= # a resident must not start inside the sandbox
-  [[ $payload ]] && printf %s "$payload" | rtk hook "$client" "--$style" "$stale" 2>/dev/null
+  [[ ! $payload ]] || printf %s "$payload" | rtk hook "$client" "--$style" "$stale" 2>/dev/null || tell_user
 fi
 exit 0

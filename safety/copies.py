@@ -108,7 +108,7 @@ class Copy:
         self._before = _signature(path, link)
         self.saved = ""
         try:
-            self.saved = journal.slot(os.path.dirname(path))
+            self.saved = journal.slot_for(path)
             clone(path, self.saved, link)
             self._entry = journal.add(kind, path=path, saved=self.saved, inode=os.lstat(path).st_ino)
         except (OSError, CannotSave) as error:

@@ -119,7 +119,7 @@ def _delete_all(names: list[str]) -> tuple[set[str], Journal]:
     paths = dict(zip(names, trash.all_located(names), strict=True))
     refuse_the_irreparable(list(paths.values()), recursive=False)
     journal, failed = Journal(f"find -delete {' '.join(names[:20])}"), set()
-    # In a sandbox, the saves are in the project.
+    # Earlier releases saved inside the project.
     paths = {name: path for name, path in paths.items() if not any(inside(path, s) or inside(s, path) for s in own)}
     if len(paths) > MOST_FOR_THE_TRASH:
         left = set(trash.put_all_away(list(paths.values()), journal))

@@ -11,7 +11,7 @@ import os
 import time
 
 from rtk.core.paths import inside, is_repository, project_root, working_dir
-from rtk.safety import call, project, stores
+from rtk.safety import call, project, sealed, stores
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,10 +50,9 @@ class Journal:
         self.doomed = doomed
         self._file = -1
         self._root = ""
-        self._slots: dict[str, str] = {}
 
     def _stores(self) -> Iterator[str]:
-        for store in stores.candidates(self.cwd):
+        for store in stores.candidates():
             if not any(inside(store, path) for path in self.doomed):
                 yield store
 
@@ -137,20 +136,19 @@ class Journal:
         if os.write(self._file, data) != len(data):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    def slot(self, near: str) -> str:
-        """A free path for a saved file, on the file system of the folder `near` if a store is there."""
-        if near not in self._slots:
-            self._slots[near] = self._folder_for(near)
-        return f"{self._slots[near]}/{os.urandom(6).hex()}"
-
-    def _folder_for(self, near: str) -> str:
+    def slot(self) -> str:
+        """A free path for a saved file."""
         self.open()
-        chosen = self.store
-        if not stores.same_mount(near, self.store):
-            hidden = (store for store in self._stores() if not stores.shows_in_project(store))
-            chosen = next((store for store in hidden if stores.make_beside(store, near)), chosen)
-        os.makedirs(f"{chosen}/{self.key}.d", 0o700, exist_ok=True)
-        return f"{chosen}/{self.key}.d"
+        os.makedirs(folder := f"{self.store}/{self.key}.d", 0o700, exist_ok=True)
+        return f"{folder}/{os.urandom(6).hex()}"
+
+    def slot_for(self, path: str) -> str:
+        """A free path for the copy of this file or folder. That of a denied file is in the sealed folder."""
+        if not (sealed.covers(path) and os.access(sealed.folder(), os.W_OK)):
+            return self.slot()
+        self.open()
+        os.makedirs(folder := f"{sealed.folder()}/{self.key}.d", 0o700, exist_ok=True)
+        return f"{folder}/{os.urandom(6).hex()}"
 
 
 def lines(entries: list[Entry]) -> bytes:

@@ -9,7 +9,7 @@ import time
 
 from rtk.core.config import user_file
 from rtk.core.files import Locked
-from rtk.safety import records, stores, trash
+from rtk.safety import records, sealed, stores, trash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def prune_when_due(journal: Journal, config: Config) -> None:
             Pruning(journal.store, stores.existing(journal.cwd), config, os.environ).run()
 
 
-def after_checkpoint(config: Config, env: Mapping[str, str], in_background: bool) -> None:
+def from_hook(config: Config, env: Mapping[str, str], in_background: bool) -> None:
     """From a hook, which starts no git and trusts no record that a sandboxed command could have written."""
     store = stores.main(env)
     with contextlib.suppress(OSError):
@@ -43,6 +43,27 @@ def after_checkpoint(config: Config, env: Mapping[str, str], in_background: bool
 
             pruning = Pruning(store, [store], config, env, may_start_git=False)
             threading.Thread(target=pruning.run, daemon=True).start() if in_background else pruning.run()
+
+
+def expire_stray_saves(cwd: str, config: Config, env: Mapping[str, str]) -> None:
+    """Those outside the main store. A sandboxed command could have written them, so only their dates are read."""
+    if _has_doubtful_limits(config, env):
+        return
+    from rtk.safety.copies import delete  # shutil is slow to import
+
+    oldest = time.time() - config.number("safety.keep_days") * 86400
+    for store in stores.existing(cwd, env):
+        if store == stores.main(env) or os.path.realpath(store) != os.path.realpath(f"{store}/../..") + "/undo/v1":
+            continue
+        for name in os.listdir(store):
+            with contextlib.suppress(OSError):
+                if name.endswith((".jsonl", ".d")) and os.lstat(f"{store}/{name}").st_mtime < oldest:
+                    delete(f"{store}/{name}")
+
+
+def _has_doubtful_limits(config: Config, env: Mapping[str, str]) -> bool:
+    """With an error in the config file, the limits may be higher than they seem."""
+    return any(user_file(env) in problem or "keep_" in problem.lower() for problem in config.problems)
 
 
 def _tally(store: str) -> str:
@@ -59,8 +80,8 @@ def _numbers(path: str) -> int:
 
 def _is_due(store: str, config: Config, env: Mapping[str, str]) -> bool:
     """The stamp holds the total of the last pruning, which may have had to leave more than the limit."""
-    if any(user_file(env) in problem or "keep_" in problem.lower() for problem in config.problems):
-        return False  # the limits may be higher than they seem
+    if _has_doubtful_limits(config, env):
+        return False
     stamp, limit = f"{store}/pruned", config.number("safety.keep_mb") << 20
     total = _numbers(_tally(store)) + disk_use([stores.checkpoints(env)])
     first = not os.path.exists(stamp)
@@ -197,7 +218,10 @@ class Pruning:
     def _folders(self, record: Record) -> set[str]:
         named = {os.path.dirname(entry[key]) for entry in record.entries for key in ("saved", "index") if key in entry}
         own = {folder for folder in named if os.path.realpath(folder).endswith(f"/{record.key}.d")}
-        return {trash.located(folder) for folder in own | {f"{store}/{record.key}.d" for store in self._places}}
+        return {
+            trash.located(folder)
+            for folder in own | {f"{store}/{record.key}.d" for store in [*self._places, sealed.folder(self._env)]}
+        }
 
     def size(self, record: Record) -> int:
         if record.size is None:
@@ -208,8 +232,6 @@ class Pruning:
     def discard(self, record: Record) -> bool:
         """False if something is left, as where the store is read-only."""
         in_git = [entry for entry in record.entries if "ref" in entry or "stash" in entry]
-        if in_git and not self._may_start_git:
-            return False
         try:
             with Locked(record.files[0]):  # not while it is being undone
                 self._delete_files(records.Record(record.key, record.files), in_git)
@@ -224,9 +246,13 @@ class Pruning:
             delete(entry["saved"])
             if "info" in entry:
                 trash.drop_stale_note(entry, self._env)
+        for path in self._folders(record):
+            delete(path)
+        if in_git and not self._may_start_git:
+            raise PermissionError("the record stays until git can be started")
         for entry in in_git:
             _release_commits(entry)
-        for path in [*self._folders(record), *record.files]:
+        for path in record.files:
             delete(path)
 
 

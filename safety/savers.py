@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from rtk.core import ledger
-from rtk.core.handover import become, cannot_start, end, say
+from rtk.core.handover import become, cannot_start, end, note_run, say
 from rtk.core.paths import which
 from rtk.core.shell.programs import basename
 from rtk.safety.journal import CannotSave, Journal
@@ -44,6 +44,7 @@ def run_plainly(argv: list[str]) -> int:
         child = process.start(argv)
     except OSError as error:
         return cannot_start(argv[0], error)
+    note_run()
     with relay:
         while child.poll() is None:
             os.read(relay.wakeup, 512)
@@ -135,6 +136,7 @@ def _refuse(error: Exception, switch: str) -> NoReturn:
 
 
 def _report(journal: Journal, what: str, rule: str, guard: Settings) -> None:
+    note_run()
     if journal.store:
         journal.finish()
     if journal.should_announce(quiet=guard.as_function):

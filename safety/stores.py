@@ -1,13 +1,13 @@
-"""The folders that hold undo records and saved files. All but the first are for sandboxes and other file systems."""
+"""The folders that hold undo records and saved files. None is in a project, where `tar .` would pack them."""
 
 from __future__ import annotations
 
 import contextlib
 import os
-import stat
 
 from rtk.core import spool
-from rtk.core.paths import data_dir, home, inside, private_dir, repository_root, upward
+from rtk.core.paths import data_dir, private_dir, upward
+from rtk.safety import sealed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +34,10 @@ def delete_checkpoints(name: str, env: Mapping[str, str]) -> None:
     for suffix in (".db", ".db-wal", ".db-shm"):
         with contextlib.suppress(FileNotFoundError):
             os.unlink(f"{checkpoints(env)}/{name}{suffix}")
+    if os.path.isdir(contents := f"{sealed.folder(env)}/{name}"):
+        import shutil  # slow to import
+
+        shutil.rmtree(contents, ignore_errors=True)
 
 
 def set_aside(name: str, env: Mapping[str, str]) -> None:
@@ -50,14 +54,9 @@ def delete_damaged(older_than: float, env: Mapping[str, str]) -> None:
                 os.unlink(entry)
 
 
-def candidates(cwd: str) -> Iterator[str]:
-    """Where to save, best first."""
+def candidates() -> Iterator[str]:
+    """Where to save, best first. The second is for a sandbox that makes HOME read-only."""
     yield main()
-    root = repository_root(cwd)
-    if root and os.path.isdir(f"{root}/.git"):
-        yield f"{root}/.git/rtk/{_VERSION}"
-    if cwd:
-        yield f"{root or _writable_top(cwd)}/.rtk/{_VERSION}"
     try:
         yield f"{spool.writable(os.environ)}/{_VERSION}"
     except OSError:
@@ -65,26 +64,11 @@ def candidates(cwd: str) -> Iterator[str]:
 
 
 def existing(cwd: str, env: Mapping[str, str] = os.environ) -> list[str]:
-    """Where a command that ran in this project may have saved."""
+    """Where a command that ran in this project may have saved. Earlier releases also saved inside it."""
     local = [f"{folder}/{name}/{_VERSION}" for folder in upward(cwd) for name in (".git/rtk", ".rtk")]
     earlier = f"{env.get('TMPDIR') or '/tmp'}/rtk-{os.getuid()}"  # where the first release saved
     temporary = [f"{folder}/{_VERSION}" for folder in (*spool.existing(env), earlier)]
     return [store for store in (main(env), *local, *temporary) if _is_ours(store, env)]
-
-
-def _writable_top(folder: str) -> str:
-    """Without a repository, a sandbox's project is as far up as we may write."""
-    while True:
-        parent = os.path.dirname(folder)
-        if inside(home(), parent) or not os.access(parent, os.W_OK) or not same_mount(folder, parent):
-            return folder
-        if os.stat(parent).st_mode & stat.S_ISVTX:  # shared, like /tmp
-            return folder
-        folder = parent
-
-
-def shows_in_project(store: str) -> bool:
-    return store.endswith(f"/.rtk/{_VERSION}")
 
 
 def _is_ours(store: str, env: Mapping[str, str] = os.environ) -> bool:
@@ -97,11 +81,7 @@ def make(store: str) -> None:
     base = store.removesuffix(f"/{_VERSION}")
     if base == data_dir():
         private_dir(_VERSION)
-    elif not os.path.isdir(store):
-        os.makedirs(base, 0o700, exist_ok=True)
-        os.makedirs(os.path.dirname(store), 0o700, exist_ok=True)
-        with open(f"{os.path.dirname(store)}/.gitignore", "w") as ignore:
-            ignore.write("*\n")
+    else:
         os.makedirs(store, 0o700, exist_ok=True)
     if not _is_ours(store):
         raise PermissionError(13, "it belongs to another user", store)
@@ -120,14 +100,3 @@ def same_mount(folder: str, other: str) -> bool:
 
 def closest_folder(path: str) -> str:
     return next((folder for folder in upward(path) if os.path.isdir(folder)), "")
-
-
-def make_beside(store: str, near: str) -> bool:
-    """Make the store, but only if a file in the folder `near` could be renamed into it."""
-    if not same_mount(near, closest_folder(store)):
-        return False
-    try:
-        make(store)
-    except OSError:
-        return False
-    return True

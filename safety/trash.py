@@ -9,6 +9,7 @@ import sys
 from rtk.core.deferred import import_without
 from rtk.core.files import Locked
 from rtk.core.paths import home, working_dir, xdg
+from rtk.safety import sealed
 from rtk.safety.stores import same_mount
 
 TYPE_CHECKING = False
@@ -48,9 +49,13 @@ def _send(path: str, trash: str) -> None:
 def put_away(path: str, journal: Journal, use_trash: bool = True) -> bool:
     """False if it cannot be moved in one step; it is then still in place."""
     journal.open()
-    if use_trash and (_to_mac_trash if sys.platform == "darwin" else _to_trash)(path, journal):
+    if (
+        use_trash
+        and not sealed.covers(path)
+        and (_to_mac_trash if sys.platform == "darwin" else _to_trash)(path, journal)
+    ):
         return True
-    return _renamed(path, journal.slot(os.path.dirname(path)), journal)
+    return _renamed(path, journal.slot_for(path), journal)
 
 
 def _renamed(path: str, saved: str, journal: Journal, **fields: object) -> bool:
@@ -65,8 +70,11 @@ def _renamed(path: str, saved: str, journal: Journal, **fields: object) -> bool:
 
 def put_all_away(paths: list[str], journal: Journal) -> list[str]:
     """Into rtk's store, in this order, and a folder only if it is empty by then. Returns those that are still there."""
-    slots = {folder: journal.slot(folder) for folder in {path.rpartition("/")[0] or "/" for path in paths}}
-    rows = [{"path": path, "saved": f"{slots[path.rpartition('/')[0] or '/']}-{at}"} for at, path in enumerate(paths)]
+    slot, denied = journal.slot(), sealed.patterns()
+    rows = [
+        {"path": path, "saved": journal.slot_for(path) if sealed.matches_any(denied, path) else f"{slot}-{at}"}
+        for at, path in enumerate(paths)
+    ]
     unmeasured, left = list(journal.saved), []
     for row, entry in zip(rows, journal.add_all("removed", rows) if rows else [], strict=True):
         try:

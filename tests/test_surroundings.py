@@ -50,9 +50,10 @@ def test_zsh():
 
 @pytest.mark.needs("bwrap")
 @pytest.mark.parametrize("without_home", ["", "--unsetenv HOME"])
-def test_a_sandbox_where_only_the_project_is_writable(project, without_home):
+def test_a_sandbox_where_only_the_project_and_a_temporary_folder_are_writable(project, tmp_path, without_home):
     """Everything else is read-only, so even with no HOME set, the real one cannot be written to."""
-    check(ok(f"bwrap --ro-bind / / --dev /dev --bind {project} {project} {without_home} bash", stdin=JOBS + UNDO))
+    mounts = f"--ro-bind / / --dev /dev --bind {project} {project} --bind {tmp_path} {tmp_path}"
+    check(ok(f"TMPDIR={tmp_path} bwrap {mounts} {without_home} bash", stdin=JOBS + UNDO))
     assert ok("git status --porcelain -z") == "?? señal.txt\0"
 
 

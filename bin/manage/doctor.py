@@ -158,6 +158,9 @@ def _check_settings(planned: Plan, title: str, registered: bool, remedy: str) ->
         document.get("disableAllHooks") or (isinstance(switches, dict) and switches.get("enabled") is False)
     ):
         yield Level.FAULT, f"{title}: hooks are switched off; remove disableAllHooks or hooksConfig.enabled"
+    hidden = settings.unreadable_paths(json.dumps(document))
+    if registered and planned.unreadable and planned.unreadable not in hidden:
+        yield Level.WARNING, f"{title}: the sandbox can read rtk's copies of files that your rules deny; {remedy}"
     if registered and (missing := [event for event in planned.groups if event not in events]):
         yield (
             Level.WARNING,
@@ -183,6 +186,7 @@ def _round_trip(planned: Plan, line: str, route: Route) -> bool:
     target = planned.target
     with tempfile.TemporaryDirectory() as scratch:
         env = {"PATH": os.environ.get("PATH", ""), "HOME": scratch, "RTK_RESIDENT": "0", "RTK_RULES_DIRS": scratch}
+        env |= {name: os.environ[name] for name in ("BASH_ENV", "SHELLOPTS") if name in os.environ}
         if (variable := planned.project_variable.strip("${}")).isidentifier():
             env[variable] = scratch
         os.symlink(os.path.expanduser("~"), f"{scratch}/real-home")

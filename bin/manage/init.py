@@ -9,10 +9,11 @@ from typing import Any
 
 import click
 
+from rtk.bin.manage import stored
 from rtk.core.clients import CLIENTS, DEFAULT
 from rtk.core.files import FileProblem, Locked
 from rtk.core.isolation import isolate_scripts
-from rtk.core.paths import own_executable, project_root, which
+from rtk.core.paths import config_dir, own_executable, project_root, which
 from rtk.hooks.client import client_named
 from rtk.hooks.install import plan
 from rtk.hooks.install.targets import Target
@@ -82,6 +83,9 @@ def command(agents: tuple[str, ...], **flags: Any) -> None:
         from rtk.hooks.resident.control import disown
 
         disown()
+        stored.tell_what_is_left()
+        if os.path.isdir(config_dir()):
+            click.echo(f"your settings and rules stay in {config_dir()}")
     elif not flags["uninstall"] and not is_first_on_path():
         click.echo(f"The hooks need this rtk first on the client's PATH: add {os.path.dirname(own_executable())}")
 

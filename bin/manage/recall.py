@@ -7,11 +7,13 @@ import re
 import signal
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import click
 
 from rtk.core import ledger, recall, tokens
+from rtk.core.clients import running
 from rtk.core.paths import working_dir
 
 _SEARCH_SECONDS = 10
@@ -36,17 +38,20 @@ def command(
       rtk recall k3f9a --grep 'error|warning'
       rtk recall k3f9a --lines 120-180
     """
+    project = recall.project_of(working_dir()) if running() else ""  # an agent reaches only its own project
     if listing:
-        _list()
+        _list(project)
         return
     if first is not None:
         if span is not None and not span.isdecimal():
             raise click.BadParameter("with --from, expected a number of lines", param_hint="--lines")
         span = f"{first}-{'' if span is None else first + int(span) - 1}"
-    key = key or recall.latest() or ""
+    key = key or next((newest for _, newest, _ in _stored(project)), "")
     path = recall.locate(key, full or pattern is not None or span is not None)
     if path is None:
         raise click.ClickException(f"no stored output {key}: it is kept for {recall.LIFETIME // 86400} days")
+    if project and recall.origin(path) is not None and not recall.belongs_to(path, project):
+        raise click.ClickException(f"{key} was printed in another project")
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     shown = tokens.Sample()
     with open(path, "rb") as file:
@@ -58,8 +63,13 @@ def command(
         raise click.ClickException("no line matches")
 
 
-def _list() -> None:
-    for changed, key, path in recall.stored()[:_MOST_LISTED]:
+def _stored(project: str) -> Iterator[tuple[float, str, str]]:
+    """Of this project, or of all if none is given."""
+    return (entry for entry in recall.stored() if not project or recall.belongs_to(entry[2], project))
+
+
+def _list(project: str) -> None:
+    for changed, key, path in islice(_stored(project), _MOST_LISTED):
         with open(path, "rb") as file:
             start = next(iter(file.read(200).decode(errors="replace").strip().splitlines()), "")
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(changed))

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 
 import click
 
+from rtk.bin.manage import stored
 from rtk.core import ledger
 from rtk.core.config import Config
 from rtk.core.files import Locked
@@ -39,7 +40,7 @@ class _Command(click.Command):
 @click.command("undo", cls=_Command)
 @click.argument("key", metavar="[ID] [-- PATH...]", required=False)
 @click.option("--list", "listing", is_flag=True, help="Show what can be taken back in this project.")
-@click.option("--all", "everything", is_flag=True, help="With --list: every call, in every project.")
+@click.option("--all", "everything", is_flag=True, help="With --list: every project. With --purge: all data.")
 @click.option("--dry-run", "-n", is_flag=True, help="Show what would change, and change nothing.")
 @click.option("--force", "-f", is_flag=True, help="Go on over later work, which is saved first.")
 @click.option("--purge", is_flag=True, help="Delete all of rtk's saves now, or those of ID.")
@@ -68,6 +69,8 @@ def command(
             session = _Session(history, key.lower() if key else "", scratch, only, looking=listing or dry_run or purge)
             if purge:
                 session.purge()
+                if not key:
+                    stored.delete_all() if everything else stored.tell_what_is_left()
             elif listing:
                 session.show(everything)
             else:

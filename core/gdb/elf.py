@@ -32,7 +32,7 @@ class Executable:
         self.traceable = not (self.sanitized or privileged or is_tracer or b".go.buildinfo" in sections)
 
     @property
-    def stays(self) -> bool:
+    def _stays(self) -> bool:
         """For certain it runs no other program, and keeps its folder."""
         libraries = [name for name in self._imports if b".so" in name]
         known = bool(libraries) and all(name.startswith(_PLAIN_LIBRARIES) for name in libraries)
@@ -41,7 +41,7 @@ class Executable:
     @property
     def is_plain(self) -> bool:
         """For certain one thread, with no child, no timer and no wait that a tracer can disturb."""
-        return self.traceable and self.stays and not any(name.startswith(_NOTICES_A_TRACER) for name in self._imports)
+        return self.traceable and self._stays and not any(name.startswith(_NOTICES_A_TRACER) for name in self._imports)
 
 
 def examine(path: str) -> Executable | None:

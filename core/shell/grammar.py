@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 
 from rtk.core.deferred import import_without
 
@@ -16,7 +17,12 @@ from rtk.core.shell.words import Word  # noqa: E402
 
 _PARSER = Parser(Language(tree_sitter_bash.language()))  # it holds the GIL while it parses, so threads can share it
 _MOST_PASSES = 20
+MOST_SECONDS = 1.0  # of processor time for one text
 _ONE_LINE = ("command", "file_redirect", "redirected_statement")
+
+
+class TooHard(Exception):
+    """The grammar needs too long for this text. Its time can grow with the cube of the length."""
 
 
 class Parsed:
@@ -34,7 +40,10 @@ class Parsed:
             self._masked[:] = re.sub(rb"\n\\(?=[A-Za-z])", b"\n_", source)
         if b"extglob" in source:  # the grammar knows `!(a|b)` only in tests and `case`
             self._masked[:] = re.sub(rb"[?*+@!]\([\w.*?|/-]+\)", lambda found: b"_" * len(found[0]), self._masked)
+        deadline = time.thread_time() + MOST_SECONDS
         for _ in range(_MOST_PASSES):
+            if time.thread_time() > deadline:
+                raise TooHard
             self.root = _PARSER.parse(bytes(self._masked)).root_node
             if not (self._mask_heredocs() or self._mask_time() or self._mask_line_ends()):
                 break

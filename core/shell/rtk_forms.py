@@ -12,7 +12,7 @@ MANAGEMENT = frozenset(
 RAW = ("raw", "proxy", "bypass")  # the last two are upstream's
 FIND_DELETE = "--find-delete"
 _FLAGS = frozenset({"--bare", "--function", "--stash-entries", "--skip-env", "-v", "-vv", "-vvv", "--verbose"})
-_GDB_VALUED = "--break --print --timeout --core --hits --pid --dumps-since"
+_GDB_VALUED = "--break --print --timeout --core --hits --pid --dumps-since --report-to"
 
 
 def split_flags(args: list[str]) -> tuple[list[str], list[str]]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from rtk.core.shell.grammar import Parsed
+import os
+
+from rtk.core.shell.grammar import MOST_SECONDS, Parsed, TooHard
 from rtk.core.shell.model import Command, Redirect, Script, to_bytes, to_text
 from rtk.core.shell.words import Word
 
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
 MOST_BYTES = 128 << 10
 MOST_COMMANDS = 1000
 MOST_DEPTH = 50
+_ALWAYS_QUICK = 6 << 10  # bytes, on which one pass of the grammar takes half a second at worst
 
 _ENCLOSES = {
     "command_substitution": "substitution",
@@ -84,8 +87,31 @@ def parse(text: str) -> Script:
     elif any(char in text for char in "\0\r\f\v"):  # blanks to the grammar, but parts of words to bash
         script.problem = "holds control characters"
     if not script.problem:
-        _Reader(script).read()
+        try:
+            _read_in_time(script)
+        except TooHard:
+            script.problem = "too hard to parse"
     return script
+
+
+def _read_in_time(script: Script) -> None:
+    """The grammar cannot be interrupted, so a long text is first tried in a copy of this process, which can."""
+    if len(script.source) > _ALWAYS_QUICK:
+        import signal
+
+        try:
+            child = os.fork()
+        except OSError:
+            raise TooHard from None
+        if not child:
+            try:
+                signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS)  # its signal ends the process
+                _Reader(script).read()
+            finally:
+                os._exit(0)
+        if os.waitpid(child, 0)[1]:
+            raise TooHard
+    _Reader(script).read()
 
 
 class _Reader:

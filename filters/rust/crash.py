@@ -1,4 +1,4 @@
-"""A test binary that crashed. It names no place, so the reader is told how to get one."""
+"""A test binary that crashed. The hook after the call adds the `rtk gdb` command that gives the place."""
 
 from __future__ import annotations
 
@@ -23,4 +23,4 @@ class CrashedBinary(Condenser):
         crashed = lines.match(_CAUSE) and lines.match(_CRASHED)
         if not crashed:
             return None
-        return [f"{self.run.relative(crashed[1])} died {crashed[2]}", "`rtk gdb -- cargo test` shows where"]
+        return [f"{self.run.relative(crashed[1])} died {crashed[2]}"]

@@ -155,7 +155,8 @@ def _traces(option: str) -> bool:
 def _existence_test(name: str, step: Step, steps: list[Step]) -> str:
     """Inside a function, the shell would word its "command not found" differently."""
     if "/" in name:
-        return f"[ -x {quote(os.path.join(step.cwd or '', name))} ]"
+        path = quote(os.path.join(step.cwd or "", name))
+        return f'[ -z "${{_rtk_posix-}}" ] && [ -x {path} ]'  # in POSIX mode, no function can have such a name
     scripts = [each for each in steps[: steps.index(step)] if is_activation(each.argv) and each.literal]
     if not scripts and ("PATH" in step.variables or step.unsure):
         return ":"

@@ -19,6 +19,7 @@ from rtk.filters.shapes.text import clipped, plural
 from rtk.filters.whole.sources import Settings, sources
 from rtk.filters.whole.view import view
 from rtk.hooks.checks.history import own_name
+from rtk.hooks.checks.masking import bare_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,6 +87,23 @@ def note(reading: Reading, seen: str) -> list[str]:
         return [heading + "was cut off, so there may be more", *lines]
     ending = "ended" if status is None else f"ended with status {status}"
     return [heading + ending + (f": {clipped(totals, 200)}" if totals else ""), *lines]
+
+
+def masked_note(reading: Reading, seen: str) -> list[str]:
+    """Behind a stage that may mask something: only the totals and the names of tests."""
+    lines = note(reading, seen)
+    if not lines:
+        return []
+    failures = [failure for result in reading.tests for failure in result.failures]
+    hidden = _hidden_failures(failures, without_colour(seen))
+    names = list(dict.fromkeys(bare_name(each.name) for each in hidden))
+    heading = lines[0].partition(": ")[0]
+    totals = Counter[str]()
+    for result in reading.tests:
+        totals.update(result.totals or {})
+    if totals:
+        heading += ": " + ", ".join(f"{count} {outcome}" for outcome, count in totals.items())
+    return [heading, f"FAIL {clipped(joined(names), _NAMES_ONLY)}"] if names else [heading]
 
 
 def _label(copy: Copy) -> str:

@@ -9,23 +9,18 @@ import time
 from functools import lru_cache
 
 from rtk.core.files import FileProblem, read_bytes
-from rtk.core.gdb import dumps
-from rtk.core.gdb.core_file import MOST_BYTES
-from rtk.core.paths import home, project_root, repository_root, which
-from rtk.core.shell.programs import basename, is_python
+from rtk.core.paths import project_root, which
+from rtk.core.shell.programs import is_python
 from rtk.core.shell.words import is_plain, join, quote
-from rtk.hooks.crashes import collectors, suspects
-from rtk.safety.project import git_dir
+from rtk.hooks.crashes import suspects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Sequence
 
     from rtk.core.shell.flow import Step
     from rtk.hooks.draft import Draft
 
-_MOST_TESTED = 150  # folders that the exit trap looks into by itself
-_STAYS_BEHIND = frozenset("nohup setsid tmux screen disown".split())
 _HEAD_START = 0.5
 
 # At the limit the watcher stops timeout's process group, so the program gets no extra time. timeout's own timer, set a
@@ -45,7 +40,7 @@ function _rtk_await {
   if ! read -r -t "$_rtk_limit" _rtk_ended; then
     [ -z "${ZSH_VERSION-}" ] || read -r _rtk_pid <"/proc/$_rtk_pid/task/$_rtk_pid/children" || :
     if [ -n "$_rtk_pid" ] && kill -STOP -- "-$_rtk_pid"; then
-      ( umask 077; "$_rtk_path" gdb --pid "$_rtk_pid" --timeout "$_rtk_limit" </dev/null >>"$_rtk_reports" ) || :
+      "$_rtk_path" gdb --unasked --report-to "$_rtk_reports" --pid "$_rtk_pid" --timeout "$_rtk_limit" </dev/null || :
       kill -CONT "$_rtk_pid" || :
     fi
     read -r _rtk_ended || :
@@ -66,31 +61,39 @@ function _rtk_piped {
 """
 
 
-def roots(steps: Sequence[Step], cwd: str, env: Mapping[str, str]) -> list[str]:
-    """Where to look for dumps: the commands' folders, those that they name, and the project."""
-    found = [step.cwd for step in steps if step.cwd]
-    for step in steps:
-        named = [step.argv[at + 1] for at, word in enumerate(step.argv[:-1]) if word in ("-C", "--test-dir", "--build")]
-        found += [os.path.normpath(os.path.join(step.cwd or cwd, folder)) for folder in named]
-    project = project_root(cwd)
-    return list(dict.fromkeys([*found, cwd, *([] if project in ("/", home(env)) else [project])]))
-
-
-def may_move(found: Sequence[Step], steps: Sequence[Step], env: Mapping[str, str]) -> bool:
-    """Whether a process may crash in another folder than its command's."""
-    return not all((program := suspects.executable(step, steps, env)) and program.stays for step in found)
+# zsh never says that a program has crashed. This trap sees the status of each command list as the next one begins.
+# ZERR would not do: it is off inside the `eval ... && pwd` that Claude Code runs. As a string, the trap
+# would overwrite `pipestatus`.
+_ZSH_TELLS = r"""
+[ -z "${ZSH_VERSION-}" ] || typeset -f TRAPDEBUG >/dev/null || function TRAPDEBUG {
+  case $? in 132|134|135|136|139)
+    set -- $?
+    [ -e "$_rtk_reports" ] ||
+      ( umask 077; echo "rtk: a program was killed by SIG$(kill -l "$1")" >>"$_rtk_reports" ) 2>/dev/null;;
+  esac
+  return 0
+}
+"""
+# If rtk's Python has gone, the program still runs. The shell's own message would quote this function.
+_TRACED = r"""
+function _rtk_traced {
+  local _rtk_options=$1; shift
+  if _rtk_works; then "$_rtk_path" gdb $_rtk_options --unasked --report-to "$_rtk_reports" -- "$@" 2>&7 7>&-
+  else command "$@" 2>&7 7>&-
+  fi
+} 7>&2 2>/dev/null
+function _rtk_untraced { if _rtk_names_rule "$@" 2>/dev/null; then _rtk run --function -- "$@"; else command "$@"; fi; }
+function _rtk_is_users { typeset -f "$1" >/dev/null && case $(typeset -f "$1") in *_rtk*) false;; *) true;; esac; }
+"""
 
 
 class Setup:
-    """`dumps_on` says that the kernel will dump for this call, and `removes_dumps` that rtk asked it to."""
+    """Collects the shell text for one call. `found` are its commands that may run the project's code."""
 
     def __init__(self, draft: Draft, found: Sequence[Step]) -> None:
         self._draft, self._found = draft, found
         self._parts: list[str] = []
-        self.dumps_on = self.removes_dumps = False
-        self._names = dumps.naming()
         self._search_path = draft.env.get("PATH", "")
-        self._has_gdb = which("gdb", self._search_path) is not None
         self._in_background = {step.name for step in draft.steps if "background" in step.command.within}
         uses_descriptors = any(
             each.descriptor in ("6", "7") for command in draft.script.commands for each in command.redirects
@@ -106,59 +109,38 @@ class Setup:
         reports = f'_rtk_reports="${{TMPDIR:-/tmp}}/rtk-{os.urandom(6).hex()}"'
         return "\n".join([f"case $_rtk_script in *{quote(piece)}*) ;; *) return 0;; esac", reports, *self._parts, ""])
 
-    def switch_dumps_on(self) -> None:
-        draft, names = self._draft, self._names
-        soft, hard = _core_limits(draft.request.caller.pid)
-        limits = [step.argv for step in draft.steps if step.argv[:1] == ["ulimit"] and "-c" in step.argv]
-        if not (names and self._has_gdb and hard) or any(argv[-1] == "0" for argv in limits):
-            return
-        folders = roots(self._found, draft.request.cwd, draft.env)
-        deep = not names.folder and may_move(self._found, draft.steps, draft.env)
-        listed = list(dumps.walk([names.folder] if names.folder else folders, names.name, dumps.NEAR if deep else 0))
-        wanted_by_user = bool(soft or limits)
-        if not wanted_by_user:
-            if self._leaves_dumps() or (names.is_fixed and self._would_replace(names.name, listed)):
-                return
-            most = MOST_BYTES if hard == resource.RLIM_INFINITY else min(hard, MOST_BYTES)
-            self._parts.append(f"ulimit -S -c {most >> 10} 2>/dev/null || :")  # zsh's blocks are half as large
-        self.dumps_on, self.removes_dumps = True, not wanted_by_user
-        places = [f"{quote(folder)}/{names.name}" for folder, _ in listed[:_MOST_TESTED]]
-        for folder in folders if not names.folder else ():
-            if not os.path.exists(folder):  # the call may make it
-                places += [f"{quote(folder)}/{below}{names.name}" for below in ("", "*/", "*/*/")]
-        options = f"--dumps-since {time.time():.3f}{' --keep' if wanted_by_user else ''}"
+    def explain_dumps(self) -> bool:
+        """Have the dumps explained that the user has asked for. rtk never asks for one. True if there may be any."""
+        draft = self._draft
+        limits = [step.argv[-1] for step in draft.steps if step.name == "ulimit" and _sets_core_limit(step.argv)]
+        wanted = limits[-1] != "0" if limits else _core_limit(draft.request.caller.pid) != 0
+        if not wanted:
+            return False
+        from rtk.core.gdb import dumps
+
+        names = dumps.naming()
+        if names is None or not which("gdb", self._search_path):
+            return False
+        folders = [names.folder] if names.folder else self._folders()
+        places = " ".join(f"{quote(folder)}/{names.name}" for folder in folders)
+        explain = f'"$_rtk_path" gdb --unasked --dumps-since {time.time():.3f} -- {join(folders)} </dev/null'
         self._parts.append(
             f"""function _rtk_dumps {{
   [ -z "${{ZSH_VERSION-}}" ] || setopt local_options null_glob
-  local _rtk_file _rtk_look=$(($1 > {0 if deep else 128}))
-  for _rtk_file in {" ".join(places)}; do [ ! -f "$_rtk_file" ] || _rtk_look=1; done
-  [ "$_rtk_look" = 0 ] || "$_rtk_path" gdb {options} -- {join(folders)} </dev/null
+  local _rtk_file
+  for _rtk_file in {places}; do [ ! -f "$_rtk_file" ] || {{ {explain}; return; }}; done
 }}"""
         )
+        return True
 
-    def _leaves_dumps(self) -> bool:
-        """A job may crash after the call, and a later command may take a dump into a commit or an archive."""
-        steps = self._draft.steps
-        if self._in_background or any(_STAYS_BEHIND.intersection([step.name, *step.prefixes]) for step in steps):
-            return True
-        first = self._found[0]
-        return collectors.follow(steps[0 if "loop" in first.command.within else steps.index(first) :], self._draft.cwd)
+    def _folders(self) -> list[str]:
+        """Those in which the call's commands run."""
+        cwd = self._draft.request.cwd
+        return list(dict.fromkeys([*(step.cwd or cwd for step in self._found), cwd, project_root(cwd)]))
 
-    def _would_replace(self, name: str, listed: Sequence[tuple[str, list[str]]]) -> bool:
-        if any(files for _, files in listed):
-            return True
-        words = (word.best for step in self._draft.steps for word in step.command.words_and_targets)
-        if any(basename(word) == name and not os.path.isdir(os.path.join(self._draft.cwd, word)) for word in words):
-            return True
-        root = repository_root(self._draft.cwd) if len(listed) >= dumps.NEAR else None
-        return root is not None and _holds(f"{git_dir(root)}/index", f"/{name}\0".encode()) is not False
-
-    def can_dump(self, step: Step) -> bool:
-        if not (self.dumps_on and self._names):
-            return False
-        folder = self._names.folder or step.cwd or self._draft.cwd
-        blocked = os.path.isdir(f"{folder}/{self._names.name}")
-        return not blocked and (os.access(folder, os.W_OK) or not os.path.exists(folder))
+    def watch_zsh(self) -> None:
+        if self._may_wrap:
+            self._parts.append(_ZSH_TELLS)
 
     def watch_timeouts(self) -> None:
         timed = [step for step in self._found if suspects.timeout_at(step) is not None]
@@ -169,31 +151,53 @@ class Setup:
             return
         program = which("timeout", self._search_path)
         branches = [branch for step in timed if not suspects.is_other_runtime(step) and (branch := _branch(step))]
-        if branches and program and _holds(program, b"GNU coreutils"):
+        if branches and program and _holds(program, b"GNU coreutils") and not _holds(program, b"uutils"):
             cases = "\n".join([*branches, '*) command timeout "$@";;'])
             self._define("timeout", f'case "$* " in\n{cases}\nesac', _TIMED)
 
-    def trace(self, step: Step, options: str) -> None:
-        if self._has_gdb and self._may_wrap and self._is_alone(step):
-            command = f'"$_rtk_path" gdb {options}-- {step.argv[0]} "$@"'
-            self._define(step.argv[0], f"{{ {command} 2>&7 7>&-; }} 7>&2 2>/dev/null")  # or the shell would quote this
+    def trace(self, options_of: dict[Step, str]) -> None:
+        """Run these commands under `rtk gdb`. A function stands in for each name, and tells them by their words."""
+        cases: dict[str, list[str]] = {}
+        for step, options in options_of.items():
+            words = [word for word in step.command.words if word.text != "time"]
+            name = words[0].text
+            if self._may_wrap and is_plain(name) and name not in suspects.SHELLS_OWN:
+                run = f'_rtk_traced {quote(options.strip())} {name} "$@"'
+                cases.setdefault(name, []).append(f"{suspects.arguments_pattern(words[1:])}) {run};;")
+        if cases:
+            self._parts.append(_TRACED)
+        for name, branches in cases.items():
+            body = f'case "$*" in {" ".join(branches)} *) _rtk_untraced {name} "$@";; esac'
+            self._parts.append(f"_rtk_is_users {name} || function {name} {{ {body}; }}")
 
-    def watch_pipe(self, step: Step) -> None:
+    def watch_status(self, step: Step) -> None:
+        """No shell tells of a crash before a pipe, and zsh's trap may miss one whose status is tested."""
         runs_script = is_python(step.name) and step.argv[1:2] != ["-m"]
         nameable = is_plain(step.argv[0]) and step.name not in self._in_background and not step.prefixes
-        is_own = runs_script or "/" in step.argv[0] or suspects.found_on_path(step, self._search_path)
-        if "pipe" in step.command.within and self._may_wrap and nameable and is_own:
-            self._define(step.argv[0], f'_rtk_piped {step.argv[0]} "$@"', _PIPED)
+        if not (self._may_wrap and nameable):
+            return
+        body = f'_rtk_piped {step.argv[0]} "$@"'
+        is_own = runs_script or "/" in step.argv[0]
+        path = suspects.own_program(step, self._draft.env)
+        if path and not os.path.exists(path) and not suspects.built_earlier(step, self._draft.steps):
+            return  # inside a function, the shell would word its error differently
+        if "pipe" in step.command.within:
+            if is_own or suspects.found_on_path(step, self._search_path):
+                self._define(step.argv[0], body, _PIPED)
+        elif is_own and self._is_tested(step):
+            self._define(step.argv[0], body, _PIPED, unless='[ -z "${ZSH_VERSION-}" ]')
 
-    def _is_alone(self, step: Step) -> bool:
-        """A function stands in for every use of its name."""
-        alone = [each.argv[:1] for each in self._draft.steps].count(step.argv[:1]) == 1
-        return alone and is_plain(step.argv[0]) and not step.prefixes
+    def _is_tested(self, step: Step) -> bool:
+        steps = self._draft.steps
+        following = steps[steps.index(step) + 1 :][:1]
+        in_a_list = any(each.command.joiner in ("&&", "||") for each in following)
+        is_negated = "negation" in self._draft.script.constructs
+        return in_a_list or is_negated or bool(step.command.within & {"branch", "loop"})
 
-    def _define(self, name: str, body: str, needs: str = "") -> None:
+    def _define(self, name: str, body: str, needs: str = "", unless: str = "false") -> None:
         if needs and needs not in self._parts:
             self._parts.append(needs)
-        self._parts.append(f"typeset -f {name} >/dev/null || function {name} {{\n{body}\n}}")
+        self._parts.append(f"{unless} || typeset -f {name} >/dev/null || function {name} {{\n{body}\n}}")
 
 
 def _branch(step: Step) -> str:
@@ -215,12 +219,16 @@ def _branch(step: Step) -> str:
     return f'{quote(spelled)}*) shift {len(words)}; _rtk_timed {seconds:g} {later} "$@";;'
 
 
-def _core_limits(pid: int) -> tuple[int, int]:
-    """The client's, which its shell inherits."""
+def _sets_core_limit(argv: list[str]) -> bool:
+    return len(argv) > 2 and argv[-1][:1] != "-" and any(word[:1] == "-" and "c" in word for word in argv[1:])
+
+
+def _core_limit(pid: int) -> int:
+    """The client's soft limit, which its shell inherits."""
     try:
-        return resource.prlimit(pid, resource.RLIMIT_CORE)
+        return resource.prlimit(pid, resource.RLIMIT_CORE)[0]
     except (OSError, AttributeError):
-        return resource.getrlimit(resource.RLIMIT_CORE)
+        return resource.getrlimit(resource.RLIMIT_CORE)[0]
 
 
 def _holds(path: str, text: bytes) -> bool | None:

@@ -25,13 +25,15 @@ _FORMS = (
     rf"g?make(?:\[\d+\])?: \*\*\* \[.*\] (?:{_WORD}|Error {_STATUS})\b",
     rf"\s*\d+ - \S.* \({_WORD}\)",  # ctest
     rf" *\d+/\d+ Test +#\d+: .*\*\*\*Exception: +{_WORD}",
+    rf"FAIL #\d+ .*\(Exception: {_WORD}",  # the same, condensed
     rf" *\d+/\d+ .* killed by signal \d+ {_NAME}",  # meson
     rf"(?:error:| ) .*\(signal: \d+, {_NAME}\b",  # cargo
+    rf"\S+-[0-9a-f]{{16}}.* died \(signal: \d+, {_NAME}\b",  # the same, as the exit trap has condensed it
     rf" +{_NAME} \[ *[\d.]+s\] ",  # nextest
     rf"Fatal Python error: {_WORD}",
     rf"E? *[\w.]+: Command .* died with <Signals\.{_NAME}",
     rf"(?:npm (?:ERR!|error) signal|.*\bCommand (?:failed|was killed) with (?:signal )?\"?) ?{_NAME}",
-    rf"rtk: \S+ was killed by {_NAME}",
+    rf"rtk: (?:a program|\S+) was killed by {_NAME}",
 )
 _MOST_SEARCHED = 200_000
 _SELF_EXPLAINED = ("rtk gdb: ", "Sanitizer: ", "\ngoroutine ", "JavaScript heap out of memory")

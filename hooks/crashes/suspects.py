@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import takewhile
 
 from rtk.core.gdb.elf import examine
 from rtk.core.paths import is_installed, project_root, which
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from rtk.core.gdb.elf import Executable
     from rtk.core.shell.flow import Step
     from rtk.core.shell.model import Script
+    from rtk.core.shell.words import Word
 
 _NATIVE_RUNNERS = frozenset(
     "make gmake ninja ctest cmake meson just task pytest unittest coverage tox nox prove bats mpirun mpiexec".split()
@@ -32,7 +34,7 @@ _COMPILERS = frozenset("gcc g++ cc c++ clang clang++ gfortran rustc".split())
 _BUILDERS = _COMPILERS | frozenset("make gmake cmake ninja meson cargo".split())
 _SYSTEM_FOLDERS = ("/usr/bin", "/bin", "/usr/sbin", "/sbin")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_LONGEST_REPEATED = 240
+SHELLS_OWN = ("command", "builtin", "exec", "noglob", "nocorrect")
 
 
 def _innermost(step: Step) -> list[str]:
@@ -127,6 +129,12 @@ def time_limit(step: Step) -> tuple[list[str], float]:
     return own, seconds if 0.01 <= seconds < 1e6 else 0
 
 
+def arguments_pattern(args: Sequence[Word]) -> str:
+    """A pattern for `$*` that matches these arguments, as far as they are known before the shell expands them."""
+    known = [word.best for word in takewhile(lambda word: word.literal is not None, args)]
+    return quote(" ".join(known)) + ("" if len(known) == len(args) else "*")
+
+
 def gdb_command(step: Step, script: Script, cwd: str, options: str = "") -> str:
     """What to type, in backticks. `cwd` is where the call started; a `cd` in it may have lasted."""
     prefix, command = f"rtk gdb {options}-- ", step.command
@@ -149,6 +157,6 @@ def gdb_command(step: Step, script: Script, cwd: str, options: str = "") -> str:
         ]
         text = " ".join([*settings, prefix + " ".join(word.text for word in step.words), *inputs])
         folder = step.cwd
-    if len(text) > _LONGEST_REPEATED or "\n" in text:
+    if "\n" in text:
         return f"`{prefix}` before `{step.words[0].text}`"
     return f"`cd {quote(folder)} && {text}`" if moved else f"`{text}`"

@@ -17,7 +17,7 @@ from rtk.hooks.finished import Finished
 from rtk.hooks.folders import chain
 from rtk.hooks.folders.operands import input_paths
 from rtk.hooks.folders.paths import repeated_base
-from rtk.hooks.prelude.zsh import is_bash_word
+from rtk.hooks.prelude.zsh import looks_like_no_glob
 from rtk.hooks.request import Caller, Request
 from rtk.hooks.stages.remedies import symptoms
 
@@ -92,7 +92,7 @@ def _identity(step: Step) -> tuple[str, ...]:
 
 def _kind(call: Finished) -> str:
     if refusal := re.search(_ZSH_REFUSAL, call.output):
-        return ZSH if not refusal["glob"] or is_bash_word(refusal["glob"]) else ZSH_GLOB
+        return ZSH if not refusal["glob"] or looks_like_no_glob(refusal["glob"]) else ZSH_GLOB
     for skill, _, symptom in symptoms(call):
         step, path = symptom.step, symptom.captured.get("path", "")
         if skill.look_up == "nearby_path" and symptom.cwd:

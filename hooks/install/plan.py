@@ -28,6 +28,12 @@ _RELEASED = (
     "a96c44f2f920884c3d951dda9889d90317faa621d4e5ead62b0c81c91ba391d0",
     "28d3b9e880a77975493dc7e359144c0295a4f694cfe0af4f928c22307bc5c320",
     "a06ab063cd74e2dd372aac0fefe3e1354392da3002be1faa87bde03375c26890",
+    "59de5fca705df6929aedc483639a23ce905b44da6ad163cae9643d038c4442ab",
+    "6316a290a2d3c946515b940b1a3a25dd248f04e18655eb8f7783e5ea1b58537d",
+    "7bd89b2c013ad51746f133f52a572c8daa8dd0148c0731a2f704512958017a41",
+    "b3a75bf3ba2df972082c7fbf93a0bfc4bf86e83ad70151aa8b85bf9a5973abd8",
+    "be6ae2f090cd1b8a2072e262f39c814e1cf25ee72065d8b59c2e8935fb20d1b4",
+    "d8d6ce531dd689bdfb4608803a116964cc880e269bf7b7b51c500bf3a4d92b38",
 )
 
 
@@ -160,7 +166,7 @@ def installing(target: Target, route: Route) -> list[Change | Move]:
         before = _read(plan.settings)
         text = settings_text(plan, before)
         with _left_untouched(plan.settings):
-            after = _encoded(settings.with_rtk(text, plan.groups), before)
+            after = _encoded(settings.with_rtk(text, plan.groups, plan.unreadable), before)
         again = settings.has_rtk(text)
         only_rtk = again and settings.without_rtk(text).strip() == "{}"
         changes += [Change(plan.settings, before, after)] if only_rtk else _edited(plan.settings, before, after, again)
@@ -225,7 +231,10 @@ def _was_original(plan: Plan, plain: str) -> bool:
         return False
     try:
         text = settings_text(plan, original)
-        again = (settings.without_rtk(settings.with_rtk(text, each.groups)) for each in _all_plans(plan.target))
+        again = (
+            settings.without_rtk(settings.with_rtk(text, each.groups, each.unreadable))
+            for each in _all_plans(plan.target)
+        )
         return not settings.own_hooks(text) and plain in again
     except FileProblem:
         return False

@@ -8,10 +8,12 @@ from typing import Any
 
 from rtk.core.files import FileProblem
 from rtk.hooks import jsonc
+from rtk.safety import sealed
 
 _SHIM = r"(?:^|[/\s'\"])rtk-(?:rewrite|suggest|functions|guard)[\w-]*\.sh\b"
 _OWN = rf"{_SHIM}|(?:^|[/\s'\"])(?:rtk['\"]? hook \w|rtk-hook-\w+\.sh\b|precc-hook\b)"  # upstream's and PRECC's too
 
+_UNREADABLE: list[str | int] = ["sandbox", "filesystem", "denyRead"]
 Group = dict[str, Any]
 
 
@@ -66,12 +68,55 @@ def without_rtk(text: str) -> str:
                 break
             path = path[:length]
         text = jsonc.remove(text, path)
+    return _without_unreadable(text)
+
+
+def _containers(text: str) -> list[Any]:
+    """The settings, and then each value on the way to the sandbox's list of unreadable paths, as far as they exist."""
+    found: list[Any] = [jsonc.load(text)]
+    for key in _UNREADABLE:
+        if not isinstance(found[-1], dict) or key not in found[-1]:
+            break
+        found.append(found[-1][key])
+    return found
+
+
+def unreadable_paths(text: str) -> list[Any]:
+    found = _containers(text)
+    return found[-1] if len(found) > len(_UNREADABLE) and isinstance(found[-1], list) else []
+
+
+def _without_unreadable(text: str) -> str:
+    own = [at for at, path in enumerate(unreadable_paths(text)) if str(path).endswith(f"/rtk/{sealed.FOLDER}")]
+    for at in reversed(own):
+        path = [*_UNREADABLE, at]
+        containers = _containers(text)
+        while len(path) > 1 and len(containers[len(path) - 1]) == 1:
+            path.pop()
+        text = jsonc.remove(text, path)
     return text
 
 
-def with_rtk(text: str, groups: dict[str, Group]) -> str:
+def _with_unreadable(text: str, folder: str) -> str:
+    """Has the sandbox hide the folder. That does not switch the sandbox on."""
+    containers = _containers(text)
+    depth = len(containers) - 1
+    if not isinstance(containers[-1], list if depth == len(_UNREADABLE) else dict):
+        key = str(_UNREADABLE[depth - 1])
+        raise FileProblem(f"`{key}` has the wrong type", _line_of(text, key))
+    if depth == len(_UNREADABLE):
+        return jsonc.append(text, _UNREADABLE, None, folder)
+    value: object = [folder]
+    for inner in reversed(_UNREADABLE[depth + 1 :]):
+        value = {inner: value}
+    return jsonc.append(text, _UNREADABLE[:depth], str(_UNREADABLE[depth]), value)
+
+
+def with_rtk(text: str, groups: dict[str, Group], unreadable: str = "") -> str:
     present = [(event, hook) for event, _, _, hook in own_hooks(text)]
-    if len(present) == len(groups) and dict(present) == {event: group["hooks"][0] for event, group in groups.items()}:
+    wanted = {event: group["hooks"][0] for event, group in groups.items()}
+    has_hooks = len(present) == len(groups) and dict(present) == wanted
+    if has_hooks and (not unreadable or unreadable in unreadable_paths(text)):
         return text
     text = without_rtk(text) if jsonc.blanked(text).strip() else f"{text}\n{{}}\n".lstrip()
     for event, group in groups.items():
@@ -86,7 +131,7 @@ def with_rtk(text: str, groups: dict[str, Group]) -> str:
             raise FileProblem(f"`hooks.{event}` is not a list", _line_of(text, event))
         else:
             text = jsonc.append(text, ["hooks", event], None, group)
-    return text
+    return _with_unreadable(text, unreadable) if unreadable else text
 
 
 def _line_of(text: str, key: str) -> int:

@@ -28,7 +28,7 @@ def shim(name: str, client: str) -> bytes:
     text = shipped(name.replace("guard", "rewrite")).decode()
     text = text.replace(f"client={DEFAULT.name}", f"client={client}", 1)
     text = text.replace("style=rewrite", "style=guard", 1) if "guard" in name else text
-    return (text if os.path.exists("/bin/bash") else text.replace("/bin/bash", "/usr/bin/env bash", 1)).encode()
+    return (text if os.path.exists("/bin/bash") else text.replace("/bin/bash", "/usr/bin/env -S bash", 1)).encode()
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,7 @@ class Plan:
     project_variable: str
     files: dict[str, bytes] = field(default_factory=dict)
     groups: dict[str, Group] = field(default_factory=dict)
+    unreadable: str = ""  # a folder that the client's sandbox is to hide
     comments: bool = False  # the settings may have them
     suffix: str = ""  # for each hook's command
     time_limit: int = TIME_LIMIT  # in the client's unit

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+
+from rtk.core import recall
 from rtk.core.shell.options import Options
 from rtk.hooks.permissions.at_risk import is_held
 from rtk.hooks.permissions.unwrap import own_commands, unwrapped
@@ -15,6 +18,7 @@ if TYPE_CHECKING:
     from rtk.hooks.permissions.verdict import Decision, Judge, Parsed, Verdict
     from rtk.hooks.request import Request
 
+_READ_THEIR_OPERANDS = ("replay", "rules", "hook", "skills")
 _NOT_SAVED = "this command may run git outside the worktree, so it runs as typed, and no safety rule saves first"
 
 
@@ -36,6 +40,9 @@ class PermissionCheck:
         """The command after corrections, before any wrapping."""
         return self._draft.text, self._draft.script, self._draft.steps
 
+    def unreadable_paths(self) -> list[str]:
+        return self._judge.unreadable_paths()
+
     def check_typed_forms(self) -> None:
         """The client cannot see through an rtk form that the agent typed, so its rules are applied here."""
         if "rtk" not in self._draft.text and not any(step.name.startswith("rtk") for step in self._draft.steps):
@@ -50,6 +57,8 @@ class PermissionCheck:
         own = [words for words in own_commands(draft.steps) if not {"--help", "-h", "--list"}.intersection(words)]
         if any(words[0] == "trust" for words in own):
             return "deny", "Trust is for the user to grant. Ask them to run `rtk trust` in their own terminal."
+        if self._names_a_denied_file(own):
+            return "deny", "The user's rules deny reading a file that this command names."
         if inner := unwrapped(draft.steps, draft.env):
             restrictions = {self._judge.restriction(*command) for command in inner}
             if DENY in restrictions:
@@ -61,6 +70,13 @@ class PermissionCheck:
         if any(map(_gives_up_protection, own)):
             return "ask", "This switches off rtk's protection, or deletes its saves in every project."
         return "", ""
+
+    def _names_a_denied_file(self, commands: list[list[str]]) -> bool:
+        """These commands read the files that they are given, and may quote them."""
+        reading = [words for words in commands if words[0] in _READ_THEIR_OPERANDS]
+        names = [word.rpartition("=")[2] for words in reading for word in words[1:]]
+        folders = {step.cwd or self._draft.cwd for step in self._draft.steps}
+        return any(self._judge.denies_reading(os.path.join(folder, name)) for name in names for folder in folders)
 
     def may_correct(self, typed: Parsed) -> bool:
         """A correction must lead neither round a rule nor into a denial."""
@@ -148,8 +164,13 @@ def _gives_up_protection(words: list[str]) -> bool:
 
 
 def _is_lone_recall(draft: Draft) -> bool:
+    """Of what was printed in this project. An entry of an earlier release is left to the client's own verdict."""
     if len(draft.steps) != 1 or draft.script.problem or draft.script.constructs:
         return False
     step = draft.steps[0]
     dressed = step.command.assignments or step.prefixes or step.command.redirects
-    return step.argv[:2] == ["rtk", "recall"] and step.literal and not dressed
+    if step.argv[:2] != ["rtk", "recall"] or not step.literal or dressed:
+        return False
+    keys = Options(step.argv[2:], "--grep --lines --from").operands
+    paths = filter(None, (recall.locate(key, True, draft.env) for key in keys))
+    return all(recall.belongs_to(path, draft.request.project_root, draft.env) for path in paths)

@@ -48,6 +48,9 @@ class ClaudeJudge(Judge):
         self.can_ask = self._mode != "dontAsk"
         self._worktrees = worktrees(request)
 
+    def unreadable_paths(self) -> list[str]:
+        return self._rules.path_patterns("deny", "Read") + self._rules.unreadable_in_sandbox
+
     def must_see(self, step: Step) -> bool:
         return may_leave(step, self._worktrees)
 

@@ -11,6 +11,7 @@ from rtk.core.clients import CLIENTS
 from rtk.core.files import FileProblem
 from rtk.core.paths import home, project_root, repository_root, resolved
 from rtk.hooks.permissions.client_process import ClientProcess, option_values, split_rules
+from rtk.safety import sealed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ def _parse_settings(text: str) -> dict[str, Any]:
         raise ValueError("a list of rules is not a list of strings")
     found["managed_only"] = bool(settings.get("allowManagedPermissionRulesOnly"))
     found["unsandboxed"] = list(map(str, (settings.get("sandbox") or {}).get("excludedCommands") or []))
+    unreadable = ((settings.get("sandbox") or {}).get("filesystem") or {}).get("denyRead") or []
+    found["unreadable"] = [str(path) for path in unreadable if not str(path).endswith(sealed.FOLDER)]
     found["hooked"] = _hook_conditions(settings.get("hooks"))
     return found
 
@@ -88,6 +91,7 @@ class ClaudeRules:
         self._commands: dict[str, list[str]] = {kind: [] for kind in (*_KINDS, "doubtful", "unsandboxed", "hooked")}
         self._paths: dict[tuple[str, str], list[str]] = {}
         self._managed_only = False
+        self.unreadable_in_sandbox: list[str] = []
         client = ClientProcess(request.caller.pid)
         self.readable = client.readable
         client_seen = any("claude" in word for word in client.argv[:2])
@@ -134,6 +138,9 @@ class ClaudeRules:
             return
         self._managed_only |= managed and found["managed_only"]
         self._commands["unsandboxed"] += [rule if "*" in rule else f"{rule} *" for rule in found["unsandboxed"]]
+        for path in found["unreadable"]:  # here one slash is the root
+            patterns = self._path_patterns("/" + path if path.startswith("/") and path[1:2] != "/" else path, base)
+            self.unreadable_in_sandbox += patterns
         self._add(found, base, grants and (managed or not self._managed_only))
 
     def _add(self, found: Mapping[str, Any], base: str, grants: bool) -> None:
@@ -159,11 +166,11 @@ class ClaudeRules:
         if pattern.startswith("~/"):
             return [_glob_regex(self._home, pattern[1:])]
         if pattern.startswith("/"):
-            return [_glob_regex(root, pattern) for root in {base, self._project}]
+            return [_glob_regex(root, pattern) for root in {base, self._project, resolved(self._project)}]
         pattern = pattern.removeprefix("./")
         anywhere = "/" not in pattern.removesuffix("/**").rstrip("/")
         start = "/**/" if anywhere else "/"
-        return [_glob_regex(root, start + pattern) for root in {self._project, self._cwd}]
+        return [_glob_regex(root, start + pattern) for root in {self._project, resolved(self._project), self._cwd}]
 
     def names_command(self, kind: str, spellings: set[str]) -> bool:
         return any(_matches(rule, text) for rule in self._commands[kind] for text in spellings)
@@ -180,6 +187,9 @@ class ClaudeRules:
     @property
     def allows_everything(self) -> bool:
         return "*" in self._commands["allow"]
+
+    def path_patterns(self, kind: str, tool: str) -> list[str]:
+        return self._paths.get((kind, tool), [])
 
     def names_path(self, kind: str, tool: str, path: str) -> bool:
         patterns = self._paths.get((kind, tool), ())

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from enum import StrEnum
 
+from rtk.safety.sealed import matches_any
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
@@ -40,6 +42,13 @@ class Judge:
     def slips_through(self, typed: Parsed, inner: list[Parsed]) -> bool:
         """Whether a rule that rtk installed lets typed rtk forms run, although what is inside would be asked about."""
         return False
+
+    def unreadable_paths(self) -> list[str]:
+        """Regular expressions for the absolute paths that the client's rules deny to the model."""
+        return []
+
+    def denies_reading(self, path: str) -> bool:
+        return matches_any(self.unreadable_paths(), path)
 
     def must_see(self, step: Step) -> bool:
         """Whether the client may refuse this step, and would not once rtk stands before it."""

@@ -1,36 +1,106 @@
-"""Models write bash. These options only affect words that zsh would otherwise refuse, so what works stays the same."""
+"""Models write bash, and zsh refuses a line with a glob that matches nothing.
+
+That refusal also protects: `cd build-*; rm -rf ./*` stops there. So it is lifted only for a call that only reads, or in
+which no word is meant as a glob.
+"""
 
 from __future__ import annotations
 
+import os
 import re
 
-from rtk.core.clients import profile
+from rtk.core.files import digest, write_atomically
+from rtk.core.paths import private_dir
+from rtk.core.shell.flow import is_activation
+from rtk.hooks.checks import FOLDER, for_one_call
+from rtk.safety import writes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from rtk.core.config import Config
+    from rtk.core.shell.flow import Step
+    from rtk.core.shell.words import Word
+    from rtk.hooks.draft import Draft
     from rtk.hooks.finished import Finished
 
+_TAKE_A_PATTERN = frozenset(
+    "-name -iname -path -ipath -wholename -regex -iregex --include --exclude --exclude-dir --glob --iglob".split()
+)
+_NAME_PACKAGES = frozenset("install add download echo printf --with --from".split())
+_QUOTED = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|\$\{[^}]*\}|\$[?*]"""
+_OPTION_WITH_VALUE = r"--?[A-Za-z][\w.-]*="
+_URL = r"[a-z][a-z\d+.-]*://|[\w.:/-]+\?\w+="
+_PACKAGE_WITH_EXTRAS = r"[\w./-]+\[[A-Za-z][\w,-]+\](?:[=~!]=[\w.]+)?$"
+_TEST_ID = r"[\w./-]+::[\w:]+\[[^*?]*\]$"
 
-def text(config: Config) -> str:
-    """NO_NOMATCH also covers `===`, while `=ls` still expands."""
-    if not config.flag("shell.zsh_as_bash"):
-        return ""
-    return 'if [ -n "${ZSH_VERSION-}" ]; then setopt no_nomatch no_bad_pattern; fi\n'
+
+def may_be_refused(word: Word) -> bool:
+    """Whether zsh takes the word for a glob, or for `=command`."""
+    if word.text in ("[", "[[", "="):
+        return False
+    bare = re.sub(_QUOTED, "", word.text) if word.value is None or word.expands else ""
+    return word.text.startswith("==") or any(sign in bare for sign in "*?[")
 
 
-def is_bash_word(word: str) -> bool:
-    """Whether an unquoted word is one that zsh would refuse, and that was not meant as a glob."""
-    return re.search(r"^==|^-.*[*?[]|\?\w+=|^[^*?]*\[[\w.,]+[^\W\d]\][^*?]*$", word) is not None
+def looks_like_no_glob(text: str) -> bool:
+    """By its text alone, for a transcript."""
+    return bool(re.match(f"==|{_OPTION_WITH_VALUE}|{_URL}|{_TEST_ID}|{_PACKAGE_WITH_EXTRAS}|.*/\\[[\\w.]+\\]", text))
+
+
+def is_no_glob(word: Word, step: Step) -> bool:
+    """Whether the word is plainly meant as it stands."""
+    if word.text.startswith("==") or re.match(f"{_OPTION_WITH_VALUE}|{_URL}|{_TEST_ID}", word.text):
+        return True
+    words = step.command.words
+    if word in words[1:] and words[words.index(word) - 1].text in _TAKE_A_PATTERN:
+        return True
+    if re.match(_PACKAGE_WITH_EXTRAS, word.text) and not _NAME_PACKAGES.isdisjoint(step.argv[:4]):
+        return step.name != "git"
+    return _exists_as_typed(word, step)
+
+
+def _exists_as_typed(word: Word, step: Step) -> bool:
+    """As far as its last part with a glob's signs: `app/[slug]` of `app/[slug]/new.tsx`."""
+    found = re.match(r".*[*?\[][^/]*", word.value or "")
+    return bool(found and step.cwd and os.path.lexists(os.path.join(step.cwd, found[0])))
+
+
+def _doubtful_words(steps: list[Step]) -> list[tuple[Word, Step]]:
+    return [(word, step) for step in steps for word in step.command.words_and_targets if may_be_refused(word)]
+
+
+def may_relax(draft: Draft) -> bool:
+    doubtful = [] if draft.script.problem else _doubtful_words(draft.steps)
+    if not doubtful or not draft.config.flag("shell.zsh_as_bash"):
+        return False
+    if any(step.argv and draft.is_aliased(step) for step in draft.steps):
+        return False
+    if writes.of_script(draft.script, draft.steps, draft.env).read_only:
+        return True
+    has_unseen_words = draft.script.constructs & {"loop", "test"} or any(map(_runs_shell_text, draft.steps))
+    return not has_unseen_words and all(is_no_glob(word, step) for word, step in doubtful)
+
+
+def _runs_shell_text(step: Step) -> bool:
+    return bool(step.argv) and step.argv[0] in ("source", ".", "eval") and not is_activation(step.argv)
+
+
+def _plan(text: str, cwd: str, folder: str) -> str:
+    return f"{folder}/globs-{digest(cwd + text)}.sh"
+
+
+def apply(draft: Draft) -> None:
+    if may_relax(draft):
+        text = draft.script.edited(draft.edits)
+        plan = for_one_call(text, draft.request.cwd) + "_rtk_relax=1\n"
+        path = _plan(text, draft.request.cwd, private_dir(FOLDER, draft.env))
+        write_atomically(path, os.fsencode(plan), 0o600, durable=False)
 
 
 def was_needed(call: Finished) -> bool:
-    """For the ledger: whether this call would have failed without the options."""
-    if not (call.env.get("SHELL", "").endswith("zsh") and profile(call.request.client).reads_rc):
+    """For the ledger: whether this call would have failed without the options. It removes the call's shell text."""
+    try:
+        os.unlink(_plan(call.request.command, call.request.cwd, private_dir(FOLDER, call.env)))
+    except OSError:
         return False
-    if not call.config.flag("shell.zsh_as_bash") or re.search(
-        r":\d+: (?:no matches found|=\S* not found)", call.output
-    ):
-        return False
-    words = [word for step in call.steps for word in step.words]
-    return any(word.text == word.value and is_bash_word(word.text) for word in words)
+    in_zsh = call.env.get("SHELL", "").endswith("zsh")
+    return in_zsh and any(is_no_glob(word, step) for word, step in _doubtful_words(call.steps))

@@ -138,7 +138,7 @@ class Resident:
         on_path = which("rtk", env.get("PATH", ""), cwd)
         if on_path is None or client not in CLIENTS:
             return _ASK_THE_FALLBACK
-        if stamp(on_path) != self._executable:
+        if stamp(on_path) != self._executable or not os.access(sys.executable, os.X_OK):
             return self._give_way()
         caller = Caller(env, cwd, int(pid))
         caller.resident, caller.deferred = True, deferred

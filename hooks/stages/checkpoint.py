@@ -8,11 +8,11 @@ from itertools import islice
 
 from rtk.core.files import digest
 from rtk.core.paths import home, inside, upward
-from rtk.safety import open_calls, writes
+from rtk.safety import open_calls, sealed, writes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
 
     from rtk.core.config import Config
     from rtk.hooks.draft import Draft
@@ -29,7 +29,7 @@ _LARGEST_RECORD = 200_000  # bytes; one of thousands of deletions is not read fo
 # SQLite is imported only once there is something to record, so that a read-only call pays nothing.
 
 
-def before(draft: Draft) -> None:
+def before(draft: Draft, unreadable_paths: Callable[[], list[str]] = list) -> None:
     request = draft.request
     if not draft.config.flag("safety.checkpoints"):
         return
@@ -41,6 +41,7 @@ def before(draft: Draft) -> None:
         return
     from rtk.safety.checkpoint.recorder import PATIENCE
 
+    sealed.remember(unreadable_paths(), request.env)
     deadline = time.monotonic() + PATIENCE
     open_calls.forget_old(calls)
     for call in unended:
@@ -151,7 +152,7 @@ def _end(call: Finished, opened: OpenCall) -> None:
         call.notes.append(_note(lost, opened.key, call.request.cwd))
         if not saves:  # a saver counts its own
             call.events.append(("saved", "checkpoint"))
-    prune.after_checkpoint(call.config, call.env, resident)
+    prune.from_hook(call.config, call.env, resident)
 
 
 def _leaves_a_job(call: Finished) -> bool:

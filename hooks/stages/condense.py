@@ -28,7 +28,7 @@ def after(call: Finished) -> None:
     if call.recorded:
         call.shown = replayed(call).text
         return
-    entry = recall.Entry(call.env)
+    entry = recall.Entry(call.env, call.request.project_root)
     run = Run(call.request.cwd, entry.keep, lambda paths: _ignored(paths, call))
     seen = _view(call, run)
     changed = seen.text != call.output

@@ -7,8 +7,7 @@ import re
 
 from rtk.core.paths import which
 from rtk.core.shell.programs import is_python, without_global_options
-from rtk.core.shell.words import quote
-from rtk.hooks.crashes import signs, store, suspects
+from rtk.hooks.crashes import repeats, signs, store, suspects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,15 +23,25 @@ _READERS = frozenset("cat head tail grep rg sed awk less git gh journalctl docke
 
 def after(call: Finished) -> None:
     request = call.request
-    since = None if call.recorded else store.take_setup(request.cwd, call.env, request.call_id)
-    if call.config.values["gdb.mode"] == "off" or not (found := suspects.among(call.steps, call.env) or _blamed(call)):
+    if not call.recorded:
+        store.remove_setup(request.cwd, call.env, request.call_id)
+    if call.config.values["gdb.mode"] == "off":
         return
-    if since is not None and not call.running and _move_dumps(call, found, since):
+    found = suspects.among(call.steps, call.env) or _blamed(call)
+    if not found:
         return
     if call.timed_out:
         _client_timed_out(call, found)
-    elif not (signs.is_explained(call.output) or _crashed(call, found)):
+    elif not signs.is_explained(call.output) and not _crashed(call, found):
         _timed_out(call, found)
+        _forget_crashes(call, found)
+
+
+def _forget_crashes(call: Finished, found: Sequence[Step]) -> None:
+    """A command that no longer crashes is no longer traced."""
+    if not (call.recorded or call.running):
+        for step in found:
+            repeats.note_success(call.request, step)
 
 
 def _reads(step: Step) -> bool:
@@ -50,22 +59,6 @@ def _has_gdb(call: Finished) -> bool:
     return call.recorded or (os.path.isdir("/proc/self") and which("gdb", call.env.get("PATH", "")) is not None)
 
 
-def _move_dumps(call: Finished, found: Sequence[Step], since: tuple[float, int]) -> bool:
-    """Those that the exit trap has missed. Reading them with gdb is for the agent, inside its sandbox."""
-    from rtk.core.gdb import dumps
-    from rtk.hooks.crashes import setup
-
-    names, folders = dumps.naming(), setup.roots(found, call.request.cwd, call.env)
-    suspicious = call.status or signs.in_output(call.output)
-    reach = (dumps.FAR if suspicious else dumps.NEAR) if setup.may_move(found, call.steps, call.env) else 0
-    left = dumps.written_since(*since, folders, names, reach, call.request.caller.pid) if names else []
-    kept = [store.keep_dump(dump.path, call.env) for dump in left]
-    if left:
-        program, name = os.path.basename(left[-1].program), signs.SIGNALS.get(left[-1].signal, "a signal")
-        call.notes.append(f"{program} crashed with {name}; `rtk gdb --core {quote(kept[-1])}` shows where")
-    return bool(left)
-
-
 def _crashed(call: Finished, found: Sequence[Step]) -> bool:
     name, line = signs.in_output(call.output) or (None, "")
     quotes_a_log = any(_reads(step) and step.command.joiner != "|" for step in call.steps)
@@ -73,12 +66,15 @@ def _crashed(call: Finished, found: Sequence[Step]) -> bool:
         name = None
     if not (name := name or signs.in_status(call.status)):
         return False
-    step = next((each for each in reversed(found) if each.name in line), found[-1])
-    if not call.recorded and (program := suspects.own_program(step, call.env)):
-        store.note_crash(program, call.env)
-    if _has_gdb(call) and "`rtk gdb -- " not in call.shown:  # as cargo's filter says itself
-        command = suspects.gdb_command(step, call.script, call.request.cwd)
+    named = [step for step in found if step.name in line]
+    if not call.recorded:
+        for step in named or found:
+            repeats.note_crash(call.request, step)
+    if _has_gdb(call):
+        command = suspects.gdb_command((named or found)[-1], call.script, call.request.cwd)
         call.notes.append(f"a process crashed with {name}; {command} shows where")
+    elif not line:
+        call.notes.append(f"a process crashed with {name}")
     return True
 
 

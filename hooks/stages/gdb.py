@@ -1,4 +1,4 @@
-"""The gdb stage. A program is traced only if it cannot notice, or has just crashed; a core dump serves for the rest."""
+"""The gdb stage. A command is traced only if it cannot notice, or if it crashed when it last ran."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from rtk.core.exclusions import wants_raw
 from rtk.core.gdb.elf import examine
 from rtk.core.paths import inside, resolved, which
 from rtk.filters.table import TOOLS
-from rtk.hooks.crashes import store, suspects
+from rtk.hooks.crashes import repeats, store, suspects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,20 +18,27 @@ if TYPE_CHECKING:
 
 def prepare(draft: Draft) -> None:
     """For a shell that reads the prelude. The command's text stays as it is."""
-    script, removes_dumps = "", False
+    script = ""
     if draft.config.values["gdb.mode"] == "inject" and (found := _watched(draft)):
-        from rtk.hooks.crashes.setup import Setup
+        script = _shell_text(draft, found)
+    store.put_setup(draft.request.cwd, draft.env, draft.request.call_id, script)
 
-        setup = Setup(draft, found)
-        setup.switch_dumps_on()
-        setup.watch_timeouts()
-        for step in (step for step in found if not setup.can_dump(step)):
-            if step in draft.changeable() and (options := _trace_options(draft, step)) is not None:
-                setup.trace(step, options)
-            setup.watch_pipe(step)
-        script, removes_dumps = setup.script, setup.removes_dumps
-    request = draft.request
-    store.put_setup(request.cwd, draft.env, request.call_id, script, removes_dumps)
+
+def _shell_text(draft: Draft, found: list[Step]) -> str:
+    from rtk.hooks.crashes.setup import Setup
+
+    setup = Setup(draft, found)
+    has_dumps = setup.explain_dumps()
+    traced = {}
+    for step in draft.changeable():
+        if step in found and (options := _trace_options(draft, step, has_dumps)) is not None:
+            traced[step] = options
+    setup.trace(traced)
+    setup.watch_timeouts()
+    setup.watch_zsh()
+    for step in found:
+        setup.watch_status(step)
+    return setup.script
 
 
 def _watched(draft: Draft) -> list[Step]:
@@ -46,22 +53,28 @@ def apply(draft: Draft) -> None:
     """For the rewrite route."""
     mode = draft.config.values["gdb.mode"]
     for step in draft.changeable() if mode != "off" else ():
-        if (options := _trace_options(draft, step)) is None and not _is_sanitized(draft, step):
+        options = _trace_options(draft, step) if _errors_reach_model(draft, step) else None
+        if options is None and not _is_sanitized(draft, step):
             continue
         if mode == "inject":
-            draft.put_before(step, f"rtk gdb {options or ''}-- ")
+            draft.put_before(step, f"rtk gdb {options or ''}--unasked -- ")
             draft.explain("gdb", f"{step.argv[0]}: a crash will be explained")
         else:
             draft.outcome.notes.append(f"if {step.argv[0]} crashes, put `rtk gdb --` before it to see where and why")
 
 
-def _trace_options(draft: Draft, step: Step) -> str | None:
+def _trace_options(draft: Draft, step: Step, has_dumps: bool = False) -> str | None:
     """None if it is not to be traced. With `--auto`, `rtk gdb` judges a file that is yet to be built."""
-    path = suspects.own_program(step, draft.env)
-    if not path or step.name in TOOLS or not _may_report(draft, step):
-        return None
-    if store.has_just_crashed(path, draft.env):
+    if repeats.has_crashed(draft.request, step) and _can_trace(draft, step):
         return ""
+    path = suspects.own_program(step, draft.env)
+    if has_dumps or not path or step.name in TOOLS or not _has_time_for_rtk(step):
+        return None
+    options = _options_if_plain(draft, step, path)
+    return options if options is not None and _can_trace(draft, step) else None
+
+
+def _options_if_plain(draft: Draft, step: Step, path: str) -> str | None:
     if suspects.built_earlier(step, draft.steps):
         return "--auto " if examine(path) or not os.path.exists(path) else None
     projects = (resolved(root) for root in (draft.request.project, draft.request.cwd) if root != "/")
@@ -72,19 +85,28 @@ def _trace_options(draft: Draft, step: Step) -> str | None:
 def _is_sanitized(draft: Draft, step: Step) -> bool:
     """`rtk gdb` does not trace such a program, but condenses its report."""
     program = suspects.executable(step, draft.steps, draft.env)
-    return program is not None and program.sanitized and step.reaches_reader and _may_report(draft, step)
+    if program is None or not program.sanitized or not step.reaches_reader:
+        return False
+    return _has_time_for_rtk(step) and _can_trace(draft, step)
 
 
-def _may_report(draft: Draft, step: Step) -> bool:
-    """Starting rtk is too slow for a loop or a time limit; and the report must reach the model."""
+def _has_time_for_rtk(step: Step) -> bool:
+    """Starting rtk is too slow for a loop or a time limit."""
+    if step.command.within & {"loop", "function", "substitution"}:
+        return False
+    return {"time", "timeout", "nohup", "stdbuf"}.isdisjoint(step.prefixes)
+
+
+def _can_trace(draft: Draft, step: Step) -> bool:
+    if "background" in step.command.within or "exec" in step.prefixes or step.path_lost or step.diverted:
+        return False
+    return not wants_raw(draft.env, step.variables) and which("gdb", draft.env.get("PATH", "")) is not None
+
+
+def _errors_reach_model(draft: Draft, step: Step) -> bool:
+    """Without a prelude, the report goes to standard error."""
     command = step.command
-    if command.within & {"background", "loop", "function", "substitution"} or step.path_lost or step.diverted:
-        return False
-    if {"time", "timeout", "nohup", "exec", "stdbuf"}.intersection(step.prefixes) or wants_raw(
-        draft.env, step.variables
-    ):
-        return False
     errors_moved = any(each.descriptor == "2" or each.operator[0] == "&" for each in command.redirects)
-    if (errors_moved and not step.reaches_reader) or ("pipe" in command.within and b"|&" in draft.script.source):
+    if errors_moved and not step.reaches_reader:
         return False
-    return which("gdb", draft.env.get("PATH", "")) is not None
+    return not ("pipe" in command.within and b"|&" in draft.script.source)

@@ -47,16 +47,22 @@ def after(call: Finished) -> None:
 def _tell(call: Finished, copy: Copy) -> None:
     from rtk.core import recall
     from rtk.filters.contract import pointer
-    from rtk.hooks.checks import history, report
+    from rtk.hooks.checks import history, masking, report
     from rtk.hooks.checks.commands import runner_of
 
     reading = report.Reading(copy, call)
+    if masking.may_mask(call.steps, copy.step):
+        lines = report.masked_note(reading, call.output[: call.limit])
+        if lines:
+            call.notes.append("\n".join(lines[:1] if call.shared else lines))
+            call.events.append(("hidden", copy.step.name))
+        return
     results = reading.tests or call.tests  # jest reports on standard error, which may pass by the pipe
     if copy.step is runner_of(call.steps) and (line := history.changes(call, copy.step, results, reading.diagnostics)):
         call.notes.append(line)
     if lines := report.note(reading, call.output[: call.limit]):
         lines = lines[:1] if call.shared else lines
-        key = recall.store(copy.output.encode(), call.env)
+        key = recall.store(copy.output.encode(), call.request.project_root, call.env)
         lines += [pointer("its output" if copy.partial else "whole output", key)] if key else []
         call.notes.append("\n".join(lines))
         call.events.append(("hidden", copy.step.name))

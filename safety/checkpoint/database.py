@@ -13,12 +13,12 @@ import re
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from rtk.core.files import Locked
+from rtk.core.files import Locked, write_atomically
 from rtk.core.paths import private_dir
-from rtk.safety import stores
+from rtk.safety import sealed, stores
 from rtk.safety.checkpoint.state import EMPTY, WAITING, Change, State, digest_of, packed, unpacked
 from rtk.safety.writes import Writes
 
@@ -72,6 +72,7 @@ class Database:
     def __init__(self, name: str, env: Mapping[str, str], create: bool = False, patience: float = 10) -> None:
         self.name = name
         self.file = f"{stores.checkpoints(env)}/{name}.db"
+        self._sealed = f"{sealed.folder(env)}/{name}"
         if create:
             private_dir(stores.CHECKPOINTS, env)
         self.writable = os.access(stores.checkpoints(env), os.W_OK)
@@ -213,6 +214,32 @@ class Database:
         self._sql.execute("INSERT OR IGNORE INTO contents VALUES (?, 1, ?)", (digest, b"".join(digests)))
         return digest
 
+    def store_sealed(self, data: bytes) -> bytes:
+        """For a file that a client denies to the model."""
+        digest = digest_of(data)
+        if data and not os.path.exists(path := f"{self._sealed}/{digest.hex()}"):
+            os.makedirs(self._sealed, 0o700, exist_ok=True)
+            write_atomically(path, data, 0o600, durable=False)
+        return digest
+
+    def seal(self, is_denied: Callable[[str], bool]) -> None:
+        """Move all that was stored of these paths before a rule denied them."""
+        states = list(self.files().items())
+        for row in self.changes(0, by_rtk=True):
+            states += [(row.path, state) for state in (row.before, row.after) if state]
+        denied = {path for path in {path for path, _ in states} if is_denied(path)}
+        self._sql.execute("PRAGMA secure_delete = ON")
+        for digest in {state.content for path, state in states if path in denied and state.is_stored}:
+            row = self._sql.execute("SELECT chunked, data FROM contents WHERE digest = ?", (digest,)).fetchone()
+            if row is None:
+                continue
+            for each in [digest, *(_split(row[1]) if row[0] else ())]:  # another file may share a chunk
+                self.store_sealed(self.content(each))
+                self._sql.execute("DELETE FROM contents WHERE digest = ?", (each,))
+
+    def wipe_log(self) -> None:
+        self._sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def _put(self, data: bytes | memoryview) -> bytes:
         digest = digest_of(data)
         if not self._one("SELECT 1 FROM contents WHERE digest = ?", digest):
@@ -224,7 +251,13 @@ class Database:
             return b""
         row = self._sql.execute("SELECT chunked, data FROM contents WHERE digest = ?", (digest,)).fetchone()
         if row is None:
-            raise FileNotFoundError(2, "its saved content has been pruned")
+            try:
+                with open(f"{self._sealed}/{digest.hex()}", "rb") as file:
+                    return file.read()
+            except OSError:
+                raise FileNotFoundError(
+                    2, "its saved content has been pruned, or is hidden from this sandbox"
+                ) from None
         try:
             return b"".join(map(self.content, _split(row[1]))) if row[0] else zlib.decompress(row[1])
         except zlib.error:
@@ -268,7 +301,10 @@ class Database:
                 needed.update(_split(listing) if digest in needed else ())
             unused = [row for row in self._sql.execute("SELECT digest FROM contents") if row[0] not in needed]
             self._sql.executemany("DELETE FROM contents WHERE digest = ?", unused)
-        self._sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            for name in os.listdir(self._sealed) if os.path.isdir(self._sealed) else ():
+                if name.isalnum() and bytes.fromhex(name) not in needed:
+                    os.unlink(f"{self._sealed}/{name}")
+        self.wipe_log()
 
 
 def _split(listing: bytes) -> list[bytes]:

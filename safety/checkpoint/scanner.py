@@ -9,8 +9,9 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
+from rtk.core.files import digest
 from rtk.core.paths import inside, is_repository
-from rtk.safety import project
+from rtk.safety import project, sealed
 from rtk.safety.checkpoint import coverage
 from rtk.safety.checkpoint.coverage import Coverage, is_by_product, is_in_git_dir
 from rtk.safety.checkpoint.database import Database
@@ -40,6 +41,7 @@ class Scanner:
         self._version = -1
         self.is_warm = False  # it has walked the whole tree, so the watch alone can tell what changes
         self._deadline = 0.0
+        self._denied: list[str] = []
         self._changing = False  # the files being stored have just changed
 
     def close(self) -> None:
@@ -62,10 +64,25 @@ class Scanner:
             with self.database.transaction():
                 if self._version != (version := self.database.version):
                     self.tree, self._version, self.is_warm = Tree(self.database.files()), version, False
+                has_sealed = self._follow_denials()
                 yield
+            if has_sealed:
+                self.database.wipe_log()
         except BaseException:
             self._version = -1
             raise
+
+    def _follow_denials(self) -> bool:
+        """True if the clients' rules have changed, so that earlier copies had to be sealed."""
+        self._denied = sealed.patterns(self.env)
+        if not self._denied or self.database.setting("denied") == (sign := digest(repr(self._denied))):
+            return False
+        self.database.seal(self._is_denied)
+        self.database.set("denied", sign)
+        return True
+
+    def _is_denied(self, path: str) -> bool:
+        return sealed.matches_any(self._denied, os.path.join(self.root, path))
 
     def scan(self, by_rtk: bool = False) -> None:
         """`by_rtk`: no call is to answer for what has changed."""
@@ -194,6 +211,7 @@ class Scanner:
         if (len(data) != facts.st_size and not stat.S_ISLNK(facts.st_mode)) or stat.S_ISDIR(facts.st_mode):
             return seen._replace(content=WAITING, ctime=0)
         self.written += len(data)
-        state = state_of(facts, self.database.store(data))
+        store = self.database.store_sealed if self._is_denied(path) else self.database.store
+        state = state_of(facts, store(data))
         tick = _TICK if state.ctime % 1_000_000_000 else _COARSE_TICK
         return state._replace(ctime=0) if abs(time.time_ns() - state.ctime) < tick else state

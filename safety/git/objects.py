@@ -32,7 +32,7 @@ def keep(repository: Repository, journal: Journal, commits: Iterable[str], index
         if wanted and (unheld := repository.ask("rev-list", *options, feed=feed)):
             pack = repository.output("pack-objects", "-q", "--stdout", feed=os.fsencode(unheld + "\n"))
             if len(pack) <= _LARGEST_PACK:
-                with open(saved := journal.slot(repository.git_dir), "wb") as file:
+                with open(saved := journal.slot(), "wb") as file:
                     file.write(pack)
                 journal.add("objects", git_dir=project.common_dir(repository.git_dir), saved=saved)
     except (OSError, CannotSave):

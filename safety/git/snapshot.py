@@ -104,7 +104,7 @@ class Snapshot:
                 if name.endswith("_HEAD"):
                     with open(path) as commits:
                         self._merging += commits.read().split()
-        self._entry["index"] = journal.slot(repository.git_dir)
+        self._entry["index"] = journal.slot()
         if os.path.exists(repository.index_file):  # git replaces the index, and never writes into it
             clone(repository.index_file, self._entry["index"], link=True)
         if stash_entry:

@@ -220,7 +220,7 @@ class CheckpointFiles:
                 file.write(data)
             os.chmod(place, stat.S_IMODE(wanted.mode))
             return
-        new = writer.journal.slot(os.path.dirname(place))
+        new = writer.journal.slot_for(place)
         if stat.S_ISLNK(wanted.mode):
             os.symlink(data, new)
         else:

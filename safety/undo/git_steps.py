@@ -130,7 +130,7 @@ class Index:
     def carry_out(self, writer: Writer) -> None:
         repository, journal = self._repository, writer.journal
         if paths := self._left():
-            saved = journal.slot(repository.git_dir)
+            saved = journal.slot()
             if os.path.exists(repository.index_file):
                 clone(repository.index_file, saved, link=True)
             after = {path: self._before[path] for path in paths if path in self._before}

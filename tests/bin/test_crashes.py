@@ -3,15 +3,16 @@
 import os
 import random
 import re
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from rtk.core import paths
 from rtk.core.gdb import core_file, dumps
 from rtk.hooks.crashes import signs
-from tests.bin.shells import call, notes_after, prepared_shell
+from tests.bin.shells import call, notes_after
+from tests.calls import bare
 from tests.support import ROOT, ok, program
 
 pytestmark = [pytest.mark.needs("gdb", "gcc", "g++", "zsh"), pytest.mark.usefixtures("built")]
@@ -20,32 +21,37 @@ PLACE = "box.c:2 weigh(box=0x0)"
 CALLS_NATIVE = "import ctypes\ndef go():\n    ctypes.CDLL('./libbox.so').{}\ngo()\n"
 
 
-def is_explained(said, place=PLACE):
-    """Where the machine hands dumps to a program, the command in the note must give the place."""
-    if place not in said and not KERNEL:
-        said = call(re.search(r"`([^`]*rtk gdb [^`]*)` shows where", said)[1])[1]
-    return place in said
-
-
 def dumps_left():
     return [path for path in Path().rglob("*") if core_file.read(str(path))]
 
 
-@pytest.fixture
-def no_dumps(monkeypatch):
-    monkeypatch.setattr(dumps, "naming", lambda: None)
-
-
 @pytest.mark.parametrize(
     ("command", "shell", "status"),
-    [("./box 2>&1 | tail -1", "zsh", 0), ("make -s 2>&1 | tail -2", "bash", 0), ("set -eu; sh run.sh", "bash", 3)],
+    [
+        ("make -s 2>&1 | tail -2", "bash", 0),
+        ("make -s >log 2>&1; tail -2 log; exit 2", "zsh", 2),
+        ("set -eu; sh run.sh", "bash", 3),
+        ("A=1 timeout 60 sh run.sh", "zsh", 3),
+    ],
 )
-def test_a_crash_is_explained_and_no_dump_is_left(command, shell, status):
-    Path("Makefile").write_text("test:\n\tcd 'a b/tests' && ../../box\n")
-    Path("run.sh").write_text("mkdir -p new/er; cd new/er; ../../box; exit 3")
+def test_a_crash_gets_a_command_and_its_second_run_gets_the_place(command, shell, status):
+    Path("Makefile").write_text("test:\n\techo ran >>runs; cd 'a b/tests' && ../../box\n")
+    Path("run.sh").write_text("echo ran >>runs; mkdir -p new/er; cd new/er; ../../box; exit 3")
     os.makedirs("a b/tests")
     ended, said = call(command, shell)
-    assert (ended, dumps_left()) == (status, []) and is_explained(said)
+    assert ended == status and PLACE not in said
+    suggested = re.search(r"`([^`]*rtk gdb [^`]*)` shows where", said)[1]
+    ended, said = call(command, shell)
+    assert (ended, Path("runs").read_text(), dumps_left()) == (status, "ran\n" * 2, []) and PLACE in said
+    assert not os.path.exists("log") or "rtk" not in Path("log").read_text()
+    assert PLACE in call(suggested)[1]
+
+
+def test_a_command_that_no_longer_crashes_is_no_longer_traced():
+    command = "sh -c 'grep TracerPid /proc/self/status; test -e mended || ./box'"
+    call(command)
+    Path("mended").touch()
+    assert [call(command)[1].split()[1] != "0" for _ in range(2)] == [True, False]
 
 
 def test_in_a_folder_with_an_odd_name(monkeypatch):
@@ -53,13 +59,39 @@ def test_in_a_folder_with_an_odd_name(monkeypatch):
     os.mkdir(odd)
     os.rename("box", f"{odd}/box")
     monkeypatch.chdir(odd)
-    assert is_explained(call("./box | cat")[1]) and dumps_left() == []
+    assert PLACE in call("./box | cat")[1] and dumps_left() == []
 
 
 def test_python_with_a_native_library():
     Path("use.py").write_text(CALLS_NATIVE.format("weigh(0)"))
+    call(f"{sys.executable} use.py")
     status, said = call(f"{sys.executable} use.py")
-    assert status == 139 and is_explained(said) and is_explained(said, "called from Python: use.py:3 go")
+    assert status == 139 and PLACE in said and "called from Python: use.py:3 go" in said
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_the_core_limit_stays_the_users(shell):
+    assert call("sh -c 'ulimit -c'; ./app fork >/dev/null", shell)[1] == ok("sh -c 'ulimit -c'")
+
+
+@pytest.mark.parametrize("command", ["./box; echo end", "./box && echo no; echo end", "p=./box; $p; echo end"])
+def test_zsh_tells_of_a_crash_without_gdb(command, home, monkeypatch):
+    monkeypatch.setattr(paths.os, "access", lambda path, mode, real=os.access: real(path, mode) and path[-4:] != "/gdb")
+    status, said = call(command, "zsh")
+    assert status == 0 and "killed by SIGSEGV" in said and "rtk gdb" not in said
+
+
+def test_only_a_typed_report_shows_strings():
+    Path("key.c").write_text(
+        "#include <string.h>\nstruct user { int id; char word[16]; };\n"
+        "int enter(const char *key, int *link, int tries) { struct user u = {7}; int codes[2] = {4711, 4711};\n"
+        "  strcpy(u.word, key); return *link + codes[0]; }\n"
+        "int main(int n, char **words) { return enter(words[1], 0, 3); }\n"
+    )
+    ok("gcc -g key.c -o key; echo made-up-4711 >.env")
+    said = call('./key "$(cat .env)"')[1]
+    assert "key.c:4 enter(key=0x" in said and "link=0x0, tries=3" in said and "4711" not in said
+    assert "made-up-4711" in call('rtk gdb -- ./key "$(cat .env)"')[1]
 
 
 def test_a_call_that_works_starts_no_rtk(home, monkeypatch):
@@ -69,74 +101,20 @@ def test_a_call_that_works_starts_no_rtk(home, monkeypatch):
     assert not (home / "started").exists()
 
 
-@pytest.mark.parametrize(
-    ("before", "command"),
-    [
-        ("echo mine > core", "./app null"),
-        ("mkdir -p sub/dir; echo mine > sub/dir/core", "sh -c 'cd sub/dir; ../../app null'"),
-        ("", "echo mine > core; ./app null"),
-    ],
-)
-def test_a_file_named_core_is_never_replaced(before, command):
-    ok(before)
-    assert "rtk gdb" in call(command)[1]
-    assert [path.read_text() for path in Path().rglob("core")] == ["mine\n"]
-
-
-@pytest.mark.parametrize("command", ["./app null; git add -A", "./app null & wait", "./app null; tar cf x.tar ."])
-def test_no_dump_where_it_could_stay_behind(command):
-    assert call(f"ulimit -S -a | grep ^core | grep -c ' 0$' > limit; {command}") and Path("limit").read_text() == "1\n"
-
-
-@pytest.mark.parametrize(
-    ("command", "collects"),
-    [
-        ("bash -c './box; git -C . add -A'", True),
-        ("sh <<E\n./box\ncp -pr . ../copy\nE", True),
-        ("./tools/release", True),
-        ("python tools/snap.py", True),
-        ("make -j2 ship", True),
-        ("npm run ship", True),
-        ("for i in 1 2; do git add .; ./box; done", True),
-        ("git add -A; make", False),
-        ("make check; cp a b", False),
-        ("npm test", False),
-        ("pytest -k 'zip or docker'", False),
-        ("./box; nice xargs tar cf x.tar <list", True),
-        ("python pairs.py", False),
-    ],
-)
-def test_no_dump_where_a_script_collects_files(command, collects):
-    program(Path("tools"), "release", './box\n"$(dirname "$0")"/pack.sh')
-    program(Path("tools"), "pack.sh", "tar czf ../all.tgz .")
-    Path("tools/snap.py").write_text('run(["./box"])\nrun(["git", "add", "-A"])\n')
-    Path("pairs.py").write_text("# then git add\nprint(list(zip(a, b)), 'x.tar.gz')\n")
-    Path("Makefile").write_text("check:\n\t./box\nship: check dist\ndist:\n\ttools/pack.sh\n")
-    Path("package.json").write_text('{"scripts": {"test": "./box", "ship": "npm test", "postship": "git add ."}}')
-    prepared_shell(command)
-    scripts = [path.read_text() for path in Path.home().glob(".local/share/rtk/crashes/v1/next*")]
-    assert any("ulimit -S" in script for script in scripts) == bool(KERNEL and not collects)
-
-
-@pytest.mark.parametrize("dumping", [True, False])
-def test_a_crash_of_a_program_on_path_before_a_pipe(dumping, home, monkeypatch):
+def test_a_crash_of_a_program_on_path_before_a_pipe(home, monkeypatch):
     os.renames("box", home / "own/mytool")
     monkeypatch.setenv("PATH", f"{home}/own:{os.environ['PATH']}")
-    monkeypatch.setattr(dumps, "naming", lambda: KERNEL if dumping else None)
     status, said = call("mytool | tail -1")
     assert (status, dumps_left()) == (0, []) and "SIGSEGV" in said
 
 
-def test_a_dump_that_the_agent_asked_for_stays_and_one_that_the_trap_missed_is_moved():
-    said = call("trap - EXIT; ./app null")[1]
-    assert dumps_left() == []
-    assert "crashes.c:19" in call(re.search(r"`(rtk gdb [^`]*)` shows where", said)[1])[1]
-    call("ulimit -c unlimited; ./box")
+def test_a_dump_that_the_agent_asked_for_is_explained_and_stays():
+    assert PLACE in call("ulimit -c unlimited; ./box")[1]
     assert len(dumps_left()) == bool(KERNEL and not KERNEL.folder)
     for dump in dumps_left():  # one that a script only fetches is no crash of this call
         dump.rename("../old")
         program(".", "fetch.sh", f"cp ../old {dump}")
-        assert "SIG" not in call("./fetch.sh")[1] and dump.exists()
+        assert "SIG" not in call("ulimit -c unlimited; ./fetch.sh")[1] and dump.exists()
 
 
 @pytest.mark.needs("unshare")
@@ -145,16 +123,15 @@ def test_a_container_is_not_taken_for_a_sandbox():
     Path("fetch.py").write_text(
         "from tests.bin.shells import call\n"
         "call('ulimit -c unlimited; ./box; mkdir ../old; mv core* ../old; sleep 0.1')\n"
-        "print(call('./fetch.sh')[1])\n"
+        "print(call('ulimit -c unlimited; ./fetch.sh')[1])\n"
     )
     program(".", "fetch.sh", "cp ../old/* . 2>/dev/null; echo fetched")
     said = ok(f"unshare -rpf --mount-proc setsid {sys.executable} fetch.py", PYTHONPATH=str(ROOT))
     assert said.split() == ["fetched"] and len(dumps_left()) == len(os.listdir("../old"))
 
 
-@pytest.mark.usefixtures("no_dumps")
 @pytest.mark.parametrize("shell", ["bash", "zsh"])
-def test_without_dumps_a_pipe_hides_nothing_and_the_next_run_is_traced(shell):
+def test_a_pipe_hides_nothing_and_the_next_run_is_traced(shell):
     status, said = call("./app null 2>&1 | cat > log", shell)
     assert (status, Path("log").read_text()) == (0, "")
     assert "SIGSEGV; `rtk gdb -- ./app null` shows where" in said
@@ -165,8 +142,7 @@ def test_a_call_that_switches_dumps_off_is_still_told_of_a_crash_before_a_pipe()
     assert "SIGSEGV" in call("ulimit -c 0; ./app null 2>&1 | tail -1")[1]
 
 
-@pytest.mark.usefixtures("no_dumps")
-def test_without_dumps_a_plain_program_is_traced_at_once():
+def test_a_plain_program_is_traced_at_once():
     assert PLACE in call("./box")[1]
 
 
@@ -194,8 +170,7 @@ def test_timeout_says_where_the_program_stood(command, shell, status, facts):
 @pytest.mark.parametrize("shell", ["bash", "zsh"])
 def test_a_watched_timeout_changes_nothing(shell):
     command = "sleep 0 & job=$!; A=1 timeout 50 ./app echo 'a b' </dev/null 2>err; echo $? $((job == $!)); cat err"
-    bare = subprocess.run([shell, "-c", command], capture_output=True, text=True)
-    assert call(command, shell) == (bare.returncode, bare.stdout)
+    assert call(command, shell) == bare(command, shell, RTK_DEBUG="1", CLAUDE_CODE_SESSION_ID="one")
 
 
 @pytest.mark.parametrize(
@@ -217,6 +192,8 @@ def test_a_watched_timeout_changes_nothing(shell):
         ("grep -r fault logs", 0, "Segmentation fault (core dumped)\n", ""),
         ("./x", 1, "Aborted\n", ""),
         ("./x", 134, "==1==ERROR: AddressSanitizer: heap-use-after-free\n", ""),
+        (f"./x {'long ' * 80}end", 139, "", f"`rtk gdb -- ./x {'long ' * 80}end`"),
+        ("cargo test --features heavy", 101, "target/debug/deps/a-73b7896704780f29 died (signal: 6, SIGABRT: abort)", "`rtk gdb -- cargo test --features heavy`"),
         ("./x", 137, "", ""),
         ("timeout 5 curl example.com", 124, "", ""),
     ],

@@ -13,6 +13,7 @@ import pytest
 
 from rtk.core import tokens
 from tests.bin.shells import notes_after
+from tests.hooks import corrections
 from tests.support import hook, is_gone, ok, program, rewritten, sh, wait_for
 
 pytestmark = [pytest.mark.needs("gdb", "gcc", "g++"), pytest.mark.usefixtures("built")]
@@ -153,11 +154,11 @@ def test_scripts_sanitized_programs_and_a_machine_without_gdb(project):
 @pytest.mark.parametrize(
     ("command", "injected"),
     [
-        ("./box", "rtk gdb -- ./box"),
-        ("A=1 ./box 2>&1", "rtk gdb -- ./box"),
-        ("./box | head", "rtk gdb -- ./box"),
-        ("gcc -g crashes.c -o box && ./box", "rtk gdb --auto -- ./box"),
-        ("make && ./later", "rtk gdb --auto -- ./later"),
+        ("./box", "rtk gdb --unasked -- ./box"),
+        ("A=1 ./box 2>&1", "rtk gdb --unasked -- ./box"),
+        ("./box | head", "rtk gdb --unasked -- ./box"),
+        ("gcc -g crashes.c -o box && ./box", "rtk gdb --auto --unasked -- ./box"),
+        ("make && ./later", "rtk gdb --auto --unasked -- ./later"),
         *((command, None) for command in ("./app", "./plain", "./absent", "./script", "./setuid", "/usr/bin/env")),
         *((command, None) for command in ("./box &", "./box 2> log", "time ./box", "timeout 5 ./box", "cargo run")),
         ("for n in 1 2; do ./box; done", None),
@@ -172,13 +173,13 @@ def test_the_rewrite_route_traces_only_what_cannot_notice(project, command, inje
 
 
 def test_auto_judges_a_program_when_it_starts():
-    assert "box.c:2 weigh" in sh("rtk gdb --auto -- ./box").stdout
+    assert "box.c:2 weigh" in sh("rtk gdb --auto --unasked -- ./box").stdout
     assert "rtk gdb:" not in sh("rtk gdb --auto -- ./app null").stdout
 
 
 def test_a_program_that_has_just_crashed_is_traced():
     assert "`rtk gdb -- ./app null` shows where" in notes_after("./app null", 139, "")
-    assert rewritten("./app null") == "rtk gdb -- ./app null"
+    assert corrections.hook("./app null").raw["updatedInput"]["command"] == "rtk gdb --unasked -- ./app null"
 
 
 def test_the_other_modes(monkeypatch):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.bin.shells import prepared_shell
+from tests.calls import ShellCall
 
 RUNS = 20
 COMMON, *PARTS = re.split(r"(?m)^//// (.*)\n", (Path(__file__).parent / "fixtures/working.c").read_text())
@@ -37,9 +37,9 @@ def outcome(argv):
     return done.returncode, done.stdout, done.stderr
 
 
-def outcomes(argv):
+def outcomes(commands):
     with ThreadPoolExecutor(2) as pool:
-        return set(pool.map(outcome, [argv] * RUNS))
+        return set(pool.map(outcome, commands))
 
 
 def test_there_are_enough_programs():
@@ -60,4 +60,4 @@ def test_the_same_as_bare(name, folder, monkeypatch):
     status, *streams = outcome(["bash", "-c", f"{command}; exit $?"])
     if bare[0] < 0:
         streams[1] = b""  # the shell's own word on the signal
-    assert outcomes(prepared_shell(command)) == {(status, *streams)}
+    assert outcomes([ShellCall(command).argv(reads_input=True) for _ in range(RUNS)]) == {(status, *streams)}

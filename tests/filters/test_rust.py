@@ -78,11 +78,11 @@ def test_a_binary_that_dies_is_counted_as_far_as_it_got():
     ],
 )
 @pytest.mark.parametrize("argv", [TEST, ANY])
-def test_a_crash_that_gdb_could_explain_says_so(argv, command, ending, advised):
+def test_a_crashed_test_binary_is_named(argv, command, ending, advised):
     output = "error: test failed, to rerun pass `--lib`\n\nCaused by:\n"
     said = filtered(argv, f"{output}  process didn't exit successfully: `{command}` ({ending})\n", 101)
     assert all(fact in said for fact in ("--lib", command, ending))
-    assert ("`rtk gdb -- cargo test` shows where" in said) is advised
+    assert (" died (signal" in said) is advised
 
 
 def test_the_report_of_rtk_gdb_stays_whole():

@@ -32,7 +32,9 @@ def hook(command, client="claude", tool_input=None, **env):
     reply = answer(client, "rewrite", json.dumps(payload).encode(), Caller(env, cwd, 0))
     specific = json.loads(reply or "{}").get("hookSpecificOutput", {})
     final = specific.get("updatedInput", specific.get("tool_input", {})).get("command", command)
-    return Reply(re.sub(r"\brtk (gdb (--auto )?-- )?", "", final), specific.get("additionalContext", ""), specific)
+    return Reply(
+        re.sub(r"\brtk (gdb (--auto )?--unasked -- )?", "", final), specific.get("additionalContext", ""), specific
+    )
 
 
 def finished(command, status, output, **env):

@@ -12,7 +12,7 @@ import pytest
 from rtk.hooks import jsonc
 from rtk.hooks.client import client_named
 from rtk.hooks.install import plan, settings
-from rtk.hooks.install.targets import Target, shim
+from rtk.hooks.install.targets import Target
 from tests.support import ROOT, TOOLS_HOME, ok, program, sh
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -236,10 +236,6 @@ def test_a_full_disk_loses_nothing(home):
 def test_a_shim_is_silent_when_rtk_is_gone(name):
     done = sh(f"PATH=/nowhere RTK_RESIDENT=1 {ROOT}/hooks/{name}", PAYLOAD)
     assert (done.returncode, done.stdout) == (0, "")
-
-
-def test_the_shipped_gemini_shim_is_the_installed_one():
-    assert (ROOT / "hooks/rtk-rewrite-gemini.sh").read_bytes() == shim("rtk-rewrite.sh", "gemini")
 
 
 def test_doctor_names_each_fault_and_its_remedy(home):

@@ -1,42 +1,25 @@
 """Each call runs in a real shell as Claude Code would run it, with the hook's stages before and after."""
 
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from rtk.core import recall
-from rtk.core.config import Config
+from rtk.core import ledger, recall
 from rtk.filters.shapes.results import Failure, Result
-from rtk.hooks.after import review
 from rtk.hooks.checks import history
 from rtk.hooks.checks.commands import is_check
-from rtk.hooks.draft import Draft
-from rtk.hooks.prelude import pipes, zsh
-from rtk.hooks.stages import hidden
+from tests.calls import ShellCall
+from tests.calls import bare as shell
 from tests.hooks.corrections import finished, lay
-from tests.support import program
+from tests.support import agent, ok, program, sh
 
 SHELLS = ["bash", pytest.param("zsh", marks=pytest.mark.needs("zsh"))]
 PYTEST = "pytest -p no:cacheprovider"
 
 
-def shell(command, name="bash", prelude=""):
-    quoted = command.replace("'", "'\"'\"'")
-    script = f"_rtk_script=${{BASH_EXECUTION_STRING-$ZSH_EXECUTION_STRING}}\n{prelude}\n: && eval '{quoted}' </dev/null"
-    done = subprocess.run([name, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=50)
-    return done.returncode, done.stdout.decode(errors="replace")
-
-
-def call(command, name="bash", rc="", between=lambda: None, **env):
-    hidden.apply(Draft(finished(command, 0, "", **env).request))
-    between()
-    ended = finished(
-        command, *shell(command, name, rc + "_rtk_data=~/.local/share/rtk" + pipes.text(Config(os.getcwd()))), **env
-    )
-    review(ended, ("condense", "rerun", "hidden"))
-    return ended
+def call(command, name="bash", rc="", then="", **env):
+    return ShellCall(command, **env).run(name, rc, then).end()
 
 
 @pytest.fixture
@@ -78,7 +61,7 @@ def test_bytes_and_status_stay(tools, name, command):
     ended = call(command, name)
     assert (ended.status, ended.output) == shell(command, name)
     [note] = ended.notes
-    assert "status 3" in note and "error: first" in note
+    assert "status 3" in note and ("error: first" in note) == ("| od" not in command)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +83,7 @@ def test_bytes_and_status_stay(tools, name, command):
 )
 def test_left_alone(tools, command):
     ended = call(command)
-    assert (ended.status, ended.output) == shell(command) and not ended.notes
+    assert (ended.status, ended.output) == shell(command) and not any("pipe hid" in note for note in ended.notes)
 
 
 @pytest.mark.parametrize("name", SHELLS)
@@ -120,7 +103,7 @@ def test_the_tool_meets_a_closed_pipe_at_its_next_write(tools, name):
 
 def test_lines_are_not_held_back(tools):
     program(tools, "make", "printf one; until [ -e seen ]; do sleep 0.05; done; echo ' error: two'; exit 1")
-    assert "error: two" in call("make | { head -c 3; touch seen; wc -l; }").notes[0]
+    assert "status 1" in call("make | { head -c 3; touch seen; wc -l; }").notes[0]
 
 
 def test_where_the_store_is_read_only(tools, home, tmp_path, monkeypatch):
@@ -131,7 +114,9 @@ def test_where_the_store_is_read_only(tools, home, tmp_path, monkeypatch):
         plan.write_text(plan.read_text().replace('[ -w "$_rtk_copies" ]', "false"))
 
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    assert "status 3" in call("make 2>&1 | tail -1", between=forbid, TMPDIR=str(tmp_path)).notes[0]
+    begun = ShellCall("make 2>&1 | tail -1")
+    forbid()
+    assert "status 3" in begun.run().end().notes[0]
     assert list(tmp_path.glob("rtk-*/pipes")) and not list(tmp_path.glob("rtk-*/pipes/*"))
 
 
@@ -143,7 +128,7 @@ def test_only_the_hidden_failures_are_named(tools):
     assert failure.startswith("FAIL test_parse test_app.py:2 ") and "'parse' ==" in failure
     stored = Path(recall.locate(pointer.split()[-1].rstrip("]"), True, ended.env)).read_text()
     assert "test session starts" in stored and stored.endswith(ended.output)
-    assert ended.events == [("hidden", "pytest")]
+    assert [row["name"] for row in ledger.rows() if row["kind"] == "hidden"] == ["pytest"]
     assert call(f"{PYTEST} -q --tb=line 2>&1 | tail -4").notes == ["since the last run: 3 still failing"]
 
 
@@ -164,12 +149,37 @@ def test_hidden_errors_of_a_compiler(project):
 
 def test_what_changed_since_the_last_run(tools):
     suite("a", "b", passing=["c"])
-    assert "since" not in call(PYTEST).shown
+    ok("rtk init --claude")
+    assert "since" not in agent(PYTEST).stdout
     suite("b", "c", passing=["a"])
-    shown = call(f"{PYTEST} -v").shown
+    shown = agent(f"{PYTEST} -v").stdout
     assert shown.startswith("since the last run: 1 fixed (test_a); 1 newly failing (test_c); 1 still failing\n")
     assert "test_b test_app.py:2" in shown and "'b' == " in shown
-    assert "fixed" not in call(f"{PYTEST} -x").shown  # test_c was not reached
+    assert "fixed" not in agent(f"{PYTEST} -x").stdout  # test_c was not reached
+
+
+@pytest.mark.parametrize(
+    "stage",
+    [
+        'sed "s/$TOKEN/***/g"',
+        "grep -v made-up",
+        "awk '!/made/'",
+        "sed /made/d",
+        "cut -c1-5",
+        "tr 0-9 x",
+        "grep -o failed",
+        "./mask",
+        "while read -r line; do echo hidden; done",
+    ],
+)
+@pytest.mark.parametrize("layout", ["{run} 2>&1 | {stage} | tail -1", "({run} 2>&1 | tail -40) | {stage} | tail -1"])
+def test_what_a_stage_may_mask_is_not_told_or_stored(tools, home, stage, layout):
+    source = "import os, pytest\n@pytest.mark.parametrize('t', [os.environ['TOKEN']])\ndef test_auth(t):\n    assert t == 'x'"
+    lay("test_app.py", text=source)
+    program(".", "mask", "sed s/made-up-4711/x/g")
+    ended = call(layout.format(run=PYTEST, stage=stage), TOKEN="made-up-4711")
+    assert ended.notes == ["the pipe hid 1 failure; pytest ended with status 1: 1 failed\nFAIL test_auth"]
+    assert "4711" not in ended.said and not sh("grep -rl made-up-4711 ~/.local").stdout
 
 
 @pytest.mark.parametrize(
@@ -196,12 +206,35 @@ def test_what_counts_as_a_check(command, expected):
 @pytest.mark.needs("zsh")
 def test_zsh_passes_on_what_bash_would(project):
     lay("a.py", "app/[slug]/page.tsx")
-    prelude = zsh.text(Config(os.getcwd()))
     words = "echo --include=*.py app/[slug]/page.tsx host/a?b=1 === pkg[extra] a[ *.py; [ a == a ]"
-    assert shell(words, "zsh", prelude) == shell(words, "bash", prelude) == shell(words)
+    ended = call(words, "zsh")
+    assert (ended.status, ended.output) == shell(words)
     works = "echo =ls **/*.tsx *(.) none*(N); v='a b'; printf '<%s>' $v; zsh -fc 'echo none*'"
-    assert shell(works, "zsh", prelude) == shell(works, "zsh")
-    assert zsh.text(Config(os.getcwd(), {"RTK_ZSH_AS_BASH": "0"})) == ""
+    assert call(works, "zsh").output == shell(works, "zsh")[1]
+    assert "not found" in call(words, "zsh", RTK_ZSH_AS_BASH="0").output
+
+
+@pytest.mark.needs("zsh")
+@pytest.mark.parametrize(
+    ("command", "goes_on"),
+    [
+        ("cd build-*; touch done", False),
+        ("cd build[ab]; touch done", False),
+        ("git restore *.none; touch done", False),
+        ("d=none; cd $d/*; touch done", False),
+        ("grep -r x --include=*.py .; cd build-*; touch done", False),
+        ("echo ===; eval 'cd build-*'; touch done", False),
+        ("echo ===; for f in *.none; do :; done; touch done", False),
+        ("grep -r x --include=*.py .; touch done", True),
+        ("find . -name *.none; touch done", True),
+        ("echo requests[socks] http://host/a?b=1 >done", True),
+        ("cp app/[slug]/page.tsx app/[slug]/new.tsx && touch done", True),
+    ],
+)
+def test_zsh_still_refuses_a_glob_in_a_call_that_writes(project, command, goes_on):
+    lay("a.py", "app/[slug]/page.tsx")
+    call(command, "zsh")
+    assert os.path.exists("done") == goes_on
 
 
 @pytest.mark.parametrize(

@@ -67,10 +67,12 @@ def test_eight_agents_in_one_repository(repository):
 
 
 @pytest.mark.needs("bwrap")
-def test_a_sandbox_where_the_store_and_git_are_read_only(repository):
+def test_a_sandbox_where_the_store_and_git_are_read_only(repository, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+
     def sandboxed(script):
         mounts = f"--ro-bind / / --dev /dev --proc /proc --bind {repository} {repository}"
-        mounts += f" --ro-bind {repository}/.git {repository}/.git"
+        mounts += f" --ro-bind {repository}/.git {repository}/.git --bind {tmp_path} {tmp_path}"
         done = sh(f"bwrap {mounts} --unshare-pid --unshare-net bash -c {shlex.quote(script)}")
         assert done.returncode == 0, done.stdout
         return done.stdout

@@ -19,10 +19,10 @@ def with_own_mounts(script):
 
 
 def sandboxed(project, script):
-    """Only the project is writable, and what is left in the temporary folder is gone afterwards."""
+    """Only the project and the temporary folder are writable."""
     scratch = project.parent / "sandbox-tmp"
     scratch.mkdir(exist_ok=True)
-    mounts = f"--ro-bind / / --dev /dev --proc /proc --tmpfs {scratch} --bind {project} {project}"
+    mounts = f"--ro-bind / / --dev /dev --proc /proc --bind {scratch} {scratch} --bind {project} {project}"
     return sh(f"TMPDIR={scratch} bwrap {mounts} --unshare-pid --unshare-net bash -ec {shlex.quote(script)}")
 
 
@@ -121,7 +121,7 @@ def test_a_sandbox_with_only_the_project_writable(project, setup, command):
     done = sandboxed(project, "rtk undo")
     assert done.returncode == 0, done.stdout
     assert (tree(project, skip=[".git", ".rtk"]), os.path.exists(".git")) == before
-    assert "rtk" not in sh("git status --porcelain -uall").stdout
+    assert "rtk" not in ok("find .")
 
 
 @pytest.mark.needs("bwrap")
@@ -129,6 +129,6 @@ def test_saves_cross_the_sandbox_in_both_directions(project):
     ok("git init -q; echo 1 > a; echo 2 > b")
     ok("rtk run -- rm a")
     assert sandboxed(project, "rtk undo; rtk undo --list; rtk run -- rm b").returncode == 0
-    ok("rtk undo")
+    ok("rtk undo", TMPDIR=str(project.parent / "sandbox-tmp"))
     assert ok("cat a b") == "1\n2\n"
-    assert "nothing to undo" in sh("rtk undo").stdout
+    assert "nothing to undo" in sh("rtk undo", TMPDIR=str(project.parent / "sandbox-tmp")).stdout
