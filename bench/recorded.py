@@ -22,7 +22,7 @@ from pathlib import Path
 
 from rtk.bin.manage.replay import recorded
 from rtk.core.tokens import CLIENT_CAP, of_result
-from rtk.hooks.stages.condense import replayed
+from rtk.hooks.output.condense import replayed
 
 
 @dataclass

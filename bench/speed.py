@@ -78,7 +78,7 @@ def payload(command):
 
 def in_process(command):
     from rtk.hooks.answer import answer
-    from rtk.hooks.request import Caller
+    from rtk.hooks.call import Caller
 
     data, caller = payload(command), Caller(dict(os.environ), os.getcwd(), 0)
     start = time.perf_counter()
@@ -147,7 +147,7 @@ def whole_call():
 def decision():
     """What the resident does between a request and its reply, on the default route."""
     from rtk.hooks.answer import answer
-    from rtk.hooks.request import Caller
+    from rtk.hooks.call import Caller
 
     sh("git init -q; mkdir app; touch README.md app/Cargo.toml; git add .; git commit -qm one; echo x > README.md")
     env = dict(os.environ, CLAUDE_ENV_FILE=os.path.abspath("../env"))
@@ -331,8 +331,8 @@ def gdb():
 
 
 def prevention():
-    from rtk.hooks.folders import index
-    from rtk.hooks.skills import database
+    from rtk.hooks.turns.folders import index
+    from rtk.hooks.turns.skills import database
 
     sh("git init -q; mkdir -p services/api; touch services/api/Cargo.toml")
     many_files(".", 200_000, 500)

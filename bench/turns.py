@@ -20,11 +20,11 @@ from rtk.core.tokens import of_result
 from rtk.filters.contract import pointer
 from rtk.filters.whole.programs import most_lines
 from rtk.hooks.after import review
-from rtk.hooks.checks.commands import is_check, piped_checks
-from rtk.hooks.checks.copies import Copy
-from rtk.hooks.checks.report import Reading, note
-from rtk.hooks.finished import Finished
-from rtk.hooks.history.waste import RERUN, SHOWS_FAILURE, WRONG_PLACE, ZSH, ZSH_GLOB, Waste
+from rtk.hooks.call import Call
+from rtk.hooks.turns.checks import is_check, piped_checks
+from rtk.hooks.turns.learning.waste import RERUN, SHOWS_FAILURE, WRONG_PLACE, ZSH, ZSH_GLOB, Waste
+from rtk.hooks.turns.pipes.copies import Copy
+from rtk.hooks.turns.pipes.report import Reading, note
 
 EDITS = re.compile(r"(?i)edit|write|patch|replace|task|agent")
 LINE = 35
@@ -50,7 +50,7 @@ def main() -> None:
             kind = waste.add(session, *facts)
             sources[kind].add(file.stem)
             call = recorded(*facts)
-            call.request.session = session
+            call.session = session
             notes.add(call, kind)
             if args.show and args.show in kind:
                 print(f"--- {kind}, in {row.get('cwd')}\n$ {row['command'][:300]}\n{row['output'][:300]}")
@@ -75,14 +75,14 @@ class Notes:
 
     def __init__(self) -> None:
         self.tokens: Counter[str] = Counter()
-        self._whole: list[tuple[int, Finished, Step]] = []
+        self._whole: list[tuple[int, Call, Step]] = []
         self._piped: list[tuple[int, str, slice]] = []
         self._place = 0
 
-    def add(self, call: Finished, kind: str) -> None:
-        review(call, ["condense"])
+    def add(self, call: Call, kind: str) -> None:
+        review(call, ["output.condense"])
         shown = of_result(call.shown, call.limit)
-        review(call, ["rerun"])
+        review(call, ["turns.reruns"])
         changes = of_result("\n".join([call.shown, *call.notes]), call.limit) - shown
         self.tokens.update(shown=shown, changes=changes, remedies=LINE * (kind not in ("", ZSH, ZSH_GLOB, RERUN)))
         self._place += 1

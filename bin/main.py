@@ -54,7 +54,10 @@ def _dispatch() -> NoReturn:
 
         manage([name, *args])
     from rtk.bin.wrap import wrap
+    from rtk.core import current_call
 
+    for flag in flags:
+        current_call.adopt(flag.removeprefix("--call="))
     wrap([name, *args], bare, "--function" in flags, "--stash-entries" in flags)
 
 

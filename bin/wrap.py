@@ -12,14 +12,14 @@ from rtk.core.handover import become, end, fail_open, prepare, say
 from rtk.core.paths import working_dir
 from rtk.core.shell.rtk_forms import inside_rtk
 from rtk.filters.table import TOOLS, Call, calls, resolve
-from rtk.safety.guard import Guard
+from rtk.safety.rules.guard import Guard
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
     from rtk.filters.contract import Filter
-    from rtk.safety.rule_file import Action
+    from rtk.safety.rules.file import Action
 
 _HOOK_ONLY: tuple[Action, ...] = ("suggest_tool", "ask")
 
@@ -74,7 +74,7 @@ def _condense(call: Call, by_user: bool, bare: bool) -> NoReturn:
 
 def _refuse_if_unjudged() -> None:
     """With no hook to carry the user's rules over, a typed rtk form would be a way round them."""
-    from rtk.hooks.permissions.gemini_trust import is_untrusted
+    from rtk.hooks.clients.gemini.trust import is_untrusted
 
     if is_untrusted(working_dir(), os.environ):
         say("Gemini CLI does not trust this folder, so rtk is off here; run the plain command")

@@ -36,7 +36,7 @@ def is_settled(stamps: tuple[int, ...]) -> bool:
     return time.time_ns() - stamps[0] > _CLOCK_TICK
 
 
-def parsed(path: str, parse: Callable[[str], T], on_disk: bool = True) -> T:
+def parsed(path: str, parse: Callable[[str], T], on_disk: bool = True, read: Callable[[str], str] = read_text) -> T:
     """`parse` of the file's text. To be kept on disk, the result must be plain data. Callers must not change it."""
     code = parse.__code__.co_filename
     if code not in _parser_stamps:
@@ -45,7 +45,7 @@ def parsed(path: str, parse: Callable[[str], T], on_disk: bool = True) -> T:
     entries = _stored() if on_disk else _in_memory
     known = entries.get(key)
     if known is None or known[0] != current:
-        known = (current, parse(read_text(path)))
+        known = (current, parse(read(path)))
         if is_settled(current):
             if len(entries) >= _MOST_ENTRIES:
                 entries.clear()

@@ -23,6 +23,7 @@ class Profile:
     title = "the agent"
     tried = ""  # the version that the tests drive
     marker = ""  # a variable that it sets for the commands that it runs
+    session_variable = ""  # another, which names the conversation
     folder_variable = ""  # names another place for its personal folder
     personal = ""  # that folder, under HOME
     project = ""  # its folder in a project
@@ -35,6 +36,7 @@ class Profile:
     preview = 0  # what it shows of a success past the limit, where that is less
     reads_rc = False  # its shell has the aliases and functions of the user's rc file
     has_prelude = True  # its shell reads rtk's file before each call
+    sandboxed = False  # by default its shell may be unable to write anywhere
     quotes_lone_rm = False  # on the rewrite route, `rm file` becomes `rtk run -c 'rm file'`
     keeps_folder = False  # a `cd` lasts beyond the call
     takes_folder = False  # a call can name the folder to run in
@@ -43,7 +45,7 @@ class Profile:
 
     @property
     def adapter(self) -> str:
-        return f"rtk.hooks.{self.name}"
+        return f"rtk.hooks.clients.{self.name}" + (".adapter" if self.rewrites else "")  # with a judge, it is a folder
 
     def folder(self, env: Mapping[str, str] = os.environ) -> str:
         return env.get(self.folder_variable) or f"{home(env)}/{self.personal}"
@@ -63,6 +65,7 @@ class Profile:
 class _Claude(Profile):
     name, title, marker = "claude", "Claude Code", "CLAUDECODE"
     tried = "2.1.358"
+    session_variable = "CLAUDE_CODE_SESSION_ID"
     folder_variable, personal, project = "CLAUDE_CONFIG_DIR", ".claude", ".claude"
     transcripts = "projects/**/*.jsonl"
     shell_tool = "Bash"
@@ -88,6 +91,8 @@ class _Gemini(Profile):
 class _Codex(Profile):
     name, title, marker = "codex", "Codex", "CODEX_THREAD_ID"
     tried = "0.177.3"
+    session_variable = "CODEX_THREAD_ID"
+    sandboxed = True
     folder_variable, personal, project = "CODEX_HOME", ".codex", ".codex"
     transcripts = "sessions/**/rollout-*.jsonl"
     shell_tool, read_tool, edit_tool = "Bash", "sed -n", "apply_patch"
@@ -97,6 +102,7 @@ class _Codex(Profile):
 class _OpenCode(Profile):
     name, title, marker = "opencode", "OpenCode", "OPENCODE"
     tried = "1.19.5"
+    session_variable = "RTK_SESSION"  # rtk's plugin sets it
     folder_variable, personal, project = "OPENCODE_CONFIG_DIR", "opencode", ".opencode"
     transcripts = "opencode*.db"
     read_tool, edit_tool = "read", "edit"
@@ -122,6 +128,7 @@ class _Copilot(Profile):
 class _Pi(Profile):
     name, title, marker = "pi", "pi", "PI_CODING_AGENT"
     tried = "1.10.0"
+    session_variable = "RTK_SESSION"  # rtk's extension sets it
     folder_variable, personal, project = "PI_CODING_AGENT_DIR", ".pi/agent", ".pi"
     transcripts = "sessions/*/*.jsonl"
     read_tool, edit_tool = "read", "edit"

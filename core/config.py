@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from rtk.core.cache import parsed
-from rtk.core.files import FileProblem, described
+from rtk.core.files import FileProblem, described, read_authored
 from rtk.core.paths import config_dir, home, inside, upward
 
 TYPE_CHECKING = False
@@ -180,7 +180,7 @@ class Config:
 
     def _read(self, path: str, project: bool) -> None:
         try:
-            found = parsed(path, _flatten)
+            found = parsed(path, _flatten, read=read_authored)
         except (FileNotFoundError, NotADirectoryError):
             return
         except (OSError, FileProblem) as error:

@@ -6,6 +6,7 @@ import os
 
 from rtk.core.cache import is_settled, stamp
 from rtk.core.config import Config, project_folders
+from rtk.core.files import BUILT_IN
 from rtk.core.paths import config_dir, home
 
 TYPE_CHECKING = False
@@ -14,8 +15,6 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     T = TypeVar("T")
-
-BUILT_IN = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + "/rules"
 
 
 class Found:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import stat
 import time
 
+BUILT_IN = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + "/rules"
 _USUAL_SIZE = 64 << 10  # a buffer for the largest allowed file costs more than reading a usual one
 
 
@@ -41,13 +43,34 @@ def read_bytes(path: str, most: int = 8 << 20) -> bytes:
     return data
 
 
-def read_text(path: str, most: int = 8 << 20) -> str:
-    data = read_bytes(path, most)
+def read_left_file(path: str, most: int) -> bytes:
+    """The start of a file that a sandboxed command has left, or nothing. It could have put a link to any file there."""
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
-    except UnicodeError:
-        text = data.decode("cp1252", "replace")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+            facts = os.fstat(file.fileno())
+            is_plain = stat.S_ISREG(facts.st_mode) and facts.st_nlink == 1
+            return file.read(most) if is_plain else b""
+    except OSError:
+        return b""
+
+
+def read_text(path: str, most: int = 8 << 20) -> str:
+    """A file of another tool's, or one that rtk ships or writes. Those are UTF-8."""
+    return _with_plain_line_ends(read_bytes(path, most).decode("utf-8-sig", "replace"))
+
+
+def read_authored(path: str) -> str:
+    """A config, rule, skill or filter file, which a person may have saved as UTF-8, UTF-16 or Windows-1252."""
+    if path.startswith(BUILT_IN):
+        return read_text(path)
+    from bs4.dammit import UnicodeDammit  # it tries the encodings in order; statistical detectors garble short UTF-8
+
+    decoded = UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "windows-1252"])
+    return _with_plain_line_ends(decoded.unicode_markup or "")
+
+
+def _with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_atomically(path: str, data: bytes, mode: int | None = None, durable: bool = True) -> None:
@@ -85,7 +108,14 @@ def expire(folder: str, seconds: int) -> None:
 
 
 def digest(key: str) -> str:
-    """A file name for any text. hashlib is slow to import."""
+    """A file name for any text."""
+    import hashlib  # slow to import
+
+    return hashlib.sha256(key.encode("utf-8", "replace")).hexdigest()[:16]
+
+
+def checksum(key: str) -> str:
+    """The weaker name that releases gave to a checkpoint's database and to a running conversation's prelude."""
     import zlib
 
     data = key.encode("utf-8", "replace")

@@ -38,9 +38,6 @@ def fail_open(argv: list[str], error: Exception) -> NoReturn:
 
 def prepare() -> None:
     """The first step of every entry point: the environment belongs to the tool, and not to this Python."""
-    if given := os.environ.get("PYTHONPATH"):  # a project's `types.py` or `psutil` must not shadow ours
-        theirs = {os.path.abspath(entry) for entry in given.split(":")}
-        sys.path.sort(key=theirs.__contains__)
     _restore_locale()
 
 

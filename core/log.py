@@ -18,6 +18,13 @@ _MOST_BYTES = 256 << 10
 _ENTRY_MARK = "=== "
 
 
+def failed(where: str, error: Exception, env: Mapping[str, str]) -> None:
+    """A part of rtk has raised, and the rest goes on. With RTK_DEBUG=1 it does not."""
+    if env.get("RTK_DEBUG") == "1":
+        raise error
+    record(where, error, env)
+
+
 def record(where: str, error: BaseException, env: Mapping[str, str] = os.environ) -> None:
     """Append the traceback. It never raises. The error's message is left out, since it may quote a command's output."""
     try:

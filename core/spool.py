@@ -13,15 +13,18 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
 
+def name(env: Mapping[str, str]) -> str:
+    """Each user and each store has a spool of its own."""
+    return f"rtk-{os.getuid()}-{crc32(os.fsencode(data_dir(env))):08x}"
+
+
 def _candidates(env: Mapping[str, str]) -> list[str]:
     """A hook runs outside the sandbox, so it must also know the TMPDIR that a client sets inside."""
     user = os.getuid()
     given = (env.get(variable, "").rstrip("/") for variable in ("TMPDIR", "CLAUDE_CODE_TMPDIR"))
     bases = [folder for folder in (*given, "/tmp") if folder.startswith("/")]
-    name = f"rtk-{user}-{crc32(os.fsencode(data_dir(env))):08x}"  # one for each store
-    return list(
-        dict.fromkeys(f"{base}{below}/{name}" for below in ("", f"/claude-{user}", "/claude") for base in bases)
-    )
+    own = name(env)
+    return list(dict.fromkeys(f"{base}{below}/{own}" for below in ("", f"/claude-{user}", "/claude") for base in bases))
 
 
 def _is_private(path: str) -> bool:

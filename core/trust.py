@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from rtk.core.cache import parsed
-from rtk.core.files import FileProblem, Locked, write_atomically
+from rtk.core.files import FileProblem, Locked, read_authored, write_atomically
 from rtk.core.paths import data_dir, private_dir
 
 TYPE_CHECKING = False
@@ -37,7 +37,7 @@ def _trusted(env: Mapping[str, str]) -> dict[str, str]:
 def is_trusted(path: str, env: Mapping[str, str]) -> bool:
     digest = _trusted(env).get(os.path.realpath(path))
     try:
-        return digest is not None and digest == parsed(path, _digest)
+        return digest is not None and digest == parsed(path, _digest, read=read_authored)
     except (OSError, FileProblem):
         return False
 

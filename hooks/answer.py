@@ -2,116 +2,152 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
+import time
 
-from rtk.core import ledger
-from rtk.core.clients import CLIENTS
+from rtk.core import calls, ledger, log
 from rtk.core.exclusions import is_off
-from rtk.hooks import audit, expiry, handoff, marks
+from rtk.hooks import route
 from rtk.hooks.after import NOTE_STAGES, OUTPUT_STAGES, review
-from rtk.hooks.client import client_named
-from rtk.hooks.request import ROUTES, NeedsEnvironment
+from rtk.hooks.call import NeedsEnvironment
+from rtk.hooks.clients.base import BadPayload, client_named, reading_payload
+from rtk.hooks.upkeep import audit, expiry, marks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from rtk.hooks.client import Client, Json
-    from rtk.hooks.request import Caller, Outcome, Request, Route
+    from rtk.hooks.call import Call, Caller
+    from rtk.hooks.clients.base import Client, Json
+    from rtk.hooks.plan import Plan
 
-__all__ = ["CLIENTS", "STYLES", "NeedsEnvironment", "answer", "client_named"]
-
-STYLES = (*ROUTES, "paired", "exit")
-"""How a shim is called. `paired` is the rewrite route with hooks after the call, and `exit` is the shell's trap."""
+EXIT = "exit"
+"""The style with which the shell's exit trap calls a shim. Any other names a route."""
 _ENCODER = json.JSONEncoder(allow_nan=False)
 
 
 def answer(name: str, style: str, data: bytes, caller: Caller) -> str:
-    """One line of JSON, or "" for silence, which is also the answer to bad input and to any fault.
+    """One line of JSON, or "" for silence, which is also the answer to bad input and to any bug.
 
     The resident runs `caller.deferred` itself, once the reply is out.
     """
+    reply = ""
     try:
-        client = client_named(name)
-        if style == "exit":
-            client.exit(os.fsdecode(data), caller)
-            return ""
-        reply = _answer(client, style, json.loads(data), caller)
-        while caller.deferred and not caller.resident:
-            caller.deferred.pop(0)()
-        return _ENCODER.encode(reply) if reply else ""
-    except NeedsEnvironment:
+        reply = _answer(client_named(name), style, data, caller)
+        if not caller.resident:
+            run_deferred(caller)
+    except (NeedsEnvironment, ImportError):
         raise
-    except Exception:
+    except BadPayload:
         if caller.env.get("RTK_DEBUG") == "1":
             raise
         audit.record(caller, "skip:bad_input", "", None)
+    except Exception as error:
+        log.failed("the hook", error, caller.env)
+    return reply
+
+
+def run_deferred(caller: Caller) -> None:
+    while caller.deferred:
+        try:
+            caller.deferred.pop(0)()
+        except Exception as error:
+            log.failed("after the reply", error, caller.env)
+
+
+def _answer(client: Client, style: str, data: bytes, caller: Caller) -> str:
+    if style == EXIT:
+        client.exit(os.fsdecode(data), caller)
         return ""
-
-
-def _answer(client: Client, style: str, payload: Json, caller: Caller) -> Json:
-    event = client.event_of(payload)
-    if event is None:
-        audit.record(caller, "skip:other_tool", "", None)
-        return {}
+    with reading_payload():
+        payload = json.loads(data)
+        event = client.event_of(payload)
+        if event is None:
+            audit.record(caller, "skip:other_tool", "", None)
+            return ""
+        call = client.call_of(payload, "" if event == "start" else client.command(payload), caller)
+    call.route = route.for_client(style if style in route.HOOK_STYLES else "rewrite", client.profile)
     if event == "start":
-        client.start(payload, caller)
+        client.start(call)
+        return ""
+    reply = _after(client, payload, call) if event == "after" else _before(client, payload, call)
+    if event == "after" or not call.route.has_after:
+        caller.deferred.append(lambda: expiry.sweep_when_due(call.cwd, call.config, call.env, caller.resident))
+    with reading_payload():  # a reply repeats parts of it
+        return _ENCODER.encode(reply) if reply else ""
+
+
+def _before(client: Client, payload: Json, call: Call) -> Json:
+    from rtk.hooks.before import decide  # the hooks after a call need none of this
+    from rtk.hooks.plan import Plan
+
+    if is_off(call.config, call.cwd):
+        audit.record(call.caller, "skip:off", call.command, None)
         return {}
-    route: Route = next((route for route in ROUTES if route == style), "rewrite")
-    if not client.profile.rewrites:  # whatever hook was registered for it
-        route = "default"
-    request = client.request(payload, client.command(payload), caller)
-    if is_off(request.config, request.cwd):
-        audit.record(caller, "skip:off", request.command, None)
-        return {}
-    if event == "after" or style not in ("default", "paired"):
-        caller.deferred.append(lambda: expiry.sweep_when_due(request.cwd, request.config, request.env, caller.resident))
-    request.paired = route == "default" or style == "paired"
-    if event == "after":
-        return _after(client, route, payload, request)
-    return _before(client, route, payload, request)
+    plan = decide(Plan(call, client))
+    audit.record(call.caller, plan.action, call.command, plan.edited_text if plan.action in _CHANGING else None)
+    _wind_up(call)
+    if plan.decision != "deny" and (call.route.has_after or (client.notes_wait and plan.notes)):
+        with contextlib.suppress(OSError):  # as on a full disk; the call still runs
+            _write_record(client, payload, plan)
+    return client.reply(payload, plan)
 
 
-def _before(client: Client, route: Route, payload: Json, request: Request) -> Json:
-    from rtk.hooks.pipeline import decide  # the hooks after a call need none of it
-
-    outcome = decide(request, client.judge, route, client.prepare_shell)
-    if outcome.needs_environment and request.caller.resident:
-        raise NeedsEnvironment
-    audit.record(request.caller, outcome.action, request.command, outcome.command)
-    if route == "suggest":
-        _only_suggest(outcome)
-    outcome.warnings = _unseen(request, outcome.warnings)
-    request.caller.deferred.append(lambda: ledger.count(outcome.events, request.cwd, request.env, client.name))
-    if outcome.decision != "deny" and (request.paired or (client.notes_wait and outcome.notes)):
-        notes = outcome.notes if client.notes_wait else []
-        # Where the client gives no id, the hook after the call derives one from the text that ran.
-        later = client.request(payload, outcome.command, request.caller) if outcome.command else request
-        facts = {"cwd": outcome.cwd or request.cwd, "id": request.call_id, "notes": notes, **outcome.handoff}
-        for call_id in {request.call_id, later.call_id}:
-            handoff.leave(request, call_id, **facts)
-    return client.reply(payload, request, outcome)
+_CHANGING = ("rewrite", "suggest")
 
 
-def _after(client: Client, route: Route, payload: Json, request: Request) -> Json:
-    left = handoff.collect(request)
-    request.cwd, request.call_id = left.get("cwd", request.cwd), left.get("id", request.call_id)
-    call = client.finished(payload, request, left)
-    call.notes += left.get("notes", [])
-    if request.paired:
-        replaces = route == "default" and call.replaceable and not call.running
-        review(call, (OUTPUT_STAGES if replaces else ()) + NOTE_STAGES)
-        call.warnings = _unseen(request, call.warnings)
-        request.caller.deferred.append(lambda: ledger.count(call.events, request.cwd, request.env, client.name))
-        request.caller.deferred.append(lambda: ledger.take_in(request.env))
-    return client.reply_after(payload, call)
+def _write_record(client: Client, payload: Json, plan: Plan) -> None:
+    call, record = plan.call, plan.call.record
+    record.client, record.session, record.project = call.client, call.session, call.project
+    record.text = plan.new_command or call.command
+    record.cwd = plan.new_cwd or call.cwd
+    record.started = time.time()
+    record.notes = plan.notes if client.notes_wait else []
+    client_ids = [call.client_id]
+    if plan.new_command:  # where the client gives no ID, the hook after the call makes one from the text that ran
+        client_ids.append(client.call_of(payload, plan.new_command, call.caller).client_id)
+    shell_text = ""
+    if record.has_prelude:
+        from rtk.hooks.prelude.build import for_one_call
+
+        shell_text = for_one_call(record, client, plan.shell_text)
+    calls.write(record, call.agent, client_ids, shell_text, call.env)
 
 
-def _unseen(request: Request, warnings: list[str]) -> list[str]:
+def _after(client: Client, payload: Json, call: Call) -> Json:
+    _find_record(call)
+    try:
+        if is_off(call.config, call.cwd):
+            audit.record(call.caller, "skip:off", call.command, None)
+            return {}
+        with reading_payload():
+            client.finish(payload, call)
+        call.notes += call.record.notes
+        if call.route.has_after:
+            condenses = call.route.condenses_after and call.replaceable and not call.running
+            review(call, (OUTPUT_STAGES if condenses else ()) + NOTE_STAGES)
+            call.caller.deferred.append(lambda: ledger.take_in(call.env))
+        _wind_up(call)
+        return client.reply_after(payload, call)
+    finally:
+        if call.opened and not (call.running or call.goes_on):
+            call.opened.close()
+
+
+def _find_record(call: Call) -> None:
+    """Where the client gives no ID, equal commands have one name, and the newest in this folder is meant."""
+    wanted = calls.name_part(call.client_id)
+    named = [each for each in calls.listed(call.env, call.owner) if wanted in each.client_ids]
+    found = [(each, record) for each in named if (record := each.read())]
+    found.sort(key=lambda pair: pair[1].cwd != call.cwd)
+    if found:
+        call.opened, call.record = found[0]
+        call.cwd = call.record.cwd
+
+
+def _wind_up(call: Call) -> None:
     """The user is told of each thing once in a session."""
-    return [each for each in warnings if not request.session or marks.set_once(request.env, request.session + each)]
-
-
-def _only_suggest(outcome: Outcome) -> None:
-    if outcome.command:
-        outcome.notes = outcome.warnings = [f"this command has an rtk form: {outcome.command}"]
-    outcome.command, outcome.cwd, outcome.decision, outcome.events = None, None, "", []
+    if call.session:
+        call.warnings[:] = [each for each in call.warnings if marks.set_once(call.env, call.session + each)]
+    if call.events:
+        call.caller.deferred.append(lambda: ledger.count(call.events, call.cwd, call.env, call.client))

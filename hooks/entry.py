@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 
-from rtk.core.clients import DEFAULT
+from rtk.core.clients import CLIENTS, DEFAULT
 from rtk.core.handover import end, prepare, say
 from rtk.core.paths import data_dir, working_dir
 from rtk.core.shell.rtk_forms import take_rules_add
@@ -34,17 +34,18 @@ def main(args: list[str]) -> int:
 
 
 def _answer(args: list[str]) -> None:
-    from rtk.hooks.answer import CLIENTS, STYLES, answer  # here, so that a broken installation fails open too
-    from rtk.hooks.request import Caller
+    from rtk.hooks.answer import EXIT, answer  # here, so that a broken installation fails open too
+    from rtk.hooks.call import Caller
+    from rtk.hooks.route import HOOK_STYLES
 
     added, args = take_rules_add(args, anywhere=True)
     env = {name: value for name, value in os.environ.items() if value}
     if "--functions" in args or "functions" in args:
-        from rtk.hooks.functions import definitions
+        from rtk.hooks.prelude.functions import definitions
 
         print(definitions(working_dir(), env), end="")
         return
-    style = next((style for style in STYLES if f"--{style}" in args), "rewrite")
+    style = next((style for style in (*HOOK_STYLES, EXIT) if f"--{style}" in args), "rewrite")
     name = next(word for word in args if word in CLIENTS)
     with open(0, "rb", closefd=False) as source:
         signal.signal(signal.SIGALRM, lambda *_: os._exit(0))

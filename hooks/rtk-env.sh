@@ -1,8 +1,6 @@
-# Loads rtk's functions into the shell of an agent's call, through BASH_ENV or .zshenv.
+# Loads rtk's prelude into the shell of an agent's call, through BASH_ENV or .zshenv.
 [ -z "${RTK_OUTER_BASH_ENV-}" ] || [ -z "${BASH_VERSION-}" ] || . "$RTK_OUTER_BASH_ENV"
-_rtk_prelude=${XDG_DATA_HOME:-${HOME-}/.local/share}/rtk/shell/v1/CLIENT _rtk_folder=${PWD%/}
-while [[ $_rtk_folder == /* && ! -r $_rtk_prelude${_rtk_folder//\//%}.sh ]]; do _rtk_folder=${_rtk_folder%/*}; done
-_rtk_prelude=$_rtk_prelude${_rtk_folder//\//%}.sh
+_rtk_prelude=${XDG_DATA_HOME:-${HOME-}/.local/share}/rtk/shell/v1/CLIENT.sh
 # Shells that the call starts inherit the variable, and must get no functions. An `exec` keeps the process ID.
 # Where the call's own shell read no file of rtk's, the parent's name tells.
 _rtk_parent=

@@ -6,20 +6,41 @@ import json
 import os
 
 from rtk.core.paths import inside
-from rtk.safety.journal import NOTES, lines
+from rtk.safety import version1
+from rtk.safety.change import Change, noted
+from rtk.safety.save.journal import NOTES, lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from rtk.safety.journal import Entry, Kind, NoteKind
+    from rtk.safety.save.journal import Entry, Kind, NoteKind
 
 OF_AN_UNDO = "rtk undo"
-_PLACES = ("path", "source", "saved", "index", "within", "cwd", "root", "git_dir")
+_PLACES = ("path", "kept", "saved", "index", "within", "cwd", "root", "git_dir")
+
+
+class GitSave:
+    """What a saver has noted of a repository's refs, index or stashes."""
+
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry
+        self.key: str = entry["id"]
+        self.kind: str = entry["kind"]
+        self.time: float = entry["time"]
+
+    @property
+    def paths(self) -> list[str]:
+        """The files that its git command changed."""
+        changed = self.entry.get("after", {}).get("paths", ()) if self.kind == "git" else ()
+        return [f"{self.entry['root']}/{path}" for path in changed]
+
+
+Save = Change | GitSave
 
 
 class Record:
-    """One call's record, which may be spread over several stores. `pending` are its steps, oldest first."""
+    """One call's record, which may be spread over several stores."""
 
     def __init__(self, key: str, files: list[str]) -> None:
         self.key, self.files = key, files
@@ -27,13 +48,30 @@ class Record:
         self.entries = sorted((entry for file in files for entry in _entries(file)), key=lambda entry: entry["time"])
         self.size: int | None = None  # on disk, once it has been measured
         self.commands = self.of_kind("command")
+        self.pending = self._pending()
+
+    def _pending(self) -> list[Save]:
+        """What is left to take back, oldest first."""
         steps = {entry["id"]: entry for entry in self.entries if entry["kind"] not in NOTES and "id" in entry}
         for entry in self.entries:
             if is_kind(entry, "amend") and entry["of"] in steps:
                 steps[entry["of"]]["after"] = entry["after"]
             elif is_kind(entry, "cancel", "undone"):
                 steps.pop(entry["of"], None)
-        self.pending = list(steps.values())
+        return [change_in(entry) if is_kind(entry, "change") else GitSave(entry) for entry in steps.values()]
+
+    @property
+    def changes(self) -> list[Change]:
+        return [save for save in self.pending if isinstance(save, Change)]
+
+    @property
+    def git_saves(self) -> list[GitSave]:
+        return [save for save in self.pending if isinstance(save, GitSave)]
+
+    @property
+    def all_changes(self) -> list[Change]:
+        """Also those that were cancelled or taken back."""
+        return [change_in(entry) for entry in self.of_kind("change")]
 
     def of_kind(self, *kinds: Kind) -> list[Entry]:
         return [entry for entry in self.entries if entry["kind"] in kinds]
@@ -63,6 +101,7 @@ class Record:
             entry.update({field: moved(entry[field]) for field in _PLACES if field in entry})
             if "origins" in entry:
                 entry["origins"] = list(map(moved, entry["origins"]))
+        self.pending = self._pending()
 
     def mark(self, kind: NoteKind, spare_store: str, **fields: object) -> None:
         """In a sandbox the record may be read-only. It then goes on in a file of the same name in `spare_store`."""
@@ -71,14 +110,10 @@ class Record:
             file.write(lines([{"kind": kind, **fields}]))
 
 
-def paths_of(entry: Entry) -> list[str]:
-    return [entry[field] for field in ("path", "source") if field in entry]
-
-
-def files_changed(entry: Entry) -> list[str]:
-    """Its own paths, or those that its git command changed."""
-    in_git = entry.get("after", {}).get("paths", ()) if is_kind(entry, "git") else ()
-    return [*paths_of(entry), *(f"{entry['root']}/{path}" for path in in_git)]
+def change_in(entry: Entry) -> Change:
+    change = noted(**{name: value for name, value in entry.items() if name not in ("kind", "id", "time")})
+    change.key, change.time = entry["id"], entry["time"]
+    return change
 
 
 def is_kind(entry: Entry, *kinds: Kind) -> bool:
@@ -94,7 +129,7 @@ def _entries(path: str) -> Iterator[Entry]:
             except ValueError:
                 continue
             if isinstance(entry, dict) and "kind" in entry and "time" in entry:
-                yield entry
+                yield version1.as_change(entry)
 
 
 def files_of(key: str, stores: Iterable[str]) -> list[str]:

@@ -6,6 +6,7 @@ import os
 import re
 
 from rtk.core.paths import home, inside, resolved
+from rtk.core.programs import SED_WRITES_OR_RUNS, program
 from rtk.core.shell.flow import follow
 from rtk.core.shell.launchers import launch, shell_script
 from rtk.core.shell.options import Options
@@ -21,23 +22,6 @@ if TYPE_CHECKING:
     from rtk.core.shell.model import Script
     from rtk.core.shell.words import Word
 
-_READERS = frozenset(
-    """: [ [[ basename cat cd cksum cmp column comm cut date df diff dirname du echo egrep exit export false fgrep file
-    fold free grep head hexdump hostname id jq local ls lsof md5sum nl nproc od paste pgrep popd printenv printf ps
-    pushd pwd read readlink realpath rev seq set sha1sum sha256sum shasum sleep stat strings tac tail test tr true type
-    uname unset uptime wait wc which whoami break continue return shift env""".split()
-)
-_SED_WRITES_OR_RUNS = r"(-[a-z]*e|.*[^a-zA-Z\\-])?[gpIi]*[wWe]([\s;}].*)?"
-_READERS_UNLESS = {  # a word that matches makes it write, or start another program
-    "find": r"-(delete|exec|ok|fprint|fls).*",
-    "fd": r"-[a-zA-Z]*[xX].*|--exec.*",
-    "rg": r"--pre\b.*",
-    "sort": r"-[a-zA-Z]*o.*|--o.*|--compress.*",
-    "tree": r"-[a-zA-Z]*[oR].*",
-    "awk": r"-[fiEl].*|--.*|.*(print.*[>|]|system|getline).*",
-    "sed": r"-[a-zA-Z]*[iIf].*|--(i|file).*|" + _SED_WRITES_OR_RUNS,
-    "command": r"(?!-[vV]$)-.*",
-}
 _GIT_READERS = frozenset(
     """status log diff show blame grep shortlog describe ls-files ls-tree ls-remote rev-parse rev-list cat-file
     merge-base show-ref for-each-ref name-rev check-ignore diff-tree range-diff cherry --version""".split()
@@ -48,7 +32,7 @@ _GIT_LISTINGS = (
     r"|stash (list|show).*|remote( -v| get-url .*)?|worktree list.*|config (--get\S*|--list|-l)( .*)?|reflog( -\S+)*"
 )
 _GH_READERS = r"(pr|issue|run|repo|release|workflow) (view|list|diff|checks|status)\b.*|(api|search) .*"
-_WRITE_THEIR_OPERANDS = frozenset("rm rmdir unlink mv cp ln touch mkdir tee truncate chmod sed".split())
+_RTK_READERS = (["undo"], ["recall"], ["gain"])  # an undo keeps its own record
 _MOST_PATHS = 40
 
 
@@ -131,16 +115,20 @@ def _read_writer(step: Step, plain: bool, env: Mapping[str, str], writes: Writes
         _read(inner, follow(inner, step.cwd, env), env, writes)
         return
     name, words = _program(argv[0]), step.words[len(step.words) - len(argv) + 1 :]
-    options = Options([word.best for word in words], "-e --expression" if name == "sed" else "")
+    options = Options([word.best for word in words], program(name).valued if name == "sed" else "")
     operands = [words[at] for at in options.operand_at]
     if name == "git":
         writes.git = True
         if step.cwd and len(words) > 1 and words[0].best == "-C" and words[1].literal:
             writes.folders.append(os.path.normpath(os.path.join(step.cwd, words[1].literal)))
-    if plain and name in _WRITE_THEIR_OPERANDS and not options.has("-t --target-directory -b --backup -S --suffix"):
+    if (
+        plain
+        and program(name).has("writes_operands")
+        and not options.has("-t --target-directory -b --backup -S --suffix")
+    ):
         if name == "sed":
             writes.complete &= bool(re.search(r" -[a-zA-Z]*i ", " ".join(argv))) and not options.has("-f")
-            writes.complete &= not any(re.fullmatch(_SED_WRITES_OR_RUNS, word, re.DOTALL) for word in argv[1:])
+            writes.complete &= not any(re.fullmatch(SED_WRITES_OR_RUNS, word, re.DOTALL) for word in argv[1:])
             operands = operands if options.has("-e --expression") else operands[1:]
         replaces = name == "sed" or (name == "tee" and not options.has("-a --append"))
         for word in operands[-1:] if name == "cp" else operands:
@@ -178,22 +166,18 @@ def _program(word: str) -> str:
 def only_reads(argv: list[str], literal: bool) -> bool:
     inner = inside_rtk(argv)
     if inner == []:
-        return argv[1:2] in (["undo"], ["recall"], ["gain"]) or argv[1:] in (
-            ["--version"],
-            ["--help"],
-        )  # undo has its own
+        return argv[1:2] in _RTK_READERS or argv[1:] in (["--version"], ["--help"])
     argv = inner or argv
     name = _program(argv[0])
     if name == "xargs":
         return (started := launch(argv)) is not None and started.argv[0] != "uniq" and only_reads(started.argv, False)
-    if name == "env":
-        return len(argv) == 1
-    if name in _READERS:
-        return True
+    known = program(name)
     if name == "uniq":
-        return literal and len(Options(argv[1:], "-f -s -w").operands) < 2
-    if name in _READERS_UNLESS:
-        pattern = _READERS_UNLESS[name] + ("" if literal else r'|"?[$`].*')  # a variable may hold any option
+        return literal and len(Options(argv[1:], known.valued).operands) < 2
+    if known.has("reads") and not known.writes_with:
+        return True
+    if known.has("reads"):
+        pattern = known.writes_with + ("" if literal else r'|"?[$`].*')  # a variable may hold any option
         return not any(re.fullmatch(pattern, word, re.DOTALL) for word in argv[1:])
     if name == "gh":
         return bool(re.fullmatch(_GH_READERS, " ".join(argv[1:]), re.DOTALL))

@@ -6,8 +6,9 @@ import os
 import subprocess
 from pathlib import Path
 
+from rtk.core import calls
 from rtk.hooks.answer import answer
-from rtk.hooks.request import Caller
+from rtk.hooks.call import Caller
 
 _NUMBERS = itertools.count()
 
@@ -15,11 +16,12 @@ _NUMBERS = itertools.count()
 class ShellCall:
     """Once made, it has passed the hook before it. `run` starts its shell, and `end` is the hook after it."""
 
-    def __init__(self, command, session="one", resident=False, agent="", **env):
+    def __init__(self, command, session="one", resident=False, agent="", mode="default", **env):
         self.env = os.environ | {"RTK_DEBUG": "1", "CLAUDE_CODE_SESSION_ID": session} | env
         self.cwd, self._resident = os.getcwd(), resident
         self.notes, self.warnings, self.output, self.status = [], [], "", 0
-        self._payload = {"session_id": session, "cwd": self.cwd} | ({"agent_id": agent} if agent else {})
+        self._payload = {"session_id": session, "cwd": self.cwd, "permission_mode": mode}
+        self._payload |= {"agent_id": agent} if agent else {}
         self._env_file = Path.home() / f".claude/session-env/{session}.sh"
         if not self._env_file.exists():
             self._env_file.parent.mkdir(parents=True, exist_ok=True)
@@ -27,6 +29,9 @@ class ShellCall:
         self._payload |= {"tool_name": "Bash", "tool_use_id": f"toolu_{next(_NUMBERS)}"}
         self.reply = self._ask("PreToolUse", tool_input={"command": command})
         self.command = self.reply.get("updatedInput", {}).get("command", command)
+        own = [each for each in calls.listed(self.env) if self._payload["tool_use_id"] in each.client_ids]
+        self.record = own[0].read() if own else None
+        self.id = self.record and self.record.id
 
     def _ask(self, event, **fields):
         caller = Caller(self.env | {"CLAUDE_ENV_FILE": str(self._env_file)}, self.cwd, 0)

@@ -53,7 +53,9 @@ def home(tmp_path_factory, monkeypatch):
         settings |= {f"GIT_{role}_NAME": "Dev", f"GIT_{role}_EMAIL": "dev@example.com"}
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
-    return home
+    yield home
+    logs = [*home.glob(".local/share/rtk/errors-v1.log")]
+    assert not logs, logs[0].read_text()  # rtk fails open, so a bug shows nowhere else
 
 
 @pytest.fixture

@@ -24,18 +24,18 @@ os.environ.update(ENV)
 with atheris.instrument_imports(include=["rtk"]):
     import rtk.filters
     from rtk.core import config
+    from rtk.core.clients import CLIENTS
     from rtk.core.files import FileProblem
     from rtk.core.shell.flow import follow
     from rtk.core.shell.syntax import parse
     from rtk.filters.declared.parse import parse as parse_filter
-    from rtk.hooks import jsonc
-    from rtk.hooks.answer import CLIENTS, answer
-    from rtk.hooks.history.transcripts import Transcript
-    from rtk.hooks.install import settings
+    from rtk.hooks.answer import answer
+    from rtk.hooks.call import Caller
+    from rtk.hooks.install import jsonc, settings
     from rtk.hooks.install.targets import Target
-    from rtk.hooks.request import Caller
-    from rtk.hooks.skills import files as skill_files
-    from rtk.safety.rule_file import parse_rule
+    from rtk.hooks.turns.learning.transcripts import Transcript
+    from rtk.hooks.turns.skills import files as skill_files
+    from rtk.safety.rules.file import parse_rule
 
     for module in pkgutil.walk_packages(rtk.filters.__path__, "rtk.filters."):
         import_module(module.name)

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import psutil
 
-from rtk.hooks.answer import client_named
-from rtk.hooks.pipeline import decide
-from rtk.hooks.request import Caller
+from rtk.hooks.before import decide
+from rtk.hooks.call import Caller
+from rtk.hooks.clients.base import client_named
+from rtk.hooks.plan import Plan
 
 ROOT = Path(__file__).resolve().parent.parent
 TOOLS_HOME = Path(os.environ.get("RTK_TRIALS_HOME", Path.home() / ".cache/rtk-trials"))
@@ -50,8 +51,8 @@ def rewritten(command, mode="default"):
     """What Claude Code would run, decided in this process."""
     client = client_named("claude")
     caller = Caller(dict(os.environ), os.getcwd(), 0)
-    request = client.request({"tool_input": {}, "permission_mode": mode}, command, caller)
-    return decide(request, client.judge).command or command
+    call = client.call_of({"tool_input": {}, "permission_mode": mode}, command, caller)
+    return decide(Plan(call, client)).new_command or command
 
 
 def program(folder, name, body):

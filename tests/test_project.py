@@ -54,12 +54,12 @@ def test_the_layers_import_only_downward(layer):
 
 
 def test_no_code_branches_on_a_clients_name():
-    """Outside the table and the files that are named for the client."""
+    """Outside the table and the files and folders that are named for the client."""
     words = {word: client.name for client in CLIENTS.values() for word in (client.name, client.marker)}
     for path in (path for layer in MAY_IMPORT for path in (ROOT / layer).rglob("*.py") if path.name != "clients.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Constant) and node.value in words:
-                assert path.stem.partition("_")[0] == words[node.value], f"{path}:{node.lineno}"
+                assert words[node.value] in (path.stem, path.parent.name), f"{path}:{node.lineno}"
 
 
 def test_the_table_and_the_console_scripts_agree():

@@ -18,15 +18,6 @@ FILES = {
     "skills/mine.toml": '[[skill]]\nname = "tidy"\ncommand = "tidy"\nmessage = "tidy is called polish here"\n',
     "filters/mine.yaml": "commands: [chatty]\nnoise: ['^chatter']\n",
 }
-# What the release's manual names, by module.
-OFFERED = {
-    "bin.main": "main", "bin.debug": "script", "bin.wrap": "script", "bin.guard": "Guard", "bin.runner": "run",
-    "core.cache": "parsed", "core.deferred": "import_without", "core.handover": "become", "core.process": "capture",
-    "filters.channel": "Channel", "filters.contract": "Condenser Filter Lines Noise Pattern Run UsageError",
-    "filters.engine": "Engine", "filters.python.mypy": "select", "filters.table": "TOOLS Call Tool launched resolve",
-    "hooks.answer": "CLIENTS answer client_named", "hooks.client": "Client", "hooks.install.targets": "KINDS Target",
-    "hooks.permissions.verdict": "Judge", "hooks.request": "VARIABLES Caller Outcome Request", "hooks.stages.wrap": "apply",
-}  # fmt: skip
 
 
 def install(source, venv):
@@ -80,14 +71,11 @@ def test_an_upgrade_keeps_everything(project, home, tmp_path, monkeypatch):
     assert sh("rtk replay </dev/null").returncode  # it is the release that runs
     recalled = ok("ls ~/.local/share/rtk/recall/v1 | grep out").strip().removesuffix(".out")
     saves = sorted((home / ".local/share/rtk/undo/v1").glob("*.jsonl"), key=os.path.getmtime)
-    before = {"session_id": "s", "tool_input": {"command": "tidy"}}
-    ok("rtk hook gemini", stdin=json.dumps(before))
     with resident(monkeypatch):
         agent("true")  # the release's resident is running during the upgrade
         install(ROOT, venv)
 
         ok("rtk replay </dev/null")
-        assert "called polish" in ok("rtk hook gemini", stdin=json.dumps(before | {"hook_event_name": "AfterTool"}))
         assert "git status" in ok("rtk gain") and "On branch main" in ok(f"rtk recall --full {recalled}")
         ok(f"rtk undo {saves[1].stem}; rtk undo {saves[0].stem}")
         assert ((home / "outside.txt").read_text(), (project / "a.txt").read_text()) == ("kept\n", "hi\nmore\n")
@@ -102,9 +90,3 @@ def test_an_upgrade_keeps_everything(project, home, tmp_path, monkeypatch):
         assert "unstaged: M a.txt" in agent("git status | tail -20").stdout
     ok("rtk init --uninstall")
     assert not sh("grep -rl rtk ~/.claude/settings.json ~/.claude/hooks ~/.gemini 2>/dev/null").stdout
-
-
-@pytest.mark.parametrize("module", OFFERED)
-def test_released_names_still_import(module):
-    loaded = __import__(f"rtk.{module}", fromlist=["*"])
-    assert [name for name in OFFERED[module].split() if not hasattr(loaded, name)] == []

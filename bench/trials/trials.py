@@ -367,6 +367,9 @@ def main() -> int:
                 print(f"???? {case.name}: {error}", flush=True)
                 unjudged += 1
                 continue
+            if (log := bench.home / ".local/share/rtk/errors-v1.log").exists():
+                result.faults.append(f"rtk logged a bug: {log.read_text().splitlines()[0]}")
+                log.unlink()
             results.append(result)
             sizes = f"{tokens(result.bare.seen):>6} ->{tokens(result.hooked.seen):>6}"
             verdict = "FAIL" if result.faults else "ok  "

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from rtk.core.config import KEYS, UPSTREAM_KEYS, VERSION, Config, project_file, project_may_set, user_file
-from rtk.core.files import FileProblem, Locked, read_bytes, read_text, write_atomically
+from rtk.core.files import FileProblem, Locked, read_authored, read_bytes, write_atomically
 from rtk.core.paths import project_root, working_dir
 
 _project = click.option("--project", is_flag=True, help="The project's .rtk/config.toml.")
@@ -136,7 +136,7 @@ def edit(path: str, change: Callable[[Any], object]) -> None:
     with Locked(os.path.dirname(path)):
         exists = os.path.exists(path)
         try:
-            document = tomlkit.parse(read_text(path) if exists else f"version = {VERSION}\n")
+            document = tomlkit.parse(read_authored(path) if exists else f"version = {VERSION}\n")
         except TOMLKitError as error:
             raise FileProblem(f"{error}; the file is left untouched", getattr(error, "line", 0), path) from None
         change(document)

@@ -19,9 +19,10 @@ from rtk.core.shell.flow import follow
 from rtk.core.shell.syntax import parse
 from rtk.filters.whole.programs import Kind
 from rtk.filters.whole.view import View
-from rtk.hooks.history import transcripts
-from rtk.hooks.history.waste import Waste
-from rtk.hooks.stages.condense import replayed
+from rtk.hooks.output.condense import replayed
+from rtk.hooks.turns.learning import transcripts
+from rtk.hooks.turns.learning.calls import PastCall
+from rtk.hooks.turns.learning.waste import Waste
 
 _THIS_PROJECT = "\0"
 
@@ -61,7 +62,7 @@ class Savings:
     def by_cost(self) -> list[tuple[str, Sum]]:
         return sorted(self.unfiltered.items(), key=lambda item: -item[1].tokens)
 
-    def add(self, call: transcripts.Call, session: str) -> None:
+    def add(self, call: PastCall, session: str) -> None:
         identity = hash((call.id, call.command))  # a resumed session repeats the calls of the one before
         if not call.command:
             self.waste.edited(session)
@@ -85,7 +86,7 @@ class Savings:
         return self.unfiltered[label] if seen.kind is Kind.TOOL else self.exact
 
 
-def _was_wrapped(call: transcripts.Call) -> bool:
+def _was_wrapped(call: PastCall) -> bool:
     steps = follow(parse(call.executed), None, {}) if "rtk" in call.executed else []
     return any(step.name == "rtk" and step.argv[1:2] not in (["run"], ["raw"], ["gdb"]) for step in steps)
 

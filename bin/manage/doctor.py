@@ -13,22 +13,23 @@ from enum import StrEnum
 import click
 
 from rtk.bin.manage.init import is_first_on_path, is_installed
+from rtk.core import log
 from rtk.core.clients import CLIENTS, Profile
 from rtk.core.config import Config
 from rtk.core.discovery import Discovery
 from rtk.core.files import FileProblem, read_bytes, read_text
 from rtk.core.paths import own_executable, project_root, which, working_dir
 from rtk.core.process import capture
-from rtk.hooks import jsonc
-from rtk.hooks.client import SHIM_LINES, client_named
-from rtk.hooks.install import plan, settings
-from rtk.hooks.install.targets import Plan, Target
+from rtk.hooks.clients.base import SHIM_LINES, client_named
+from rtk.hooks.install import jsonc, plan, settings
+from rtk.hooks.install.targets import InstallPlan, Target
+from rtk.hooks.prelude import stage as prelude
 from rtk.hooks.resident import control
-from rtk.safety.rules import RuleSet
+from rtk.safety.rules.rule_set import RuleSet
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from rtk.hooks.request import Route
+    from rtk.hooks.route import RouteName
 
 
 class Level(StrEnum):
@@ -73,6 +74,7 @@ def _findings(cwd: str) -> Iterator[Finding]:
             yield Level.WARNING, f"{client.title} has no rtk hook; to add it, run `rtk init --{name}`"
     if not anywhere:
         yield Level.FAULT, "no hook is registered; run `rtk init`"
+    yield from _check_log()
     config = Config(cwd)
     for problem in config.problems + RuleSet(Discovery(cwd, os.environ, config).rules(), config).problems:
         yield Level.WARNING, f"{problem}; mend or remove it"
@@ -89,7 +91,20 @@ def _findings(cwd: str) -> Iterator[Finding]:
         )
 
 
+def _check_log() -> Iterator[Finding]:
+    for path in log.files():
+        if headings := log.headings(path):
+            remedy = f"please report {path}, and delete it"
+            yield Level.WARNING, f"rtk has met {len(headings)} bug(s) of its own, last {headings[-1]}; {remedy}"
+
+
 def _check_version(client: Profile) -> Iterator[Finding]:
+    if prelude.was_missing(client.name, os.environ):
+        yield (
+            Level.FAULT,
+            f"the shell of {client.title} did not load rtk's functions in its last call, so deletes outside the "
+            f"checkpoint may be unsaved; it must be bash or zsh. Run `rtk init --{client.name}`, and restart it",
+        )
     for problem in client_named(client.name).incompatibilities(os.environ):
         yield (
             Level.FAULT,
@@ -105,7 +120,7 @@ def _check_version(client: Profile) -> Iterator[Finding]:
             )
 
 
-def _route_of(commands: list[str]) -> tuple[Route, str]:
+def _route_of(commands: list[str]) -> tuple[RouteName, str]:
     """With the flag of `rtk init` that installs it."""
     joined = " ".join(commands)
     if found := re.search(r"(?:rtk-|--)(guard|suggest)", joined):
@@ -146,7 +161,7 @@ def _check(target: Target) -> Iterator[Finding]:
         yield (Level.OK, f"{line}: a round trip works") if works else (Level.FAULT, f"{line} gave no answer; {remedy}")
 
 
-def _check_settings(planned: Plan, title: str, registered: bool, remedy: str) -> Iterator[Finding]:
+def _check_settings(planned: InstallPlan, title: str, registered: bool, remedy: str) -> Iterator[Finding]:
     document = jsonc.load(read_text(planned.settings)) if os.path.exists(planned.settings) else {}
     client = client_named(planned.target.client)
     events = {event for event, _, _, hook in settings.hooks_in(document) if settings.is_own(hook)}
@@ -168,7 +183,7 @@ def _check_settings(planned: Plan, title: str, registered: bool, remedy: str) ->
         )
 
 
-def _check_file(planned: Plan, path: str, commands: list[str], remedy: str) -> Iterator[Finding]:
+def _check_file(planned: InstallPlan, path: str, commands: list[str], remedy: str) -> Iterator[Finding]:
     name = os.path.basename(path)
     script = planned.files[path].startswith(b"#!")
     if script and planned.settings and not any(name in line for line in commands):
@@ -181,7 +196,7 @@ def _check_file(planned: Plan, path: str, commands: list[str], remedy: str) -> I
         yield Level.WARNING, f"{path} is not the one that this rtk ships; {remedy}"
 
 
-def _round_trip(planned: Plan, line: str, route: Route) -> bool:
+def _round_trip(planned: InstallPlan, line: str, route: RouteName) -> bool:
     """In a scratch HOME, so that the user's own rules and exclusions do not decide it."""
     target = planned.target
     with tempfile.TemporaryDirectory() as scratch:

@@ -16,7 +16,7 @@ from rtk.core import ledger
 from rtk.core.accounts import NO_CLIENT, Accounts, Line
 from rtk.core.clients import CLIENTS
 from rtk.core.paths import project_root, working_dir
-from rtk.hooks.history.waste import turns_saved
+from rtk.hooks.turns.learning.waste import turns_saved
 
 Record = dict[str, object]
 View = Literal["tool", "client", "day", "week", "month", "history", "failures", "recalls"]

@@ -7,17 +7,14 @@ import os
 import click
 
 from rtk.bin.manage.rules import rules_add
-from rtk.core.clients import DEFAULT
+from rtk.core.clients import CLIENTS, DEFAULT
 from rtk.core.paths import working_dir
 from rtk.core.shell.words import join
-from rtk.hooks.answer import CLIENTS, client_named
-from rtk.hooks.pipeline import decide
-from rtk.hooks.prelude.guards import would_notice
-from rtk.hooks.request import Caller
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from rtk.hooks.request import Route
+from rtk.hooks import route
+from rtk.hooks.before import decide
+from rtk.hooks.call import Caller
+from rtk.hooks.clients.base import client_named
+from rtk.hooks.plan import Plan
 
 
 class _Hooks(click.Group):
@@ -78,18 +75,17 @@ def check(
     text = words[0] if len(words) == 1 else join(list(words))
     added += context.parent.params["added"] if context.parent else ()
     client = client_named(name)
-    request = client.request(
-        {"tool_input": {}, "permission_mode": mode}, text, Caller(os.environ, working_dir(), 0, added)
-    )
-    route: Route = "default" if default or not client.profile.rewrites else "rewrite"
-    outcome = decide(request, client.judge, route, lambda draft: not would_notice(draft.text))
-    click.echo(outcome.command or text)
+    caller = Caller(os.environ, working_dir(), 0, added)
+    call = client.call_of({"tool_input": {}, "permission_mode": mode}, text, caller)
+    call.route = route.for_client("default" if default else "rewrite", client.profile).without("has_after")
+    plan = decide(Plan(call, client))
+    click.echo(plan.new_command or text)
     for stage in ("parse", "skills", "folder", "gdb", "rules", "wrap", "permission"):
-        for line in [line for where, line in outcome.trace if where == stage] or ["nothing to do"]:
+        for line in [line for where, line in plan.trace if where == stage] or ["nothing to do"]:
             click.echo(f"  {stage + ':':<12}{line}")
-    for line in dict.fromkeys(outcome.notes + outcome.warnings):
+    for line in dict.fromkeys(plan.notes + plan.warnings):
         click.echo(f"  {'note:':<12}{line}")
-    result = "unchanged" if outcome.action.startswith("skip") else outcome.action
-    if outcome.decision:
-        result += f", {outcome.decision}: {outcome.reason}"
+    result = "unchanged" if plan.action.startswith("skip") else plan.action
+    if plan.decision:
+        result += f", {plan.decision}: {plan.reason}"
     click.echo(f"  {'result:':<12}{result}")

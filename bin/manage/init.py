@@ -14,15 +14,16 @@ from rtk.core.clients import CLIENTS, DEFAULT
 from rtk.core.files import FileProblem, Locked
 from rtk.core.isolation import isolate_scripts
 from rtk.core.paths import config_dir, own_executable, project_root, which
-from rtk.hooks.client import client_named
+from rtk.hooks.clients.base import client_named
 from rtk.hooks.install import plan
 from rtk.hooks.install.targets import Target
+from rtk.hooks.prelude.stage import forget_missing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from rtk.hooks.request import Route
+    from rtk.hooks.route import RouteName
 
-_ROUTE_FLAGS: dict[str, Route] = {"rewrite": "rewrite", "functions": "guard", "suggest": "suggest"}
+_ROUTE_FLAGS: dict[str, RouteName] = {"rewrite": "rewrite", "functions": "guard", "suggest": "suggest"}
 _WITHOUT_EFFECT = ("--auto-patch", "--hook-only", "--no-trust-filters")  # upstream's; rtk always behaves so
 _DECLINED = {
     "claude_md": "rtk writes no instructions for the model; `rtk init --suggest` names the rtk form of each command",
@@ -66,7 +67,7 @@ def command(agents: tuple[str, ...], **flags: Any) -> None:
     for group in (("project", "everywhere"), tuple(_ROUTE_FLAGS)):
         if len(given := [f"--{name}".replace("everywhere", "global") for name in group if flags[name]]) > 1:
             raise click.UsageError(f"{given[0]} and {given[1]} exclude each other")
-    route: Route = next((route for name, route in _ROUTE_FLAGS.items() if flags[name]), "default")
+    route: RouteName = next((route for name, route in _ROUTE_FLAGS.items() if flags[name]), "default")
     clients = _clients([*(name for name in CLIENTS if flags[name]), *map(str.lower, agents)], route, flags)
     root = project_root(os.getcwd()) if flags["project"] or flags["show"] else ""
     if flags["show"]:
@@ -90,7 +91,7 @@ def command(agents: tuple[str, ...], **flags: Any) -> None:
         click.echo(f"The hooks need this rtk first on the client's PATH: add {os.path.dirname(own_executable())}")
 
 
-def _clients(named: list[str], route: Route, flags: dict[str, Any]) -> list[str]:
+def _clients(named: list[str], route: RouteName, flags: dict[str, Any]) -> list[str]:
     if unknown := [name for name in named if name not in CLIENTS]:
         raise click.UsageError(
             f"rtk has hooks for {', '.join(CLIENTS)}; for {unknown[0]}, load the shell functions that "
@@ -114,10 +115,12 @@ def is_first_on_path() -> bool:
     return found is not None and os.path.realpath(found) == os.path.realpath(own_executable())
 
 
-def _carry_out(target: Target, route: Route | None, dry_run: bool, keep_settings: bool) -> None:
+def _carry_out(target: Target, route: RouteName | None, dry_run: bool, keep_settings: bool) -> None:
     def changes() -> list[plan.Change | plan.Move]:
         return plan.installing(target, route) if route else plan.uninstalling(target)
 
+    if not dry_run:
+        forget_missing(target.client, os.environ)  # the next call tells anew
     title, planned = target.profile.title, plan.plan_for(target, route or "default")
     if dry_run or not changes():
         shown = [each.diff() for each in changes() if isinstance(each, plan.Move) or not each.path.endswith(".bak")]

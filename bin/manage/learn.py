@@ -17,9 +17,9 @@ from rtk.core.clients import DEFAULT
 from rtk.core.files import write_atomically
 from rtk.core.paths import inside, project_root, working_dir
 from rtk.core.shell.words import quote
-from rtk.hooks.history import transcripts
-from rtk.hooks.history.learning import Learner
-from rtk.hooks.skills import database
+from rtk.hooks.turns.learning import transcripts
+from rtk.hooks.turns.learning.learning import Learner
+from rtk.hooks.turns.skills import database
 
 _RULES_FILE = f"{DEFAULT.project}/rules/cli-corrections.md"
 _RULES_TITLE = "# CLI corrections"

@@ -9,7 +9,7 @@ import click
 from rich.console import Console
 from rich.progress import Progress
 
-from rtk.hooks.history import transcripts
+from rtk.hooks.turns.learning import transcripts
 
 
 def read_transcripts(read: Callable[[Path, transcripts.Report], None], sizes: dict[Path, int]) -> None:

@@ -12,7 +12,7 @@ from itertools import islice
 
 import click
 
-from rtk.core import ledger, recall, tokens
+from rtk.core import current_call, ledger, recall, tokens
 from rtk.core.clients import running
 from rtk.core.paths import working_dir
 
@@ -38,7 +38,7 @@ def command(
       rtk recall k3f9a --grep 'error|warning'
       rtk recall k3f9a --lines 120-180
     """
-    project = recall.project_of(working_dir()) if running() else ""  # an agent reaches only its own project
+    project = _agents_project()
     if listing:
         _list(project)
         return
@@ -61,6 +61,14 @@ def command(
     ledger.add("recalled", "recall", working_dir(), key=key.lower(), shown=shown.tokens(0))
     if pattern is not None and not shown.start:
         raise click.ClickException("no line matches")
+
+
+def _agents_project() -> str:
+    """An agent reaches only the project in which its call began. A person reaches all, and gets ""."""
+    record = current_call.current().record
+    if record is None and not running():
+        return ""
+    return recall.project_of(record.cwd if record else working_dir())
 
 
 def _stored(project: str) -> Iterator[tuple[float, str, str]]:

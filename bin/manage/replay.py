@@ -10,29 +10,27 @@ import click
 
 from rtk.core.clients import DEFAULT, profile
 from rtk.hooks.after import review
-from rtk.hooks.exit_trap import is_failure
-from rtk.hooks.finished import Finished
-from rtk.hooks.request import Caller, Request
+from rtk.hooks.call import Call, Caller
+from rtk.hooks.clients.claude.exit_trap import is_failure
 
 _FIELDS = {"command": (str, "text"), "output": (str, "text"), "cwd": (str, "text"), "status": (int, "a whole number")}
 
 
-def recorded(command: str, cwd: str | None, status: int | None, output: str, client: str = DEFAULT.name) -> Finished:
+def recorded(command: str, cwd: str | None, status: int | None, output: str, client: str = DEFAULT.name) -> Call:
     """The call as the client's hooks would have got it."""
     folder = cwd or ""
-    request = Request(command, Caller(os.environ, folder, 0), client, folder, folder)
-    call = Finished(request, status, output, 0)
+    call = Call(command, Caller(os.environ, folder, 0), client, folder, folder).end(status, output, 0)
     call.limit = profile(client).limit_for(status if is_failure(call) else 0)
     call.recorded = True
     return call
 
 
-def shown(call: Finished) -> str:
+def shown(call: Call) -> str:
     review(call)
     return "\n".join([call.shown.removesuffix("\n"), *call.notes]) if call.notes else call.shown
 
 
-def _read(line: bytes) -> Finished:
+def _read(line: bytes) -> Call:
     row = json.loads(line)
     if not isinstance(row, dict):
         raise ValueError("expected a JSON object")
@@ -40,7 +38,7 @@ def _read(line: bytes) -> Finished:
         if not (isinstance(row.get(name), kind) or (row.get(name) is None and name in ("cwd", "status"))):
             raise ValueError(f"`{name}` must be {words}")
     call = recorded(row["command"], row.get("cwd"), row.get("status"), row["output"])
-    call.request.session = str(row.get("session") or "")
+    call.session = str(row.get("session") or "")
     return call
 
 

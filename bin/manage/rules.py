@@ -9,10 +9,10 @@ import click
 
 from rtk.core.config import Config
 from rtk.core.discovery import Discovery
-from rtk.core.files import read_text
+from rtk.core.files import read_authored
 from rtk.core.paths import working_dir
 from rtk.core.shell.words import join
-from rtk.safety.rules import Rule, RuleSet
+from rtk.safety.rules.rule_set import Rule, RuleSet
 
 rules_add = click.option(
     "--rules-add",
@@ -82,7 +82,7 @@ def show(name: str, added: tuple[str, ...]) -> None:
     if not found:
         raise click.ClickException(f"there is no rule {name}; `rtk rules list` shows them")
     for rule in found:
-        click.echo(f"# {rule.found.path} ({rule.found.scope}, {_state(rule, rules)})\n{read_text(rule.found.path)}")
+        click.echo(f"# {rule.found.path} ({rule.found.scope}, {_state(rule, rules)})\n{read_authored(rule.found.path)}")
 
 
 @command.command(
@@ -93,7 +93,7 @@ def show(name: str, added: tuple[str, ...]) -> None:
 def check(words: tuple[str, ...], added: tuple[str, ...]) -> None:
     """Check rule, skill and filter files, with their examples; or tell which rules a command meets."""
     from rtk.filters.declared.check import check as check_filter
-    from rtk.hooks.skills.files import check as check_skills
+    from rtk.hooks.turns.skills.files import check as check_skills
 
     files = words if all(map(_is_file_name, words)) else ()
     if missing := [path for path in files if not os.path.exists(path)]:
@@ -122,7 +122,7 @@ def _is_file_name(word: str) -> bool:
 def _explain(text: str, rules: RuleSet) -> None:
     from rtk.core.shell.flow import follow
     from rtk.core.shell.syntax import parse
-    from rtk.safety.survey import Findings
+    from rtk.safety.rules.survey import Findings
 
     found = [Findings(rules, step, os.environ) for step in follow(parse(text), working_dir(), os.environ)]
     lines = [f"{m.rule.name}: {m.rule.action} ({_source(m.rule)})" for each in found for m in each.matches]

@@ -16,8 +16,8 @@ from rtk.core.config import Config
 from rtk.core.discovery import Discovery
 from rtk.core.paths import working_dir
 from rtk.core.shell.words import quote
-from rtk.hooks.skills import database, files
-from rtk.hooks.skills.skill import DEFAULTS, Skill
+from rtk.hooks.turns.skills import database, files
+from rtk.hooks.turns.skills.skill import DEFAULTS, Skill
 
 
 @contextlib.contextmanager

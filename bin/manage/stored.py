@@ -8,9 +8,9 @@ import click
 
 from rtk.core import log, spool
 from rtk.core.paths import data_dir
-from rtk.hooks import expiry
-from rtk.safety.copies import delete
-from rtk.safety.prune import disk_use
+from rtk.hooks.upkeep import expiry
+from rtk.safety.save.copies import delete
+from rtk.safety.undo.prune import disk_use
 
 DELETE_ALL = "rtk undo --purge --all"
 # Upstream rtk uses the same folder, so only rtk's own names are touched. Running conversations need `shell`.

@@ -11,7 +11,7 @@ from rtk.core import trust
 from rtk.core.clients import running
 from rtk.core.config import Config
 from rtk.core.discovery import Discovery
-from rtk.core.files import read_text
+from rtk.core.files import read_authored
 from rtk.core.paths import working_dir
 
 
@@ -45,7 +45,7 @@ def command(paths: tuple[str, ...], listing: bool, revoke: bool, yes: bool) -> N
         return
     if running():
         raise click.ClickException("an agent cannot grant trust; run `rtk trust` in a terminal of your own")
-    texts = {path: read_text(path) for path in chosen}
+    texts = {path: read_authored(path) for path in chosen}
     for path, text in texts.items():
         shown = "".join(char if char.isprintable() or char in "\n\t" else ascii(char)[1:-1] for char in text)
         click.echo(f"# {path}\n{shown}")

@@ -16,10 +16,10 @@ from rtk.core import ledger
 from rtk.core.config import Config
 from rtk.core.files import Locked
 from rtk.core.paths import inside, working_dir
-from rtk.safety import prune, stores
-from rtk.safety.journal import NOTES, CannotSave
-from rtk.safety.records import paths_of
-from rtk.safety.trash import located
+from rtk.safety import stores
+from rtk.safety.save.journal import NOTES, CannotSave
+from rtk.safety.save.trash import located
+from rtk.safety.undo import prune
 from rtk.safety.undo.history import History, SavedCall
 from rtk.safety.undo.plan import UndoPlan, bring_up_to_date
 from rtk.safety.undo.step import Effect
@@ -137,14 +137,16 @@ class _Session:
             click.echo("nothing is saved for this project")
 
     def _row(self, call: SavedCall) -> tuple[str, str, str, str, str] | None:
-        saved = bool(call.entries) or any(checkpoint.own for checkpoint in call.checkpoints)
+        saved = bool(call.saves) or any(checkpoint.own for checkpoint in call.checkpoints)
         if not (saved or call.was_undone):
             return None
         undos = {mark["of"] for mark in call.record.of_kind("undoing")}
-        undone = [entry for record in self._undos if record.key in undos for entry in record.entries]
+        own_undos = [record for record in self._undos if record.key in undos]
+        undone = [entry for record in own_undos for entry in record.entries]
         if not saved and undone and all(entry["kind"] in NOTES for entry in undone):  # its undo could restore nothing
             return call.key, _age(call.time), "not held", _short(call.command), ""
-        files = call.paths() or sorted(path for entry in undone for path in paths_of(entry) if "/.git/" not in path)
+        restored = (path for record in own_undos for change in record.all_changes for path in change.paths)
+        files = call.paths() or sorted(path for path in restored if "/.git/" not in path)
         names = [self._named(files, 5)] * bool(files) + ["(git)"] * (call.changes_git() or not files)
         return call.key, _age(call.time), "saved" if saved else "undone", _short(call.command), ", ".join(names)
 

@@ -6,11 +6,7 @@
 from __future__ import annotations
 
 from rtk.core.shell.options import Options
-from rtk.core.shell.programs import basename as basename
-from rtk.core.shell.programs import global_options, is_python, program_name, subcommand_at
-from rtk.core.shell.rtk_forms import MANAGEMENT as MANAGEMENT
-from rtk.core.shell.rtk_forms import inside_rtk as inside_rtk
-from rtk.core.shell.rtk_forms import take_rules_add as take_rules_add
+from rtk.core.shell.programs import basename, global_options, is_python, program_name, subcommand_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -11,13 +11,15 @@ MANAGEMENT = frozenset(
 )
 RAW = ("raw", "proxy", "bypass")  # the last two are upstream's
 FIND_DELETE = "--find-delete"
-_FLAGS = frozenset({"--bare", "--function", "--stash-entries", "--skip-env", "-v", "-vv", "-vvv", "--verbose"})
+_FLAGS = frozenset(
+    {"--bare", "--call", "--function", "--stash-entries", "--skip-env", "-v", "-vv", "-vvv", "--verbose"}
+)
 _GDB_VALUED = "--break --print --timeout --core --hits --pid --dumps-since --report-to"
 
 
 def split_flags(args: list[str]) -> tuple[list[str], list[str]]:
     """The flags before the command, and the command in rtk's own spelling. With no command, that is `--help`."""
-    count = next((at for at, word in enumerate(args) if word not in _FLAGS), len(args))
+    count = next((at for at, word in enumerate(args) if word.partition("=")[0] not in _FLAGS), len(args))
     name, *rest = args[count:] or ["--help"]
     if name == "help":  # a tool's help is not rtk's to give
         own = rest[:1] and rest[0] in (*MANAGEMENT, *RAW, "run", "gdb", "test", "err", "read", "json", "log")

@@ -38,6 +38,12 @@ class Word:
         return self.text if self.value is None else self.value
 
 
+def known_start(words: list[Word]) -> tuple[str, bool]:
+    """The words as `$*` joins them, up to the first that the shell expands; and whether that is all of them."""
+    count = next((at for at, word in enumerate(words) if word.literal is None), len(words))
+    return " ".join(word.best for word in words[:count]), count == len(words)
+
+
 def _unquoted(text: str) -> tuple[str | None, bool]:
     value: list[str] = []
     bare = ""  # the characters that stand outside quotes

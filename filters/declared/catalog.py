@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rtk.core.cache import parsed
+from rtk.core.files import read_authored
 from rtk.filters.declared.spec import exempts, names
 
 TYPE_CHECKING = False
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def load(path: str) -> Spec:
-    return parsed(path, _parse_filter)
+    return parsed(path, _parse_filter, read=read_authored)
 
 
 def _parse_filter(text: str) -> Spec:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from enum import Enum, auto
 
+from rtk.core.programs import program
 from rtk.core.shell.flow import is_activation
 from rtk.core.shell.launchers import SHELLS
 from rtk.core.shell.options import NUMBER, Options
@@ -21,43 +22,31 @@ class Kind(Enum):
     RAW = auto()  # condensed already, or the user wants it left alone
 
 
-_KINDS = {
-    Kind.SILENT: "cd export unset set source . true false : mkdir touch sleep rm rmdir mv cp ln chmod chown kill pkill "
-    "killall wait exit return break continue read local declare readonly shift trap test [ [[ umask disown shopt",
-    Kind.FACTS: "pwd wc which type command whereis whoami id date uname hostname basename dirname realpath readlink "
-    "mktemp stat file du df nproc expr bc seq md5 md5sum sha1sum sha256sum shasum cksum cmp pushd popd pgrep lsof ps",
-    Kind.EXACT: "jq yq xq awk gawk mawk cut tr sort uniq od xxd hexdump strings base64 column paste join comm fold fmt "
-    "rev expand iconv env printenv xmllint sqlite3 man ag ack egrep fgrep zgrep pbpaste tar unzip plutil "
-    "envsubst shuf crontab history pygmentize glow hexyl cpp m4",
-    Kind.TEXT: "cat head tail sed gsed nl tac tee less more bat batcat zcat bzcat xzcat zstdcat gunzip pr dd",
-}
-_KIND_OF = {name: kind for kind, names in _KINDS.items() for name in names.split()}
+_KINDS = {"silent": Kind.SILENT, "prints_facts": Kind.FACTS, "prints_exact": Kind.EXACT, "prints_text": Kind.TEXT}
 _INTERPRETER = Pattern(r"(?:python[\d.]*|node|ruby|perl|php|bun|deno|tsx)$")
 _READS_FILES = Pattern(
     r"\bopen\(|read_(?:text|bytes)|read[Ff]ile|readTextFile|ReadStream|(?:File|IO)\.read|file_get_contents|getsource"
     r"|fileinput|<>"
 )
-_FORMATTERS = frozenset("gofmt goimports gofumpt shfmt clang-format".split())
-_COMPRESSORS = frozenset("gzip bzip2 xz zstd lz4 brotli".split())
 _MACHINE_FORMAT = Pattern(r" --(?:json|porcelain|null|format|template|jq|raw|csv|xml|yaml|help)\b| -o ?(?:json|yaml)")
-_REMOTE = frozenset({"ssh", "docker", "podman", "kubectl", "adb", "vagrant", "lxc"})
-_READER_INSIDE = Pattern(rf"(?:^|[\s;&|'\"])(?:{'|'.join(_KINDS[Kind.TEXT].split()[:7])}|grep|jq|awk)\s")
+_READER_INSIDE = Pattern(r"(?:^|[\s;&|'\"])(?:cat|head|tail|sed|gsed|nl|tac|grep|jq|awk)\s")
 _SED_RANGE = Pattern(r"\s*(\d+)(?:,(\+?)(\d+))?p\s*$")
 _SED_LINES = Pattern(r"\s*(?:(?:\d+|\$)(?:,(?:\+?\d+|\$))?[pdq]|/(?:[^/\\]|\\.)*/d)\s*$")
 _SED_COLOUR = Pattern(r"(?:-[Eer] )*s/(?:\\x1[bB]|\\033|\\e|\x1b)\\\[[^/]*//g$")
 _CUT_WIDTH = Pattern(r"-[cb]1?-(\d{1,9})$")
 _LEAST_WIDTH = 120  # a narrower `cut` picks a column, or spoils the tool's own lines
-_SEARCHES = ("grep", "egrep", "fgrep", "rg")
-_ANSWER_BY_STATUS = {**dict.fromkeys(_SEARCHES, "-q --quiet --silent"), "cmp": "-s --silent --quiet"}
 _VERBOSE = frozenset("mkdir rm rmdir mv cp ln chmod chown".split())
 _GIT_CONTENT = frozenset("show diff blame annotate grep cat-file format-patch range-diff diff-tree archive".split())
 
 
 def kind_of(name: str, args: list[str], heredoc: str = "") -> Kind | None:
     """None for a program whose output may be condensed. `heredoc` is the text of the call, if a heredoc feeds it."""
+    known = program(name)
     if name in ("sed", "gsed", "perl") and any(word.startswith(("-i", "-pi", "--in-place")) for word in args):
         return Kind.SILENT
-    if name in _ANSWER_BY_STATUS and Options(args, "-e -f").has(_ANSWER_BY_STATUS[name]):
+    if known.has("searches") and Options(args, "-e -f").has("-q --quiet --silent"):
+        return Kind.SILENT
+    if name == "cmp" and Options(args).has("-s --silent --quiet"):
         return Kind.SILENT
     if name in ("source", ".") and not is_activation([name, *args]):
         return Kind.FACTS
@@ -70,13 +59,13 @@ def kind_of(name: str, args: list[str], heredoc: str = "") -> Kind | None:
         return Kind.EXACT if line_editor or _READS_FILES.search(inline_script(name, args, heredoc)) else None
     if name == "eval" or (heredoc and (name in SHELLS or name == "ssh")):
         return Kind.EXACT
-    if name in _REMOTE and _READER_INSIDE.search(" ".join(args)):
+    if known.has("remote") and _READER_INSIDE.search(" ".join(args)):
         return Kind.TEXT
-    if name in _COMPRESSORS and Options(args).has("-c --stdout"):
+    if known.has("compresses") and Options(args).has("-c --stdout"):
         return Kind.TEXT
-    if name in _FORMATTERS and not Options(args).has("-w -i -l -n --write --dry-run"):
+    if known.has("formats") and not Options(args).has("-w -i -l -n --write --dry-run"):
         return Kind.TEXT
-    return _KIND_OF.get(name)
+    return next((kind for fact, kind in _KINDS.items() if known.has(fact)), None)
 
 
 def may_print_its_input(word: str, args: list[str], heredoc: str) -> bool:
@@ -110,8 +99,8 @@ def kind_without_filter(name: str, args: list[str], subcommand: str, declined: b
 def passes_lines(name: str, args: list[str]) -> bool:
     """Whether, as a later stage of a pipeline, it prints lines of its input as they are, and picks none by pattern."""
     if name in ("head", "tail"):
-        return not Options(args, f"-n -c --lines --bytes {NUMBER}").operands
-    if name in _SEARCHES:
+        return not Options(args, f"{program(name).valued} {NUMBER}").operands
+    if program(name).has("searches"):
         return selects_lines(name, args) and Options(args, "-e --regexp").has("-v --invert-match")
     if name in ("sed", "gsed"):
         scripts, files = _sed(args)
@@ -126,14 +115,14 @@ def leaves_gaps(name: str, args: list[str]) -> bool:
     if name in ("sed", "gsed"):
         scripts = _sed(args)[0]
         return len(scripts) > 1 or any(script.rstrip().endswith("d") for script in scripts)
-    return name in _SEARCHES
+    return program(name).has("searches")
 
 
 def selects_lines(name: str, args: list[str]) -> bool:
     """Whether, as a later stage of a pipeline, it prints the whole lines that match, and nothing else."""
     words = Options(args, "-e --regexp")
     plain = not words.unknown("-v -e -E -F -i -w -x -a -P --regexp --invert-match --line-buffered")
-    return name in _SEARCHES and plain and len(words.operands) == (not words.has("-e --regexp"))
+    return program(name).has("searches") and plain and len(words.operands) == (not words.has("-e --regexp"))
 
 
 def files_of(name: str, args: list[str]) -> list[str]:
@@ -149,7 +138,7 @@ def is_numbering(name: str, args: list[str]) -> bool:
 def most_lines(name: str, args: list[str], piped: bool) -> int | None:
     """How many lines it prints at most. A glob or a variable among the files may stand for any number of them."""
     if name in ("head", "tail"):
-        words = Options(args, f"-n -c --lines --bytes {NUMBER}")
+        words = Options(args, f"{program(name).valued} {NUMBER}")
         count = words.value(f"-n --lines {NUMBER}", "10").removeprefix("-" if name == "tail" else "")
         if not count.isdecimal() or words.unknown(f"-n --lines -q {NUMBER}") or _may_be_many(words.operands):
             return None
@@ -168,7 +157,7 @@ def _may_be_many(files: list[str]) -> bool:
 
 def _sed(args: list[str]) -> tuple[list[str], list[str]]:
     """Its commands, and its files."""
-    words = Options(args, "-e -f --expression")
+    words = Options(args, program("sed").valued)
     scripts = words.values("-e -f --expression")
     scripts, files = (scripts, words.operands) if scripts else (words.operands[:1], words.operands[1:])
     return [part for script in scripts for part in script.split(";") if part], files

@@ -3,32 +3,33 @@
 from __future__ import annotations
 
 from rtk.core.paths import resolved
-from rtk.hooks import marks
+from rtk.hooks.crashes import suspects
+from rtk.hooks.upkeep import marks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
-    from rtk.hooks.request import Request
+    from rtk.hooks.call import Call
 
 
-def _key(request: Request, step: Step) -> str:
+def _key(call: Call, step: Step) -> str:
     """The same words in the same folder are the same command, whatever pipe or redirect follows."""
-    return repr(("crashed", request.session, resolved(step.cwd or request.cwd), step.argv))
+    return repr(("crashed", call.session, resolved(step.cwd or call.cwd), suspects.unwrapped(step)))
 
 
-def _session_key(request: Request) -> str:
-    return f"crashed in {request.session}"
+def _session_key(call: Call) -> str:
+    return f"crashed in {call.session}"
 
 
-def note_crash(request: Request, step: Step) -> None:
-    marks.set_once(request.env, _session_key(request))
-    marks.set_once(request.env, _key(request, step))
+def note_crash(call: Call, step: Step) -> None:
+    marks.set_once(call.env, _session_key(call))
+    marks.set_once(call.env, _key(call, step))
 
 
-def has_crashed(request: Request, step: Step) -> bool:
-    return marks.is_set(request.env, _session_key(request)) and marks.is_set(request.env, _key(request, step))
+def has_crashed(call: Call, step: Step) -> bool:
+    return marks.is_set(call.env, _session_key(call)) and marks.is_set(call.env, _key(call, step))
 
 
-def note_success(request: Request, step: Step) -> None:
-    if marks.is_set(request.env, _session_key(request)):
-        marks.clear(request.env, _key(request, step))
+def note_success(call: Call, step: Step) -> None:
+    if marks.is_set(call.env, _session_key(call)):
+        marks.clear(call.env, _key(call, step))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import resource
 import time
 from functools import lru_cache
@@ -11,109 +10,42 @@ from functools import lru_cache
 from rtk.core.files import FileProblem, read_bytes
 from rtk.core.paths import project_root, which
 from rtk.core.shell.programs import is_python
-from rtk.core.shell.words import is_plain, join, quote
+from rtk.core.shell.words import is_plain, join, known_start, quote
 from rtk.hooks.crashes import suspects
+from rtk.hooks.prelude.text import shipped_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from rtk.core.shell.flow import Step
-    from rtk.hooks.draft import Draft
+    from rtk.hooks.plan import Plan
 
 _HEAD_START = 0.5
-
-# At the limit the watcher stops timeout's process group, so the program gets no extra time. timeout's own timer, set a
-# little later, then ends it in the usual way. Until the limit the watcher only waits, in a builtin.
-# zsh resumes a child that stops, so there a second timeout with no limit stands in between.
-_TIMED = r"""
-function _rtk_timed {
-  local _rtk_limit=$1; shift
-  [ -z "${ZSH_VERSION-}" ] || set -- --foreground 0 timeout "$@"
-  { ( [ -z "${ZSH_VERSION-}" ] || { zmodload -F zsh/system p:sysparams; BASHPID=${sysparams[pid]}; }
-      echo "${BASHPID-}"; unset -f timeout; exec timeout "$@" >&6 2>&7 6>&- 7>&- ) && echo 0 || echo $?
-  } | _rtk_await
-} 6>&1 7>&2 2>/dev/null
-function _rtk_await {
-  local _rtk_pid _rtk_ended=
-  read -r _rtk_pid
-  if ! read -r -t "$_rtk_limit" _rtk_ended; then
-    [ -z "${ZSH_VERSION-}" ] || read -r _rtk_pid <"/proc/$_rtk_pid/task/$_rtk_pid/children" || :
-    if [ -n "$_rtk_pid" ] && kill -STOP -- "-$_rtk_pid"; then
-      "$_rtk_path" gdb --unasked --report-to "$_rtk_reports" --pid "$_rtk_pid" --timeout "$_rtk_limit" </dev/null || :
-      kill -CONT "$_rtk_pid" || :
-    fi
-    read -r _rtk_ended || :
-  fi
-  return "${_rtk_ended:-1}"
-}
-"""
-# No shell tells of a crash before a pipe. The message of this function's shell is kept out of the pipe.
-_PIPED = r"""
-function _rtk_piped {
-  local _rtk_ended=0
-  command "$@" 2>&7 7>&- || _rtk_ended=$?
-  case $_rtk_ended in 132|134|135|136|137|139)
-    ( umask 077; echo "rtk: $1 was killed by SIG$(kill -l "$_rtk_ended")" >>"$_rtk_reports" );;
-  esac
-  return "$_rtk_ended"
-} 7>&2 2>/dev/null
-"""
-
-
-# zsh never says that a program has crashed. This trap sees the status of each command list as the next one begins.
-# ZERR would not do: it is off inside the `eval ... && pwd` that Claude Code runs. As a string, the trap
-# would overwrite `pipestatus`.
-_ZSH_TELLS = r"""
-[ -z "${ZSH_VERSION-}" ] || typeset -f TRAPDEBUG >/dev/null || function TRAPDEBUG {
-  case $? in 132|134|135|136|139)
-    set -- $?
-    [ -e "$_rtk_reports" ] ||
-      ( umask 077; echo "rtk: a program was killed by SIG$(kill -l "$1")" >>"$_rtk_reports" ) 2>/dev/null;;
-  esac
-  return 0
-}
-"""
-# If rtk's Python has gone, the program still runs. The shell's own message would quote this function.
-_TRACED = r"""
-function _rtk_traced {
-  local _rtk_options=$1; shift
-  if _rtk_works; then "$_rtk_path" gdb $_rtk_options --unasked --report-to "$_rtk_reports" -- "$@" 2>&7 7>&-
-  else command "$@" 2>&7 7>&-
-  fi
-} 7>&2 2>/dev/null
-function _rtk_untraced { if _rtk_names_rule "$@" 2>/dev/null; then _rtk run --function -- "$@"; else command "$@"; fi; }
-function _rtk_is_users { typeset -f "$1" >/dev/null && case $(typeset -f "$1") in *_rtk*) false;; *) true;; esac; }
-"""
 
 
 class Setup:
     """Collects the shell text for one call. `found` are its commands that may run the project's code."""
 
-    def __init__(self, draft: Draft, found: Sequence[Step]) -> None:
-        self._draft, self._found = draft, found
+    def __init__(self, plan: Plan, found: Sequence[Step]) -> None:
+        self._plan, self._found = plan, found
         self._parts: list[str] = []
-        self._search_path = draft.env.get("PATH", "")
-        self._in_background = {step.name for step in draft.steps if "background" in step.command.within}
+        self._search_path = plan.env.get("PATH", "")
+        self._in_background = {step.name for step in plan.steps if "background" in step.command.within}
         uses_descriptors = any(
-            each.descriptor in ("6", "7") for command in draft.script.commands for each in command.redirects
+            each.descriptor in ("6", "7") for command in plan.script.commands for each in command.redirects
         )
-        self._may_wrap = not (uses_descriptors or "trap" in (step.name for step in draft.steps))
+        self._may_wrap = not (uses_descriptors or "trap" in (step.name for step in plan.steps))
 
     @property
     def script(self) -> str:
-        if not self._parts:
-            return ""
-        # Another call in the same folder may start just now, and must not take this for its own.
-        piece = max(re.findall(r"[\w ./=-]+", self._draft.text), key=len, default="")[:200]
-        reports = f'_rtk_reports="${{TMPDIR:-/tmp}}/rtk-{os.urandom(6).hex()}"'
-        return "\n".join([f"case $_rtk_script in *{quote(piece)}*) ;; *) return 0;; esac", reports, *self._parts, ""])
+        return "\n".join(self._parts)
 
     def explain_dumps(self) -> bool:
         """Have the dumps explained that the user has asked for. rtk never asks for one. True if there may be any."""
-        draft = self._draft
-        limits = [step.argv[-1] for step in draft.steps if step.name == "ulimit" and _sets_core_limit(step.argv)]
-        wanted = limits[-1] != "0" if limits else _core_limit(draft.request.caller.pid) != 0
+        plan = self._plan
+        limits = [step.argv[-1] for step in plan.steps if step.name == "ulimit" and _sets_core_limit(step.argv)]
+        wanted = limits[-1] != "0" if limits else _core_limit(plan.call.caller.pid) != 0
         if not wanted:
             return False
         from rtk.core.gdb import dumps
@@ -135,17 +67,17 @@ class Setup:
 
     def _folders(self) -> list[str]:
         """Those in which the call's commands run."""
-        cwd = self._draft.request.cwd
+        cwd = self._plan.call.cwd
         return list(dict.fromkeys([*(step.cwd or cwd for step in self._found), cwd, project_root(cwd)]))
 
     def watch_zsh(self) -> None:
         if self._may_wrap:
-            self._parts.append(_ZSH_TELLS)
+            self._parts.append(shipped_text("crashes/zsh.sh"))
 
     def watch_timeouts(self) -> None:
         timed = [step for step in self._found if suspects.timeout_at(step) is not None]
         background = any(
-            "timeout" in step.prefixes and "background" in step.command.within for step in self._draft.steps
+            "timeout" in step.prefixes and "background" in step.command.within for step in self._plan.steps
         )
         if not (timed and self._may_wrap) or background or not os.path.isdir("/proc/self"):
             return
@@ -153,7 +85,7 @@ class Setup:
         branches = [branch for step in timed if not suspects.is_other_runtime(step) and (branch := _branch(step))]
         if branches and program and _holds(program, b"GNU coreutils") and not _holds(program, b"uutils"):
             cases = "\n".join([*branches, '*) command timeout "$@";;'])
-            self._define("timeout", f'case "$* " in\n{cases}\nesac', _TIMED)
+            self._define("timeout", f'case "$* " in\n{cases}\nesac', shipped_text("crashes/timed.sh"))
 
     def trace(self, options_of: dict[Step, str]) -> None:
         """Run these commands under `rtk gdb`. A function stands in for each name, and tells them by their words."""
@@ -163,9 +95,10 @@ class Setup:
             name = words[0].text
             if self._may_wrap and is_plain(name) and name not in suspects.SHELLS_OWN:
                 run = f'_rtk_traced {quote(options.strip())} {name} "$@"'
-                cases.setdefault(name, []).append(f"{suspects.arguments_pattern(words[1:])}) {run};;")
+                start, is_whole = known_start(words[1:])
+                cases.setdefault(name, []).append(f"{quote(start)}{'' if is_whole else '*'}) {run};;")
         if cases:
-            self._parts.append(_TRACED)
+            self._parts.append(shipped_text("crashes/traced.sh"))
         for name, branches in cases.items():
             body = f'case "$*" in {" ".join(branches)} *) _rtk_untraced {name} "$@";; esac'
             self._parts.append(f"_rtk_is_users {name} || function {name} {{ {body}; }}")
@@ -178,20 +111,20 @@ class Setup:
             return
         body = f'_rtk_piped {step.argv[0]} "$@"'
         is_own = runs_script or "/" in step.argv[0]
-        path = suspects.own_program(step, self._draft.env)
-        if path and not os.path.exists(path) and not suspects.built_earlier(step, self._draft.steps):
+        path = suspects.own_program(step, self._plan.env)
+        if path and not os.path.exists(path) and not suspects.built_earlier(step, self._plan.steps):
             return  # inside a function, the shell would word its error differently
         if "pipe" in step.command.within:
             if is_own or suspects.found_on_path(step, self._search_path):
-                self._define(step.argv[0], body, _PIPED)
+                self._define(step.argv[0], body, shipped_text("crashes/piped.sh"))
         elif is_own and self._is_tested(step):
-            self._define(step.argv[0], body, _PIPED, unless='[ -z "${ZSH_VERSION-}" ]')
+            self._define(step.argv[0], body, shipped_text("crashes/piped.sh"), unless='[ -z "${ZSH_VERSION-}" ]')
 
     def _is_tested(self, step: Step) -> bool:
-        steps = self._draft.steps
+        steps = self._plan.steps
         following = steps[steps.index(step) + 1 :][:1]
         in_a_list = any(each.command.joiner in ("&&", "||") for each in following)
-        is_negated = "negation" in self._draft.script.constructs
+        is_negated = "negation" in self._plan.script.constructs
         return in_a_list or is_negated or bool(step.command.within & {"branch", "loop"})
 
     def _define(self, name: str, body: str, needs: str = "", unless: str = "false") -> None:

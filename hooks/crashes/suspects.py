@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from itertools import takewhile
 
 from rtk.core.gdb.elf import examine
 from rtk.core.paths import is_installed, project_root, which
+from rtk.core.programs import program
 from rtk.core.shell.flow import expanded
 from rtk.core.shell.launchers import SHELLS, find_commands, launch, layers
 from rtk.core.shell.programs import is_python, program_name, without_global_options
@@ -21,24 +21,20 @@ if TYPE_CHECKING:
     from rtk.core.gdb.elf import Executable
     from rtk.core.shell.flow import Step
     from rtk.core.shell.model import Script
-    from rtk.core.shell.words import Word
 
-_NATIVE_RUNNERS = frozenset(
-    "make gmake ninja ctest cmake meson just task pytest unittest coverage tox nox prove bats mpirun mpiexec".split()
-)
-_OTHER_RUNNERS = frozenset(
-    "node npm pnpm yarn bun jest vitest mocha ruby rake rspec perl php lua luajit Rscript".split()
-)
-_RUNNING_SUBCOMMANDS = {"cargo": "run r test t bench nextest xtask", "zig": "run test build", "swift": "run test"}
-_COMPILERS = frozenset("gcc g++ cc c++ clang clang++ gfortran rustc".split())
-_BUILDERS = _COMPILERS | frozenset("make gmake cmake ninja meson cargo".split())
 _SYSTEM_FOLDERS = ("/usr/bin", "/bin", "/usr/sbin", "/sbin")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 SHELLS_OWN = ("command", "builtin", "exec", "noglob", "nocorrect")
 
 
+def unwrapped(step: Step) -> list[str]:
+    """The command without the wrapper that the rewrite route has put before it."""
+    is_wrapper = step.argv[:1] == ["rtk"] and len(step.argv) > 1 and step.argv[1] in TOOLS
+    return step.argv[1:] if is_wrapper else step.argv
+
+
 def _innermost(step: Step) -> list[str]:
-    *_, argv = layers(step.argv)
+    *_, argv = layers(unwrapped(step))
     return next((argv[start:end] for start, end in find_commands(argv)), argv)
 
 
@@ -52,14 +48,15 @@ def _runs_native_or_python(step: Step) -> bool:
         return False
     argv = _innermost(step)
     name = program_name(argv[0])
-    if name in _RUNNING_SUBCOMMANDS:
+    known = program(name)
+    if known.running_subcommands:
         words = [word for word in without_global_options(argv)[1:] if word[:1] != "+"]
-        return bool(words) and words[0] in _RUNNING_SUBCOMMANDS[name].split()
-    return name in _NATIVE_RUNNERS or name in SHELLS or is_python(name) or _is_own(argv[0])
+        return bool(words) and words[0] in known.running_subcommands
+    return known.has("runs_native") or name in SHELLS or is_python(name) or _is_own(argv[0])
 
 
 def is_other_runtime(step: Step) -> bool:
-    return program_name(_innermost(step)[0]) in _OTHER_RUNNERS
+    return program(program_name(_innermost(step)[0])).has("runs_runtime")
 
 
 def found_on_path(step: Step, search_path: str) -> bool:
@@ -101,7 +98,7 @@ def own_program(step: Step, env: Mapping[str, str]) -> str | None:
 
 def built_earlier(step: Step, steps: Sequence[Step]) -> bool:
     """Then its file, if there is one, does not tell what will run."""
-    return any(each.name.rstrip("-0123456789") in _BUILDERS for each in steps[: steps.index(step)])
+    return any(program(each.name.rstrip("-0123456789")).has("builds") for each in steps[: steps.index(step)])
 
 
 def executable(step: Step, steps: Sequence[Step], env: Mapping[str, str]) -> Executable | None:
@@ -127,12 +124,6 @@ def time_limit(step: Step) -> tuple[list[str], float]:
     is_number = number.isascii() and number.replace(".", "", 1).isdigit()
     seconds = float(number) * _SECONDS.get(unit, 0) if is_number else 0
     return own, seconds if 0.01 <= seconds < 1e6 else 0
-
-
-def arguments_pattern(args: Sequence[Word]) -> str:
-    """A pattern for `$*` that matches these arguments, as far as they are known before the shell expands them."""
-    known = [word.best for word in takewhile(lambda word: word.literal is not None, args)]
-    return quote(" ".join(known)) + ("" if len(known) == len(args) else "*")
 
 
 def gdb_command(step: Step, script: Script, cwd: str, options: str = "") -> str:

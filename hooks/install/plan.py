@@ -11,14 +11,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rtk.core.files import FileProblem, read_bytes, write_atomically
-from rtk.hooks import jsonc
-from rtk.hooks.client import client_named
-from rtk.hooks.install import settings
-from rtk.hooks.install.targets import Plan, Target
+from rtk.hooks.clients.base import client_named
+from rtk.hooks.install import jsonc, settings
+from rtk.hooks.install.targets import InstallPlan, Target
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from rtk.hooks.request import Route
+    from rtk.hooks.route import RouteName
 
 _BOM = "\ufeff"
 _OWN_FOLDERS = ("hooks", "policies", "plugins", "extensions", "rtk-zsh")
@@ -108,7 +107,7 @@ def _left_untouched(path: str) -> Iterator[None]:
         ) from None
 
 
-def settings_text(plan: Plan, data: bytes | None) -> str:
+def settings_text(plan: InstallPlan, data: bytes | None) -> str:
     """Without its BOM. Raises FileProblem, with the line, if the client could not read it either."""
     text = _text(plan.settings, data)
     with _left_untouched(plan.settings):
@@ -120,11 +119,11 @@ def _encoded(text: str, like: bytes | None) -> bytes:
     return (_BOM + text if like and like.startswith(_BOM.encode()) else text).encode()
 
 
-def plan_for(target: Target, route: Route) -> Plan:
-    return client_named(target.client).plan(target, route)
+def plan_for(target: Target, route: RouteName) -> InstallPlan:
+    return client_named(target.client).install_plan(target, route)
 
 
-def _all_plans(target: Target) -> list[Plan]:
+def _all_plans(target: Target) -> list[InstallPlan]:
     return [plan_for(target, route) for route in client_named(target.client).routes]
 
 
@@ -154,7 +153,7 @@ def _set_aside(path: str, why: str) -> Move:
     return Move(path, kept, f"{path} {why}; it is kept as {os.path.basename(kept)}")
 
 
-def installing(target: Target, route: Route) -> list[Change | Move]:
+def installing(target: Target, route: RouteName) -> list[Change | Move]:
     """The shims come before the settings that name them."""
     plan, changes = plan_for(target, route), list[Change | Move]()
     for path, content in plan.files.items():
@@ -225,7 +224,7 @@ def _restored(path: str, plain: str, from_backup: bool, empty: bool) -> list[Cha
     return [Change(path, before, None if made_by_rtk else _encoded(plain, before))]
 
 
-def _was_original(plan: Plan, plain: str) -> bool:
+def _was_original(plan: InstallPlan, plain: str) -> bool:
     """Whether nothing but rtk has changed the settings since the backup."""
     if (original := _read(f"{plan.settings}.bak")) is None:
         return False

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from rtk.core.files import FileProblem
-from rtk.hooks import jsonc
+from rtk.hooks.install import jsonc
 from rtk.safety import sealed
 
 _SHIM = r"(?:^|[/\s'\"])rtk-(?:rewrite|suggest|functions|guard)[\w-]*\.sh\b"

@@ -15,7 +15,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-KINDS = CLIENTS  # its name in the first release
 TIME_LIMIT = 30  # seconds, after which the client goes on without the hook
 _SHIPPED = Path(__file__).parent.parent
 
@@ -51,12 +50,12 @@ class Target:
         path = f"{self.folder}/{name}"
         return "~/" + quote(os.path.relpath(path, home())) if inside(path, home()) else quote(path)
 
-    def new_plan(self, settings: str, project_variable: str) -> Plan:
-        return Plan(self, f"{self.folder}/{settings}" if settings else "", project_variable)
+    def new_plan(self, settings: str, project_variable: str) -> InstallPlan:
+        return InstallPlan(self, f"{self.folder}/{settings}" if settings else "", project_variable)
 
 
 @dataclass
-class Plan:
+class InstallPlan:
     """`settings` is a JSON file with hooks in Claude Code's layout, or "" where the client loads rtk's own files."""
 
     target: Target
@@ -72,7 +71,7 @@ class Plan:
     edits: dict[str, Callable[[str, bool], str]] = field(default_factory=dict)  # a file's text with or without rtk
     steps: list[str] = field(default_factory=list)  # what is left to the user
 
-    def add(self, name: str, content: bytes) -> Plan:
+    def add(self, name: str, content: bytes) -> InstallPlan:
         self.files[f"{self.target.folder}/{name}"] = content
         return self
 
@@ -82,7 +81,7 @@ class Plan:
         self.add(f"hooks/{name}", shim(name, self.target.client))
         return " ".join([self.target.spelled(f"hooks/{name}", self.project_variable), *arguments]) + self.suffix
 
-    def hook(self, line: str, *events: str, matcher: bool = True) -> Plan:
+    def hook(self, line: str, *events: str, matcher: bool = True) -> InstallPlan:
         entry = {"type": "command", "command": self.command(line), "timeout": self.time_limit}
         for event in events:
             self.groups[event] = ({"matcher": self.target.profile.shell_tool} if matcher else {}) | {"hooks": [entry]}

@@ -6,66 +6,76 @@ import os
 
 from rtk.core import recall
 from rtk.core.shell.options import Options
-from rtk.hooks.permissions.at_risk import is_held
 from rtk.hooks.permissions.unwrap import own_commands, unwrapped
 from rtk.hooks.permissions.verdict import ASK, DENY
+from rtk.hooks.plan import Need
+from rtk.hooks.saving.at_risk import is_held
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from rtk.hooks.draft import Draft
     from rtk.hooks.permissions.verdict import Decision, Judge, Parsed, Verdict
-    from rtk.hooks.request import Request
+    from rtk.hooks.plan import Plan
 
 _READ_THEIR_OPERANDS = ("replay", "rules", "hook", "skills")
 _NOT_SAVED = "this command may run git outside the worktree, so it runs as typed, and no safety rule saves first"
 
 
-class PermissionCheck:
-    def __init__(self, draft: Draft, make_judge: Callable[[Request], Judge]) -> None:
-        self._draft, self._outcome = draft, draft.outcome
-        self._make_judge = make_judge
-        self._made: Judge | None = None
+def typed_forms(plan: Plan) -> None:
+    """The client cannot see through an rtk form that the agent typed, so its rules are applied here."""
+    if "rtk" in plan.text or any(step.name.startswith("rtk") for step in plan.steps):
+        _Check(plan).check_typed_forms()
+
+
+def corrections(plan: Plan) -> None:
+    """A correction that could lead round a rule, or into a denial, becomes a hint."""
+    if not plan.corrections:
+        return
+    may_stay = False
+    try:
+        may_stay = plan.route.edits_text and _Check(plan).may_correct()
+    finally:
+        if not may_stay:
+            plan.abandon_corrections()
+
+
+def conclude(plan: Plan) -> None:
+    """Complete the plan: the new command with the decision that keeps its verdict, or else silence."""
+    _Check(plan).conclude()
+
+
+class _Check:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
 
     @property
     def _judge(self) -> Judge:
-        """Made on first use: most commands need no verdict, and reading the client's rules takes time."""
-        if self._made is None:
-            self._made = self._make_judge(self._draft.request)
-        return self._made
+        return self._plan.judge
 
     @property
     def _current(self) -> Parsed:
         """The command after corrections, before any wrapping."""
-        return self._draft.text, self._draft.script, self._draft.steps
-
-    def unreadable_paths(self) -> list[str]:
-        return self._judge.unreadable_paths()
+        return self._plan.text, self._plan.script, self._plan.steps
 
     def check_typed_forms(self) -> None:
-        """The client cannot see through an rtk form that the agent typed, so its rules are applied here."""
-        if "rtk" not in self._draft.text and not any(step.name.startswith("rtk") for step in self._draft.steps):
-            return
         decision, reason = self._on_typed_forms()
         if decision:
-            self._outcome.decision, self._outcome.reason = decision, reason
-            self._draft.explain("permission", f"typed rtk form: {decision}")
+            self._plan.decision, self._plan.reason = decision, reason
+            self._plan.explain("permission", f"typed rtk form: {decision}")
 
     def _on_typed_forms(self) -> tuple[Decision, str]:
-        draft = self._draft
-        own = [words for words in own_commands(draft.steps) if not {"--help", "-h", "--list"}.intersection(words)]
+        plan = self._plan
+        own = [words for words in own_commands(plan.steps) if not {"--help", "-h", "--list"}.intersection(words)]
         if any(words[0] == "trust" for words in own):
             return "deny", "Trust is for the user to grant. Ask them to run `rtk trust` in their own terminal."
         if self._names_a_denied_file(own):
             return "deny", "The user's rules deny reading a file that this command names."
-        if inner := unwrapped(draft.steps, draft.env):
+        if inner := unwrapped(plan.steps, plan.env):
             restrictions = {self._judge.restriction(*command) for command in inner}
             if DENY in restrictions:
                 return "deny", "The user's rules deny the command inside this rtk form."
             if ASK in restrictions or self._judge.slips_through(self._current, inner):
                 return "ask", "The command inside this rtk form needs the user's approval."
-        elif _is_lone_recall(draft) and not self._judge.restriction(*self._current):
+        elif _is_lone_recall(plan) and not self._judge.restriction(*self._current):
             return "allow", "It prints output that the agent's own command produced."
         if any(map(_gives_up_protection, own)):
             return "ask", "This switches off rtk's protection, or deletes its saves in every project."
@@ -75,84 +85,87 @@ class PermissionCheck:
         """These commands read the files that they are given, and may quote them."""
         reading = [words for words in commands if words[0] in _READ_THEIR_OPERANDS]
         names = [word.rpartition("=")[2] for words in reading for word in words[1:]]
-        folders = {step.cwd or self._draft.cwd for step in self._draft.steps}
+        folders = {step.cwd or self._plan.cwd for step in self._plan.steps}
         return any(self._judge.denies_reading(os.path.join(folder, name)) for name in names for folder in folders)
 
-    def may_correct(self, typed: Parsed) -> bool:
-        """A correction must lead neither round a rule nor into a denial."""
+    def may_correct(self) -> bool:
+        call = self._plan.call
+        typed = call.command, call.script, call.steps
         if any(map(self._judge.must_see, typed[2])):
             return False
         return not self._judge.restriction(*typed) and self._judge.restriction(*self._current) != DENY
 
     def conclude(self) -> None:
-        """Complete the outcome: the new command with the decision that keeps its verdict, or else silence."""
-        draft, outcome = self._draft, self._outcome
-        if outcome.decision == "deny":
+        plan = self._plan
+        if plan.decision == "deny":
             self._refuse()
             return
         self._withdraw_harmful_edits()
         self._leave_to_checkpoint()
-        must_ask = outcome.decision == "ask"
-        final = draft.script.edited(draft.edits) if draft.edits else draft.text
+        must_ask = plan.decision == "ask"
+        final = plan.edited_text
         if not (must_ask or self._differs(final)):
             return
         verdict = self._judge.verdict(*self._current)
         if must_ask and verdict != DENY and not self._judge.can_ask:
             self._refuse()
             return
-        protected = draft.protected or must_ask
+        protected = plan.protected or must_ask
         decision = self._judge.carry(verdict, final, protected)
-        draft.explain("permission", f"{verdict}: " + ("silence" if decision is None else decision or "no decision"))
+        plan.explain("permission", f"{verdict}: " + ("silence" if decision is None else decision or "no decision"))
         if decision is not None:
-            self._deliver(final, outcome.decision or decision, verdict)
-        elif draft.corrections and not protected and verdict not in (ASK, DENY):
-            self._deliver(draft.text, "", verdict)  # without rtk in it, the client can judge the correction itself
+            self._deliver(final, plan.decision or decision, verdict)
+        elif plan.corrections and not protected and verdict not in (ASK, DENY):
+            self._deliver(plan.text, "", verdict)  # without rtk in it, the client can judge the correction itself
         elif must_ask and verdict != DENY:
             self._refuse()
         else:
-            outcome.decision, outcome.action = "", "skip:permission"
+            plan.decision, plan.action = "", "skip:permission"
 
     def _withdraw_harmful_edits(self) -> None:
-        draft = self._draft
-        for step in list(draft.claimed) if draft.edits else ():
-            if self._judge.must_see(step):
+        plan = self._plan
+        for step, claim in plan.claims.items():
+            if claim.edits and self._judge.must_see(step):
                 reason = "it may run git outside this worktree"
-                if step in draft.guarded:
-                    self._outcome.notes.append(_NOT_SAVED)
-            elif step in draft.guarded or step in draft.watched or not (reason := self._judge.relies_on_text(step)):
-                continue
-            draft.withdraw(step)
-            draft.explain("permission", f"{step.name}: left as typed, since {reason}")
+                if claim.need >= Need.SAVE:
+                    plan.notes.append(_NOT_SAVED)
+            elif claim.edits and claim.need == Need.NONE:
+                reason = self._judge.relies_on_text(step)
+            else:
+                reason = ""
+            if reason:
+                claim.edits.clear()
+                plan.explain("permission", f"{step.name}: left as typed, since {reason}")
 
     def _leave_to_checkpoint(self) -> None:
         """A save that would cost the user a prompt is dropped where the call's checkpoint holds the same files."""
-        draft = self._draft
-        steps = [step for step in draft.claimed if step in draft.only_saved]
-        if not (steps and draft.edits):
+        plan = self._plan
+        steps = [step for step, claim in plan.claims.items() if claim.edits and claim.need == Need.SAVE]
+        if not steps:
             return
-        if self._judge.carry(self._judge.verdict(*self._current), draft.script.edited(draft.edits), False) is not None:
+        if self._judge.carry(self._judge.verdict(*self._current), plan.edited_text, False) is not None:
             return
-        for step in steps if all(is_held(draft, step) for step in steps) else ():
-            draft.withdraw(step)
-            draft.explain("permission", f"{step.name}: left as typed, since the checkpoint holds its files")
+        for step in steps if all(is_held(plan, step) for step in steps) else ():
+            plan.claims[step].edits.clear()
+            plan.explain("permission", f"{step.name}: left as typed, since the checkpoint holds its files")
 
     def _differs(self, command: str) -> bool:
-        request = self._draft.request
-        return command != request.command or self._draft.cwd != request.cwd
+        call = self._plan.call
+        return command != call.command or self._plan.cwd != call.cwd
 
     def _refuse(self) -> None:
-        self._outcome.decision = self._outcome.action = "deny"
-        self._outcome.notes = []
+        self._plan.decision = self._plan.action = "deny"
+        self._plan.notes.clear()
 
     def _deliver(self, command: str, decision: Decision, verdict: Verdict) -> None:
-        draft, outcome = self._draft, self._outcome
-        outcome.decision = decision
-        outcome.reason = outcome.reason or f"rtk: the command as typed is {verdict}"
-        outcome.notes += [note for note, _ in draft.corrections]
-        outcome.events += [("corrected", name) for _, name in draft.corrections]
-        outcome.command = command if command != draft.request.command else None
-        outcome.cwd = draft.cwd if draft.cwd != draft.request.cwd else None
-        outcome.action = "rewrite" if self._differs(command) else decision
+        plan = self._plan
+        plan.decision = decision
+        plan.reason = plan.reason or f"rtk: the command as typed is {verdict}"
+        plan.notes += [note for note, _ in plan.corrections]
+        plan.events += [("corrected", name) for _, name in plan.corrections]
+        plan.new_command = command if command != plan.call.command else None
+        plan.new_cwd = plan.cwd if plan.cwd != plan.call.cwd else None
+        plan.action = "rewrite" if self._differs(command) else decision
 
 
 def _gives_up_protection(words: list[str]) -> bool:
@@ -163,14 +176,14 @@ def _gives_up_protection(words: list[str]) -> bool:
     return operands == ["off"] or (operands == ["undo"] and "--purge" in words)
 
 
-def _is_lone_recall(draft: Draft) -> bool:
+def _is_lone_recall(plan: Plan) -> bool:
     """Of what was printed in this project. An entry of an earlier release is left to the client's own verdict."""
-    if len(draft.steps) != 1 or draft.script.problem or draft.script.constructs:
+    if len(plan.steps) != 1 or plan.script.problem or plan.script.constructs:
         return False
-    step = draft.steps[0]
+    step = plan.steps[0]
     dressed = step.command.assignments or step.prefixes or step.command.redirects
     if step.argv[:2] != ["rtk", "recall"] or not step.literal or dressed:
         return False
     keys = Options(step.argv[2:], "--grep --lines --from").operands
-    paths = filter(None, (recall.locate(key, True, draft.env) for key in keys))
-    return all(recall.belongs_to(path, draft.request.project_root, draft.env) for path in paths)
+    paths = filter(None, (recall.locate(key, True, plan.env) for key in keys))
+    return all(recall.belongs_to(path, plan.call.project_root, plan.env) for path in paths)

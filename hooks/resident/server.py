@@ -11,15 +11,16 @@ import struct
 import sys
 import threading
 import time
-from collections.abc import Callable
 from importlib import import_module
 
 from rtk.core.cache import stamp
+from rtk.core.clients import CLIENTS
 from rtk.core.config import Config
 from rtk.core.files import write_atomically
 from rtk.core.paths import which
-from rtk.hooks.answer import CLIENTS, NeedsEnvironment, answer
-from rtk.hooks.request import Caller
+from rtk.hooks import before, route
+from rtk.hooks.answer import answer, run_deferred
+from rtk.hooks.call import Caller, NeedsEnvironment
 from rtk.hooks.resident.code_watch import CodeWatch
 from rtk.hooks.resident.control import LOCK_DESCRIPTOR, address, address_file, disown
 
@@ -46,8 +47,9 @@ class Resident:
         for client in CLIENTS.values():
             import_module(client.adapter)
             if client.rewrites:
-                import_module(f"rtk.hooks.permissions.{client.name}")
-        import_module("rtk.hooks.pipeline")
+                import_module(f"rtk.hooks.clients.{client.name}.judge")
+            for style in route.HOOK_STYLES:
+                before.stages_of(route.for_client(style, client))
         import_module("psutil")
         self._code = CodeWatch()
 
@@ -60,7 +62,7 @@ class Resident:
             address_file(), b"%d %s %s %d\n" % (port, self._secret, self._answer, os.getpid()), 0o600, False
         )
         collected = 0.0
-        while not self._retired.wait(0.5) and self._is_current():
+        while not self._retired.wait(0.5) and self._is_current() and not self._code.has_changed():
             if collected < self._last_call:
                 collected = time.monotonic()
                 gc.collect()
@@ -116,36 +118,35 @@ class Resident:
         if not hmac.compare_digest(secret, self._secret):
             return
         connection.sendall(self._answer)
-        stale = self._code.has_changed()  # while the shim writes its request
         request = connection.recv(_CHUNK)
         while not (request.endswith(b"\0\0") and b"\0\0" in request[:-2]) and len(request) < _MOST_REQUEST:
             request += _receive_more(connection, deadline)
         self._last_call = time.monotonic()
-        deferred: list[Callable[[], None]] = []
-        connection.sendall(self._give_way() if stale else self._reply(request, deferred))
+        head, _, payload = request[:-2].partition(b"\0\0")
+        client, style, pid, cwd, *variables = os.fsdecode(head).split("\0")
+        env = {name: value for name, _, value in (each.partition("=") for each in variables) if value}
+        caller = Caller(env, cwd, int(pid))
+        caller.resident = True
+        connection.sendall(self._reply(client, style, payload, caller))
         connection.close()
-        for task in deferred:
-            task()
+        run_deferred(caller)
 
     def _give_way(self) -> bytes:
         self._retire()
         return _ASK_THE_FALLBACK
 
-    def _reply(self, request: bytes, deferred: list[Callable[[], None]]) -> bytes:
-        head, _, payload = request[:-2].partition(b"\0\0")
-        client, style, pid, cwd, *variables = os.fsdecode(head).split("\0")
-        env = {name: value for name, _, value in (each.partition("=") for each in variables) if value}
-        on_path = which("rtk", env.get("PATH", ""), cwd)
+    def _reply(self, client: str, style: str, payload: bytes, caller: Caller) -> bytes:
+        on_path = which("rtk", caller.env.get("PATH", ""), caller.cwd)
         if on_path is None or client not in CLIENTS:
             return _ASK_THE_FALLBACK
         if stamp(on_path) != self._executable or not os.access(sys.executable, os.X_OK):
             return self._give_way()
-        caller = Caller(env, cwd, int(pid))
-        caller.resident, caller.deferred = True, deferred
         try:
             return b"+%s\n" % answer(client, style, payload, caller).encode()
         except NeedsEnvironment:
             return _ASK_THE_FALLBACK
+        except ImportError:  # an upgrade has taken a module away
+            return self._give_way()
 
 
 def _receive_more(connection: socket.socket, deadline: float) -> bytes:

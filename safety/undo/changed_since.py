@@ -33,9 +33,9 @@ class ChangedSince:
             start, end = record.span
             killed = record.was_cut_short
             self._spans.append(span := (start - 0.02, end + AFTER_A_KILL * killed))
-            for entry in record.entries:
-                if "path" in entry and (killed or entry.get("from_git")):
-                    self._rewritten.setdefault(entry["path"], []).append(span)
+            for change in record.all_changes:
+                if killed or change.by_git:
+                    self._rewritten.setdefault(change.paths[0], []).append(span)
 
     def has_changed(self, top: str) -> bool:
         """The path, or anything in it. A folder's own date counts for nothing: only files are work."""

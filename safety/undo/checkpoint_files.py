@@ -1,22 +1,20 @@
-"""Taking files back to what a checkpoint holds."""
+"""What taking back a checkpoint's changes would do, what stands in their way, and their order."""
 
 from __future__ import annotations
 
-import contextlib
 import os
 import stat
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from rtk.core.paths import inside, is_real_folder, resolved, upward
 from rtk.safety import project
-from rtk.safety.checkpoint import coverage
-from rtk.safety.checkpoint.attribution import Checkpoint
-from rtk.safety.checkpoint.state import ENTERED, NOT_HELD, WAITING, Change, State, digest_of, read, same, state_of
-from rtk.safety.copies import Copy
+from rtk.safety.change import Change, Place, noted
+from rtk.safety.save.checkpoint import coverage
+from rtk.safety.save.checkpoint.attribution import Checkpoint
+from rtk.safety.save.checkpoint.state import ENTERED, NOT_HELD, WAITING, State, digest_of, read, same, state_of
 from rtk.safety.undo.changed_since import everything_in
-from rtk.safety.undo.saved_files import CHANGED_SINCE
-from rtk.safety.undo.step import Conflict, Effect
-from rtk.safety.undo.writer import Writer
+from rtk.safety.undo.restorer import Restorer
+from rtk.safety.undo.step import CHANGED_SINCE, Conflict, Effect
 
 
 def is_whole(path: str, state: State | None) -> bool:
@@ -171,69 +169,47 @@ class CheckpointFiles:
         )
         return any(not path.endswith("/index") for path, _ in then.items() ^ now.items())
 
-    def carry_out(self, writer: Writer) -> None:
-        place = self._checkpoint.place
+    def carry_out(self, restorer: Restorer) -> None:
         wanted = {path: change.before for path, change in self._wanted.items() if path not in self._left}
+        for change in self._in_order(wanted):
+            restorer.restore(change, self._checkpoint.database.content)
+        self._check(wanted)
+
+    def _in_order(self, wanted: Mapping[str, State | None]) -> Iterator[Change]:
+        """What is left to do. Each is worked out once the one before it has been restored."""
+        place = self._checkpoint.place
         folders = {path: state for path, state in wanted.items() if state and state.is_folder}
         for path in wanted:  # the call may have made a folder read-only
             if is_real_folder(place(path)) and not os.access(place(path), os.R_OK | os.W_OK | os.X_OK):
-                writer.set_mode(place(path), os.lstat(place(path)).st_mode | 0o700)
+                yield noted(place(path), Place.SAME, mode=os.lstat(place(path)).st_mode | 0o700)
         for old, new in self._moves.items():
             if os.path.lexists(place(new)) and not self._is_back(old):
-                writer.move(place(new), place(old))
+                yield noted(place(old), Place.MOVED, place(new), inode=os.lstat(place(new)).st_ino)
         for path in reversed([path for path, state in wanted.items() if state is None]):  # first: `A` may also be `a`
             if _is_git_dir(path) or not self._is_in_use(place(path)):
-                writer.clear(place(path))
-        for path in folders:
-            if not is_real_folder(place(path)):
-                self._make_folder(place(path), writer)
+                yield Change(place(path))
+        for path, folder in folders.items():
+            yield Change(place(path), folder)
         for path, state in wanted.items():
             if state and not state.is_folder:
-                self._write(path, state, writer)
+                yield from self._for_file(path, state)
         for path in reversed(folders):
             if os.lstat(place(path)).st_mode != folders[path].mode:
-                writer.set_mode(place(path), folders[path].mode)
-        self._check(wanted)
+                yield noted(place(path), Place.SAME, mode=folders[path].mode)
+
+    def _for_file(self, path: str, wanted: State) -> Iterator[Change]:
+        place, now = self._checkpoint.place(path), self._now(path, [wanted])
+        if same(now, wanted):
+            return
+        if now and now.content == wanted.content and stat.S_ISREG(now.mode) and stat.S_ISREG(wanted.mode):
+            yield noted(place, Place.SAME, mode=wanted.mode)
+        else:
+            yield Change(place, wanted)
 
     @staticmethod
     def _is_in_use(place: str) -> bool:
         """A folder that the call made may hold later or ignored files."""
         return _is_behind_a_link(place) or (is_real_folder(place) and bool(os.listdir(place)))
-
-    @staticmethod
-    def _make_folder(place: str, writer: Writer) -> None:
-        writer.make_way(place)
-        writer.journal.add("created", path=place)
-        os.mkdir(place, 0o700)
-
-    def _write(self, path: str, wanted: State, writer: Writer) -> None:
-        place, now = self._checkpoint.place(path), self._now(path, [wanted])
-        if same(now, wanted):
-            return
-        if now and now.content == wanted.content and stat.S_ISREG(now.mode) and stat.S_ISREG(wanted.mode):
-            writer.set_mode(place, wanted.mode)
-            return
-        data = self._checkpoint.database.content(wanted.content)
-        if now and now.inode == wanted.inode and stat.S_ISREG(now.mode & wanted.mode) and _has_other_names(place):
-            Copy(place, writer.journal, link=False, kind="overwritten")
-            with open(place, "wb") as file:
-                file.write(data)
-            os.chmod(place, stat.S_IMODE(wanted.mode))
-            return
-        new = writer.journal.slot_for(place)
-        if stat.S_ISLNK(wanted.mode):
-            os.symlink(data, new)
-        else:
-            with open(new, "xb") as file:
-                file.write(data)
-        with contextlib.suppress(OSError):
-            owner = os.lstat(place if now else os.path.dirname(place))
-            os.chown(new, owner.st_uid, owner.st_gid, follow_symlinks=False)
-        if not stat.S_ISLNK(wanted.mode):
-            os.chmod(new, stat.S_IMODE(wanted.mode))
-        if now is None:  # otherwise `make` must see a change
-            os.utime(new, ns=(wanted.mtime, wanted.mtime), follow_symlinks=False)
-        writer.bring_back(new, place)
 
     def _check(self, wanted: Mapping[str, State | None]) -> None:
         for path, state in wanted.items():
@@ -246,10 +222,6 @@ def _is_behind_a_link(place: str) -> bool:
     """What is found there is then some other path's."""
     parent = os.path.dirname(place)
     return resolved(parent).lower() != parent.lower()
-
-
-def _has_other_names(place: str) -> bool:
-    return os.lstat(place).st_nlink > 1 and os.access(place, os.W_OK)
 
 
 def is_missed(change: Change) -> bool:

@@ -8,11 +8,12 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from rtk.safety import project
-from rtk.safety.checkpoint.attribution import Checkpoint
-from rtk.safety.checkpoint.coverage import is_in_git_dir
-from rtk.safety.checkpoint.state import Change, State, same
-from rtk.safety.git import index, stashes
-from rtk.safety.git.repository import Repository
+from rtk.safety.change import Change
+from rtk.safety.save.checkpoint.attribution import Checkpoint
+from rtk.safety.save.checkpoint.coverage import is_in_git_dir
+from rtk.safety.save.checkpoint.state import State, same
+from rtk.safety.save.git import index, stashes
+from rtk.safety.save.git.repository import Repository
 from rtk.safety.undo.git_steps import Index, Refs, Stashes, positions
 from rtk.safety.undo.saved_git import on_another_branch, opened
 from rtk.safety.undo.step import Conflict, UndoStep, is_chosen
@@ -103,9 +104,7 @@ class GitFolder:
         return Stashes(self._repository, before, dropped, added) if dropped or added else None
 
     def index_step(self, only: Sequence[str]) -> Index | None:
-        if not self.index or any(
-            state and not state.is_stored for state in self.index[1:3] if isinstance(state, State)
-        ):
+        if not self.index or any(state and not state.is_stored for state in (self.index.before, self.index.after)):
             return None
         old, new = f"{self._scratch}/index-before", f"{self._scratch}/index-after"
         for state, place in ((self.index.before, old), (self.index.after, new)):

@@ -7,14 +7,15 @@ from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 
 from rtk.core.paths import is_real_folder
-from rtk.safety.copies import clone
-from rtk.safety.git import index, objects, stashes
-from rtk.safety.git.repository import Repository, nul_joined
-from rtk.safety.git.snapshot import branch_settings, occupant
-from rtk.safety.journal import CannotSave
+from rtk.safety.change import Place, noted
+from rtk.safety.save.copies import clone
+from rtk.safety.save.git import index, objects, stashes
+from rtk.safety.save.git.repository import Repository, nul_joined
+from rtk.safety.save.git.snapshot import branch_settings, occupant
+from rtk.safety.save.journal import CannotSave
 from rtk.safety.undo.changed_since import ChangedSince
+from rtk.safety.undo.restorer import Restorer
 from rtk.safety.undo.step import Conflict, Effect
-from rtk.safety.undo.writer import Writer
 
 _SYMBOLIC = "ref: "
 _PRUNED = "git no longer has its objects"
@@ -75,12 +76,12 @@ class Refs:
             old and ref.startswith("refs/") and not is_kept(old, self.after[ref]) for ref, old in self.before.items()
         )
 
-    def carry_out(self, writer: Writer) -> None:
+    def carry_out(self, restorer: Restorer) -> None:
         repository, now = self._repository, positions(self._repository)
         wanted = {ref: old for ref, old in self.before.items() if now.get(ref, "") != old and old not in self._gone}
         if wanted:
             left = {ref: now.get(ref, "") for ref in wanted}
-            writer.journal.add("refs", **_place(repository), before=left, after=wanted)
+            restorer.journal.add("refs", **_place(repository), before=left, after=wanted)
         for ref in sorted(wanted, key=lambda ref: (bool(wanted[ref]), ref == "HEAD")):  # `a` has to go before `a/b`
             if wanted[ref].startswith(_SYMBOLIC):
                 repository.ask("symbolic-ref", "-m", "rtk undo", ref, wanted[ref].removeprefix(_SYMBOLIC))
@@ -88,7 +89,7 @@ class Refs:
                 change = (ref, wanted[ref]) if wanted[ref] else ("-d", ref)
                 repository.ask("update-ref", "--no-deref", "-m", "rtk undo", *change)
         if wanted:
-            objects.keep(repository, writer.journal, (old for old in left.values() if not old.startswith(_SYMBOLIC)))
+            objects.keep(repository, restorer.journal, (old for old in left.values() if not old.startswith(_SYMBOLIC)))
         present = branch_settings(repository) if self._settings else []
         for key, value in (row for row in self._settings if row not in present):
             if "refs/heads/" + key.removeprefix("branch.").rpartition(".")[0] in self.before:
@@ -127,8 +128,8 @@ class Index:
     def _left(self) -> set[str]:
         return index.differing(self._before, index.rows(self._repository)) & self.paths
 
-    def carry_out(self, writer: Writer) -> None:
-        repository, journal = self._repository, writer.journal
+    def carry_out(self, restorer: Restorer) -> None:
+        repository, journal = self._repository, restorer.journal
         if paths := self._left():
             saved = journal.slot()
             if os.path.exists(repository.index_file):
@@ -159,17 +160,18 @@ class CleanFiles:
         places = {f"{root}/{occupant(root, path) or path}" for path in self._written + self._removed}
         return [Conflict(place, "has changed since") for place in sorted(places) if later and later.has_changed(place)]
 
-    def carry_out(self, writer: Writer) -> None:
+    def carry_out(self, restorer: Restorer) -> None:
         root = self._repository.root
         for path in self._removed:
             if occupant(root, path) == path and not is_real_folder(f"{root}/{path}"):
-                writer.clear(f"{root}/{path}")
+                restorer.clear(f"{root}/{path}")
                 while (path := os.path.dirname(path)) and not os.listdir(f"{root}/{path}"):
                     os.rmdir(f"{root}/{path}")
         for path in filter(None, (occupant(root, path) for path in self._written)):
-            writer.clear(f"{root}/{path}")  # or git trusts the time stamps in the old index
+            restorer.clear(f"{root}/{path}")  # or git trusts the time stamps in the old index
         if self._written:
-            writer.journal.add_all("created", [{"path": f"{root}/{path}", "from_git": True} for path in self._written])
+            created = [noted(f"{root}/{path}", Place.NOWHERE, by_git=True) for path in self._written]
+            restorer.journal.record_all(created)
             self._repository.ask("checkout-index", "-f", "-u", "-z", "--stdin", feed=nul_joined(self._written))
 
 
@@ -194,8 +196,8 @@ class Stashes:
     def conflicts(self) -> list[Conflict]:
         return []
 
-    def carry_out(self, writer: Writer) -> None:
-        stashes.restore(self._repository, self._before, self.dropped, self._added, writer.journal)
+    def carry_out(self, restorer: Restorer) -> None:
+        stashes.restore(self._repository, self._before, self.dropped, self._added, restorer.journal)
         now = stashes.listed(self._repository)
         if any(stash not in now for stash in self.dropped):
             raise CannotSave("git did not restore the stash list")
@@ -213,5 +215,5 @@ class Cleanup:
     def conflicts(self) -> list[Conflict]:
         return []
 
-    def carry_out(self, writer: Writer) -> None:
+    def carry_out(self, restorer: Restorer) -> None:
         self._action()

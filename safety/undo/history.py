@@ -6,17 +6,14 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from rtk.core.paths import home, inside, project_root, repository_root, upward
 from rtk.safety import project, records, stores
-from rtk.safety.checkpoint.attribution import Checkpoint
-from rtk.safety.checkpoint.coverage import is_in_git_dir
-from rtk.safety.checkpoint.database import CallRow, Database
-from rtk.safety.records import Record, files_changed, is_kind, paths_of
-
-if TYPE_CHECKING:
-    from rtk.safety.journal import Entry
+from rtk.safety.change import Change
+from rtk.safety.records import GitSave, Record, Save
+from rtk.safety.save.checkpoint.attribution import Checkpoint
+from rtk.safety.save.checkpoint.coverage import is_in_git_dir
+from rtk.safety.save.checkpoint.database import CallRow, Database
 
 CHECKPOINT = "checkpoint"
 """What an `undone` entry is `of` when it is no saver's entry. It has the `paths` taken back, or `upto` by database."""
@@ -53,21 +50,21 @@ class SavedCall:
         """What it changed, without git's own files, and without folders unless there is nothing else."""
         changes = [(each.place(c.path), c) for each in self.checkpoints for c in each.own.values()]
         found = [place for place, c in changes if any(state and not state.is_folder for state in (c.before, c.after))]
-        found += [path for entry in self.entries for path in files_changed(entry)]
+        found += [path for save in self.saves for path in save.paths]
         folders = [place for place, _ in changes if "/.git/" not in place]
         return sorted({path for path in found if "/.git/" not in path} or set(folders))
 
     def changes_git(self) -> bool:
         """More than the index, which many commands rewrite as it was."""
         paths = [path for checkpoint in self.checkpoints for path in checkpoint.own if is_in_git_dir(path)]
-        refs = any(is_kind(entry, "stashes", "refs") or entry.get("after", {}).get("refs") for entry in self.entries)
+        in_git = [save for save in self.saves if isinstance(save, GitSave)]
+        refs = any(save.kind in ("stashes", "refs") or save.entry.get("after", {}).get("refs") for save in in_git)
         return refs or any(not path.endswith("/index") for path in paths)
 
     @cached_property
     def checkpoints(self) -> list[Checkpoint]:
         marks = [entry for entry in self.record.of_kind("undone") if entry["of"] == CHECKPOINT]
-        entries = [entry for record in self.records for entry in record.entries]
-        saved = [path for entry in entries for path in paths_of(entry)]
+        saved = [path for record in self.records for change in record.all_changes for path in change.paths]
         found = []
         for database, root, row in self.rows:
             since = max((mark.get("upto", {}).get(database.name, 0) for mark in marks), default=0)
@@ -79,15 +76,20 @@ class SavedCall:
         return found
 
     @property
-    def entries(self) -> list[Entry]:
-        return [entry for _, entry in self.pending]
+    def saves(self) -> list[Save]:
+        return [save for _, save in self.pending]
+
+    @property
+    def changes(self) -> list[Change]:
+        """Those of its savers."""
+        return [save for save in self.saves if isinstance(save, Change)]
 
     @cached_property
-    def pending(self) -> list[tuple[Record, Entry]]:
-        """The savers' entries that are left, oldest first."""
-        whole = [entry["time"] for entry in self.record.of_kind("undone") if "upto" in entry]
-        found = [(record, entry) for record in self.records for entry in record.pending]
-        return sorted((pair for pair in found if pair[1]["time"] > max(whole, default=0)), key=lambda p: p[1]["time"])
+    def pending(self) -> list[tuple[Record, Save]]:
+        """What its savers have noted and is left to take back, oldest first."""
+        undone_at = max((entry["time"] for entry in self.record.of_kind("undone") if "upto" in entry), default=0)
+        found = [(record, save) for record in self.records for save in record.pending if save.time > undone_at]
+        return sorted(found, key=lambda pair: pair[1].time)
 
 
 class History:
@@ -135,7 +137,7 @@ class History:
 
     def _only_changed_here(self, call: SavedCall) -> bool:
         """A call in another folder that named files of this repository."""
-        saved = [path for entry in call.entries for path in paths_of(entry)] if self._in_repository else []
+        saved = [path for change in call.changes for path in change.paths] if self._in_repository else []
         here = bool(saved) and all(repository_root(os.path.dirname(path)) == self.root for path in saved)
         return here and not any(checkpoint.own for checkpoint in call.checkpoints)
 

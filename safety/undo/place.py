@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from rtk.core.paths import inside, project_root
 from rtk.safety import project
-from rtk.safety.records import Record, paths_of
+from rtk.safety.change import Place
+from rtk.safety.records import GitSave, Record
 from rtk.safety.undo import saved_git
 from rtk.safety.undo.history import SavedCall, identity_of
 from rtk.safety.undo.step import Conflict
@@ -16,10 +17,12 @@ def misplaced(call: SavedCall, undos: Iterable[Record]) -> list[Conflict]:
     roots = {root: identity_of(database) for database, root, _ in call.rows}
     for command in call.record.commands:
         roots.setdefault(command.get("root") or project_root(command["cwd"]), command.get("identity", ""))
-    touched = [path for entry in call.entries for path in paths_of(entry) or [entry.get("root", "")]]
+    touched = [path for change in call.changes for path in change.paths]
+    touched += [save.entry.get("root", "") for save in call.saves if isinstance(save, GitSave)]
     touched += [checkpoint.root for checkpoint in call.checkpoints if checkpoint.own]
-    removed = [entry["path"] for entry in call.entries if "saved" in entry and "path" in entry]
-    brought_back = [entry["path"] for record in undos for entry in record.of_kind("created")]
+    removed = [change.path for change in call.changes if change.is_saved]
+    undone = (change for record in undos for change in record.all_changes)
+    brought_back = [change.path for change in undone if change.place == Place.NOWHERE]
     found = []
     for root, then in roots.items():
         if not root or not any(inside(path, root) for path in touched) or any(inside(root, path) for path in removed):
@@ -37,6 +40,6 @@ def on_another_branch(call: SavedCall) -> list[Conflict]:
     if not ends or ends[-1].get("branch") is None:
         return []
     root, then = ends[-1]["root"], ends[-1]["branch"]
-    touched = any(inside(path, root) for entry in call.entries for path in paths_of(entry))
+    touched = any(inside(path, root) for change in call.changes for path in change.paths)
     now = project.branch(root)
     return [saved_git.on_another_branch(then, now)] if touched and now is not None and now != then else []

@@ -6,40 +6,34 @@ import contextlib
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from rtk.core.calls import new_id
 from rtk.core.config import Config
 from rtk.core.files import Locked
 from rtk.core.paths import inside, upward
 from rtk.safety import project
-from rtk.safety.call import new_id
-from rtk.safety.checkpoint import coverage, projects
-from rtk.safety.checkpoint.attribution import Checkpoint
-from rtk.safety.checkpoint.scanner import Scanner
-from rtk.safety.checkpoint.state import Change
-from rtk.safety.checkpoint.walk import TooLarge, TooSlow
-from rtk.safety.journal import CannotSave, Journal
-from rtk.safety.records import OF_AN_UNDO, Record, files_changed, is_kind, paths_of
+from rtk.safety.change import Change, Place
+from rtk.safety.records import OF_AN_UNDO, GitSave, Record, Save, is_kind
+from rtk.safety.save.checkpoint import coverage, projects
+from rtk.safety.save.checkpoint.attribution import Checkpoint
+from rtk.safety.save.checkpoint.scanner import Scanner
+from rtk.safety.save.checkpoint.walk import TooLarge, TooSlow
+from rtk.safety.save.journal import CannotSave, Journal
 from rtk.safety.undo import overlap, place, saved_files, saved_git, target
 from rtk.safety.undo.changed_since import AFTER_A_KILL, ChangedSince
 from rtk.safety.undo.checkpoint_files import CheckpointFiles, is_replaced
 from rtk.safety.undo.checkpoint_git import GitFolders
 from rtk.safety.undo.history import CHECKPOINT, SavedCall, identity_of
+from rtk.safety.undo.restorer import Restorer
 from rtk.safety.undo.step import Conflict, Effect, UndoStep, is_chosen
-from rtk.safety.undo.writer import Writer
 
 if TYPE_CHECKING:
-    from rtk.safety.checkpoint.database import Database
-    from rtk.safety.journal import Entry, FileKind, GitKind
+    from rtk.safety.save.checkpoint.database import Database
 
-_FILE_STEPS: dict[FileKind, Callable[[Entry, ChangedSince | None], UndoStep]] = {
-    "created": saved_files.Created,
-    "moved": saved_files.Moved,
-    "mode": saved_files.Mode,
-}
-_GIT_KINDS: tuple[GitKind, ...] = ("git", "refs", "index", "stashes", "backup")
+_GIT_KINDS = ("git", "refs", "index", "stashes", "backup")
 
 
 def bring_up_to_date(databases: Mapping[Database, str], by_rtk: bool) -> None:
@@ -58,7 +52,7 @@ class UndoPlan:
     def __init__(self, call: SavedCall, undos: Iterable[Record], scratch: str, only: Sequence[str] = ()) -> None:
         self.call, self._only, self._scratch = call, only, scratch
         self._undos = [record for record in undos if record.span[1] > call.time and record.key != call.key]
-        self._entries: list[Entry] = call.entries
+        self._saves = call.saves
         self._conflicts: list[Conflict] = []
         marks = call.record.of_kind("undoing", "undone")
         self._partly_undone = any("paths" in mark for mark in marks)
@@ -88,48 +82,57 @@ class UndoPlan:
 
     @cached_property
     def _replayed(self) -> dict[str, bool]:
-        return overlap.needed(self._entries, [overlap.Overlap(each, self._entries) for each in self.call.checkpoints])
+        return overlap.needed(self._saves, [overlap.Overlap(each, self.call.changes) for each in self.call.checkpoints])
 
     def destroys(self) -> bool:
         """Whether the call overwrote or deleted something, as opposed to creating, committing or switching branches."""
         if self.call.record.is_of_an_undo:  # so that repeating `rtk undo` goes further back
-            return bool(self._entries and self.call.record.of_kind("overwrote"))
-        saves = [entry for entry in self._entries if not is_kind(entry, "backup", "created", "moved")]
-        saves = [entry for entry in saves if entry["id"] in self._replayed or is_kind(entry, "git")]
-        if not all(target.is_own_scratch(entry, self.call) for entry in saves):
+            return bool(self._saves and self.call.record.of_kind("overwrote"))
+        if not all(target.is_own_scratch(save, self.call) for save in self._saves if self._may_destroy(save)):
             return True
         return any(
             target.destroys(checkpoint, self._git[checkpoint]) for checkpoint in self.call.checkpoints if checkpoint.own
         )
 
+    def _may_destroy(self, save: Save) -> bool:
+        if isinstance(save, GitSave):
+            return save.kind == "git" or (save.kind != "backup" and save.key in self._replayed)
+        return save.place not in (Place.NOWHERE, Place.MOVED) and save.key in self._replayed
+
     @cached_property
-    def _steps(self) -> list[tuple[UndoStep, Entry | None]]:
-        """A saver's entries come first, newest first; the checkpoint then puts right whatever is left."""
+    def _steps(self) -> list[tuple[UndoStep, Save | None]]:
+        """The savers' steps come first, newest first; the checkpoint then puts right whatever is left."""
         killed = any(record.was_cut_short for record in self.call.records)
         ends = [row.ended or time.time() for _, _, row in self.call.rows if row.outcome != "denied"]
         later = ChangedSince(max([self.call.time + AFTER_A_KILL * killed, *ends]), self._undos)
         git = saved_git.SavedGit(self._only)
-        steps: list[tuple[UndoStep, Entry | None]] = []
-        replayed = [entry for entry in self._entries if entry["id"] in self._replayed]
-        for entry in reversed(replayed):
-            judge = None if self._replayed[entry["id"]] else later
-            found = git.steps(entry, judge) if entry["kind"] in _GIT_KINDS else self._for_file(entry, judge)
-            steps += [(step, entry if step is found[-1] else None) for step in found]
+        steps: list[tuple[UndoStep, Save | None]] = []
+        replayed = [save for save in self._saves if save.key in self._replayed]
+        for save in reversed(replayed):
+            judge = None if self._replayed[save.key] else later
+            if isinstance(save, Change) and save.place in Place.ALL:
+                found = self._for_file(save, judge)
+            elif isinstance(save, GitSave) and save.kind in _GIT_KINDS:
+                found = git.steps(save.entry, judge)
+            else:
+                kind = save.kind if isinstance(save, GitSave) else save.place
+                raise CannotSave(f"an entry of the kind {kind} needs a newer rtk")
+            steps += [(step, save if step is found[-1] else None) for step in found]
         self._conflicts += git.conflicts
-        elsewhere = {path for entry in replayed for path in files_changed(entry)}
+        elsewhere = {path for save in replayed for path in save.paths}
         for checkpoint, folders in self._git.items():
             steps.append((CheckpointFiles(checkpoint, folders.plain, elsewhere, self._interrupted), None))
             steps += [(step, None) for each in folders.each for step in each.steps(self._only)]
         return steps
 
-    def _for_file(self, entry: Entry, later: ChangedSince | None) -> list[UndoStep]:
-        if "path" not in entry or not (entry["kind"] in _FILE_STEPS or "saved" in entry):
-            raise CannotSave(f"an entry of the kind {entry['kind']} needs a newer rtk")
-        whole = any(is_chosen(path, self._only) for path in paths_of(entry))
-        if entry["kind"] in _FILE_STEPS:
-            return [_FILE_STEPS[entry["kind"]](entry, later)] if whole else []
-        part = [] if whole else [path for path in self._only if inside(path, entry["path"])]
-        return [saved_files.Saved(entry, later, part, self._partly_undone)] if whole or part else []
+    def _for_file(self, change: Change, later: ChangedSince | None) -> list[UndoStep]:
+        is_whole = self._is_chosen(change)
+        parts = [path for path in self._only if inside(path, change.path)] if change.is_saved and not is_whole else []
+        return [saved_files.SavedFile(change, later, parts, self._partly_undone)] if is_whole or parts else []
+
+    def _is_chosen(self, save: Save) -> bool:
+        """Whether all of it is to be taken back."""
+        return not self._only or (isinstance(save, Change) and any(is_chosen(path, self._only) for path in save.paths))
 
     def unpack(self) -> None:
         for entry in (entry for record in self.call.records for entry in record.of_kind("objects")):
@@ -158,10 +161,10 @@ class UndoPlan:
         if not found:
             found = [conflict for step, _ in self._steps for conflict in step.conflicts()] + self._conflicts
         for checkpoint, folders in self._git.items():
-            if folders.main and (checkpoint.own or self._entries):
+            if folders.main and (checkpoint.own or self._saves):
                 found += folders.main.branch_conflicts()
             found += [] if self._only else _contested(checkpoint, folders)
-        if not (self.call.rows or any(entry["kind"] in _GIT_KINDS for entry in self._entries)):
+        if not (self.call.rows or any(isinstance(save, GitSave) for save in self._saves)):
             found += place.on_another_branch(self.call)
         return list(dict.fromkeys(found))
 
@@ -174,16 +177,16 @@ class UndoPlan:
     def _carry_out(self, forced: bool) -> tuple[Journal, list[str]]:
         journal = Journal(f"{OF_AN_UNDO} {self.call.key}", key=new_id())
         journal.open()
-        record, writer = self.call.record, Writer(journal)
-        owners = {entry["id"]: owner for owner, entry in self.call.pending}
+        record, restorer = self.call.record, Restorer(journal)
+        owners = {save.key: owner for owner, save in self.call.pending}
         if forced:
             journal.add("overwrote")
         try:
             record.mark("undoing", journal.store, of=journal.key)
-            for step, entry in self._steps:
-                step.carry_out(writer)
-                if entry and (not self._only or any(is_chosen(path, self._only) for path in paths_of(entry))):
-                    owners[entry["id"]].mark("undone", journal.store, of=entry["id"])
+            for step, save in self._steps:
+                step.carry_out(restorer)
+                if save and self._is_chosen(save):
+                    owners[save.key].mark("undone", journal.store, of=save.key)
             record.mark("undone", journal.store, of=CHECKPOINT, **self._done())
         except (OSError, CannotSave) as error:
             path = f"{error.filename}: " if isinstance(error, OSError) and error.filename else ""

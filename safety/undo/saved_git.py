@@ -7,16 +7,16 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from rtk.safety.git import objects, stashes
-from rtk.safety.git.repository import Repository
-from rtk.safety.git.snapshot import changes
-from rtk.safety.journal import CannotSave
+from rtk.safety.save.git import objects, stashes
+from rtk.safety.save.git.repository import Repository
+from rtk.safety.save.git.snapshot import changes
+from rtk.safety.save.journal import CannotSave
 from rtk.safety.undo.changed_since import ChangedSince
 from rtk.safety.undo.git_steps import CleanFiles, Cleanup, Index, Refs, Stashes
 from rtk.safety.undo.step import Conflict, UndoStep, is_chosen
 
 if TYPE_CHECKING:
-    from rtk.safety.journal import Entry, GitKind
+    from rtk.safety.save.journal import Entry, GitKind
 
 _LONGEST_COMMAND = 600
 

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from rtk.core.paths import inside
-from rtk.safety.undo.writer import Writer
+from rtk.safety.undo.restorer import Restorer
+
+CHANGED_SINCE = "has changed since"
 
 
 class Effect(NamedTuple):
@@ -28,7 +30,7 @@ class UndoStep(Protocol):
     def conflicts(self) -> list[Conflict]:
         """What carrying it out would take from later work, or from someone else's."""
 
-    def carry_out(self, writer: Writer) -> None:
+    def carry_out(self, restorer: Restorer) -> None:
         """Raises OSError or CannotSave, also if the result is not what it should be. It can be repeated."""
 
 

@@ -6,16 +6,16 @@ import os
 from typing import TYPE_CHECKING
 
 from rtk.core.paths import is_scratch
-from rtk.safety.checkpoint.attribution import Checkpoint
-from rtk.safety.checkpoint.coverage import is_by_product, is_in_git_dir
-from rtk.safety.checkpoint.losses import Losses
-from rtk.safety.checkpoint.state import Change
+from rtk.safety.change import Change
+from rtk.safety.save.checkpoint.attribution import Checkpoint
+from rtk.safety.save.checkpoint.coverage import is_by_product, is_in_git_dir
+from rtk.safety.save.checkpoint.losses import Losses
 from rtk.safety.undo.changed_since import everything_in
 from rtk.safety.undo.checkpoint_files import is_missed, is_replaced
 from rtk.safety.undo.checkpoint_git import GitFolders
 
 if TYPE_CHECKING:
-    from rtk.safety.journal import Entry
+    from rtk.safety.records import Save
     from rtk.safety.undo.history import SavedCall
 
 
@@ -31,13 +31,15 @@ def destroys(checkpoint: Checkpoint, git: GitFolders) -> bool:
     return files and (ended_a_rebase or any(Losses(checkpoint, checkpoint.files_after, os.environ).paths()))
 
 
-def is_own_scratch(entry: Entry, call: SavedCall) -> bool:
+def is_own_scratch(save: Save, call: SavedCall) -> bool:
     """Whether a saver has kept nothing but what the call itself wrote to a temporary folder."""
-    if not (call.rows and "saved" in entry and is_scratch(entry.get("path", ""), (root for _, root, _ in call.rows))):
+    if not (call.rows and isinstance(save, Change) and save.is_saved):
+        return False
+    if not is_scratch(save.path, (root for _, root, _ in call.rows)):
         return False
     started = min(row.started for _, _, row in call.rows)
-    written = (facts.st_mtime for _, facts in everything_in(entry["saved"]))
-    return os.path.lexists(entry["saved"]) and all(started <= each <= entry["time"] for each in written)
+    written = (facts.st_mtime for _, facts in everything_in(save.kept))
+    return os.path.lexists(save.kept) and all(started <= each <= save.time for each in written)
 
 
 def _is_a_loss(change: Change) -> bool:

@@ -1,6 +1,6 @@
 """Calls on the default route, for the tests of crashes."""
 
-from rtk.hooks.stages import crash
+from rtk.hooks.crashes import telling as crash
 from tests.calls import ShellCall
 from tests.hooks.corrections import finished
 

@@ -11,9 +11,8 @@ import pytest
 
 from rtk.core import ledger
 from rtk.filters.whole.view import LARGEST
-from rtk.hooks.finished import Finished
-from rtk.hooks.request import Caller, Request
-from rtk.hooks.stages import condense
+from rtk.hooks.call import Call, Caller
+from rtk.hooks.output import condense
 from tests.support import failing_suite, ok, program, sh
 
 RUN = "python -m unittest -v"
@@ -23,7 +22,7 @@ PASSED = "test_passes_7"
 def finished(command, output, status=0, limit=30_000, cwd=None, **env):
     cwd = os.getcwd() if cwd is None else cwd
     caller = Caller({**os.environ, "RTK_DEBUG": "1", **env}, "/", 0)
-    call = Finished(Request(command, caller, "claude", cwd, cwd), status, output, limit)
+    call = Call(command, caller, "claude", cwd, cwd).end(status, output, limit)
     condense.after(call)
     return call
 

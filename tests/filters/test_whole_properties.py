@@ -8,7 +8,7 @@ import pytest
 
 from rtk.bin.manage.replay import recorded
 from rtk.filters.channel import decode, without_colour
-from rtk.hooks.stages.condense import replayed
+from rtk.hooks.output.condense import replayed
 from tests.filters.captures import PROJECT, captures
 
 ALL = captures()
@@ -102,7 +102,7 @@ def test_a_build_tools_progress_line_is_no_evidence_without_its_end(line):
         "users.json 12ms (unchanged)\norders.json 14ms\n",
         "Checking formatting...\n[warn] config.toml\n",
         "".join(f"{name:.<65}Passed\n" for name in ("database", "cache", "queue", "mail")),
-        "[backup] Finished in 3.2s\n[upload] Finished in 40.1s\n",
+        "[backup] Call in 3.2s\n[upload] Call in 40.1s\n",
         "[db] $ migrate\n[db] 1\n[web] $ reload\n[web] ok\n",
         "app.py:10: note: starting\napp.py:12: error: retry\n" * 2,
         "main.c:10: error: retry\nmain.c:12: warning: gave up\n" * 2,

@@ -11,8 +11,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from rtk.hooks.answer import answer
-from rtk.hooks.finished import Finished
-from rtk.hooks.request import Caller, Request, travels
+from rtk.hooks.call import Call, Caller, travels
 
 _serial = itertools.count()
 
@@ -40,9 +39,9 @@ def hook(command, client="claude", tool_input=None, **env):
 def finished(command, status, output, **env):
     cwd = str(Path.cwd())
     env = {name: value for name, value in os.environ.items() if travels(name)} | {"RTK_DEBUG": "1"} | env
-    request = Request(command, Caller(env, cwd, 0), "claude", cwd, cwd)
-    request.session = "s"
-    return Finished(request, status, output, 30_000)
+    call = Call(command, Caller(env, cwd, 0), "claude", cwd, cwd)
+    call.session = "s"
+    return call.end(status, output, 30_000)
 
 
 def ran(command, shell="bash"):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from rtk.hooks import exit_trap
+from rtk.hooks.clients.claude import exit_trap
 from tests.support import ROOT, agent, hook, make_repository, ok, program, resident, sh
 
 CONDENSED, RAW = "unstaged: M a.txt", "On branch main"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rtk.hooks.folders import index
+from rtk.hooks.turns.folders import index
 from tests.hooks.clients import gemini
 from tests.hooks.corrections import hook, lay
 from tests.support import ok, sh

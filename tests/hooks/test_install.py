@@ -9,9 +9,8 @@ import tomllib
 
 import pytest
 
-from rtk.hooks import jsonc
-from rtk.hooks.client import client_named
-from rtk.hooks.install import plan, settings
+from rtk.hooks.clients.base import client_named
+from rtk.hooks.install import jsonc, plan, settings
 from rtk.hooks.install.targets import Target
 from tests.support import ROOT, TOOLS_HOME, ok, program, sh
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from rtk.bin.manage import learn, skills
-from rtk.hooks.history.transcripts import Transcript
-from rtk.hooks.skills import database
+from rtk.hooks.turns.learning.transcripts import Transcript
+from rtk.hooks.turns.skills import database
 from tests.hooks.clients import claude
 from tests.hooks.corrections import claude_call, gemini_call, hook, lay, manage, record
 from tests.support import ok

@@ -10,9 +10,10 @@ import pytest
 
 from rtk.core.shell.flow import follow
 from rtk.core.shell.syntax import parse
-from rtk.hooks.answer import answer, client_named
+from rtk.hooks.answer import answer
+from rtk.hooks.call import Caller
+from rtk.hooks.clients.base import client_named
 from rtk.hooks.permissions import verdict
-from rtk.hooks.request import Caller
 from tests.hooks.clients import PROMPTED, RAN, REFUSED
 from tests.support import ok
 
@@ -45,7 +46,7 @@ def caller():
 def predicted(command):
     """What rtk expects Claude Code to do, or None where it is not sure."""
     client = client_named("claude")
-    request = client.request({}, command, Caller(os.environ | {"CLAUDE_PROJECT_DIR": os.getcwd()}, os.getcwd(), 0))
+    request = client.call_of({}, command, Caller(os.environ | {"CLAUDE_PROJECT_DIR": os.getcwd()}, os.getcwd(), 0))
     script = parse(command)
     found = client.judge(request).verdict(command, script, follow(script, request.cwd, request.env))
     runs = found in (verdict.ALLOW, verdict.READ_ONLY)

@@ -7,8 +7,8 @@ import pytest
 
 from rtk.core import ledger, recall
 from rtk.filters.shapes.results import Failure, Result
-from rtk.hooks.checks import history
-from rtk.hooks.checks.commands import is_check
+from rtk.hooks.turns import reruns as history
+from rtk.hooks.turns.checks import is_check
 from tests.calls import ShellCall
 from tests.calls import bare as shell
 from tests.hooks.corrections import finished, lay
@@ -109,15 +109,12 @@ def test_lines_are_not_held_back(tools):
 def test_where_the_store_is_read_only(tools, home, tmp_path, monkeypatch):
     """root can write anywhere, so the test of the folder is made to fail."""
 
-    def forbid():
-        [plan] = home.glob(".local/share/rtk/pipes/v1/*.sh")
-        plan.write_text(plan.read_text().replace('[ -w "$_rtk_copies" ]', "false"))
-
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     begun = ShellCall("make 2>&1 | tail -1")
-    forbid()
+    [prelude] = home.glob(".local/share/rtk/shell/v1/" + "[0-9a-f]" * 8 + "*.sh")
+    prelude.write_text(prelude.read_text().replace('[ -w "$_rtk_work" ]', "false"))
     assert "status 3" in begun.run().end().notes[0]
-    assert list(tmp_path.glob("rtk-*/pipes")) and not list(tmp_path.glob("rtk-*/pipes/*"))
+    assert list(tmp_path.glob("rtk-*/calls")) and not list(tmp_path.glob("rtk-*/calls/*"))
 
 
 def test_only_the_hidden_failures_are_named(tools):

@@ -6,21 +6,33 @@ import shutil
 
 import pytest
 
-from rtk.hooks.client import client_named
-from rtk.hooks.draft import Draft
-from rtk.hooks.pipeline import decide
-from rtk.hooks.request import Caller, Request
-from rtk.hooks.stages import rules
+from rtk.hooks import route
+from rtk.hooks.before import decide
+from rtk.hooks.call import Call, Caller
+from rtk.hooks.clients.base import client_named
+from rtk.hooks.plan import Plan
+from rtk.hooks.saving import rules
 from tests.safety.helpers import tree, write_rule
 from tests.support import hook, ok, program, rewritten, sh
 
 pytestmark = pytest.mark.usefixtures("project")
 
 
-def staged(command, **route):
-    draft = Draft(Request(command, Caller(dict(os.environ), os.getcwd(), 0), "claude", os.getcwd(), os.getcwd()))
-    rules.apply(draft, **route)
-    return draft.outcome.decision or draft.script.edited(draft.edits)
+def staged(command, functions=False):
+    call = Call(command, Caller(dict(os.environ), os.getcwd(), 0), "claude", os.getcwd(), os.getcwd())
+    call.route = route.named("default" if functions else "rewrite")
+    plan = Plan(call, client_named("claude"))
+    plan.has_functions = functions
+    rules.apply(plan)
+    return plan.decision or plan.edited_text
+
+
+def decided(name, command):
+    """On the client's default route."""
+    client = client_named(name)
+    call = Call(command, Caller(dict(os.environ), os.getcwd(), 0), name, os.getcwd(), os.getcwd())
+    call.route = route.for_client("default", client.profile)
+    return decide(Plan(call, client))
 
 
 @pytest.mark.needs("uv", "flock", "zsh")
@@ -60,7 +72,7 @@ def test_ask_rules_see_past_options_and_launchers(monkeypatch):
 @pytest.mark.parametrize("opening", ["bash <<E", "sh -e <<'E' | cat", "bash <<-E"])
 def test_a_delete_in_a_heredoc_for_a_shell_is_saved(opening):
     ok("mkdir build; echo result > build/f")
-    assert ok(staged(f"{opening}\n\techo 'rm x'\n\trm -r build 2> /dev/null\nE\nls", functions=True)) == "rm x\n"
+    assert ok(staged(f"{opening}\n\techo 'rm x'\n\trm -r build 2> /dev/null\nE\nls")) == "rm x\n"
     ok("rtk undo")
     assert ok("cat build/f") == "result\n"
 
@@ -102,12 +114,6 @@ def test_a_save_costs_a_prompt_only_where_the_checkpoint_would_miss_something(pr
     ok("git init -q; mkdir -p d node_modules/x ~/.gemini; touch a.o b ../out node_modules/x/f; ln -s ../out link")
     allowed = [f"run_shell_command({name})" for name in ("rm", "mv", "cp", "git")]
     (home / ".gemini/settings.json").write_text(json.dumps({"tools": {"allowed": allowed}}))
-    client = client_named("gemini")
-
-    def changes(command):
-        request = client.request({"tool_input": {}}, command, Caller(dict(os.environ), str(project), 0))
-        request.paired = True
-        return decide(request, client.judge, "default").command is not None
 
     held = ["rm b", "rm -f *.o d/*", "rm link", "cp ../out .", "mv b d", "git reset --hard", "git stash pop"]
     missed = [
@@ -118,7 +124,7 @@ def test_a_save_costs_a_prompt_only_where_the_checkpoint_would_miss_something(pr
         "git clean -xdf",
         "git -C .. reset --hard",
     ]
-    assert [command for command in held + missed if changes(command)] == missed
+    assert [command for command in held + missed if decided("gemini", command).new_command] == missed
 
 
 def test_a_rule_that_needs_an_edit_where_no_command_is_changed(project, home):
@@ -127,10 +133,8 @@ def test_a_rule_that_needs_an_edit_where_no_command_is_changed(project, home):
     ok("mkdir -p node_modules/x; touch a")
 
     def outcome(command):
-        request = Request(command, Caller(dict(os.environ), str(project), 0), "copilot", str(project), str(project))
-        request.paired = True
-        made = decide(request, client_named("copilot").judge, "default")
-        assert made.command is None
+        made = decided("copilot", command)
+        assert made.new_command is None
         return made.decision, " ".join(made.notes) or made.reason
 
     assert outcome("date") == ("", "mind the zone")

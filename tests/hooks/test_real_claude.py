@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from rtk.hooks.permissions.claude_programs import READING_FILES
+from rtk.hooks.clients.claude.programs import READING_FILES
 from tests.hooks.clients import PROMPTED, RAN, REFUSED, claude
 from tests.hooks.test_permissions import HEREDOC_COMMIT, make_repository, predicted
 from tests.support import ROOT, ok, resident

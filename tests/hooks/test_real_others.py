@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from rtk.hooks.history import transcripts
+from rtk.hooks.turns.learning import transcripts
 from tests.hooks.clients import other
 from tests.support import failing_suite, make_repository, ok, resident
 

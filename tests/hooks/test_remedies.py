@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from rtk.bin.manage import skills
-from rtk.hooks.stages import remedies
+from rtk.hooks.turns import remedies
 from tests.hooks.corrections import finished, lay, manage, ran
 from tests.support import ok
 

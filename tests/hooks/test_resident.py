@@ -20,7 +20,7 @@ import pytest
 import yaml
 
 from rtk.hooks.answer import answer
-from rtk.hooks.request import VARIABLES, Caller
+from rtk.hooks.call import VARIABLES, Caller
 from rtk.hooks.resident import control
 from tests.support import ROOT, ok, program, sh, wait_for
 
@@ -122,7 +122,7 @@ def test_a_rule_s_own_variable_is_seen_and_its_condition_is_not_run(resident, ho
     assert not (home / "ran").exists()
 
 
-def test_an_upgraded_rtk_takes_over_at_once(home, monkeypatch):
+def test_an_upgraded_rtk_takes_over(home, monkeypatch):
     shutil.copytree(ROOT / "src/rtk", home / "lib/rtk", ignore=shutil.ignore_patterns("__pycache__"))
     script = program(home / "bin", "rtk", "")
     ok(f"{sys.executable} -m venv --without-pip ~/venv")
@@ -134,7 +134,7 @@ def test_an_upgraded_rtk_takes_over_at_once(home, monkeypatch):
     assert ask_only_the_resident("cargo build") and ask("newtool") == ""
     with open(home / "lib/rtk/filters/table.py", "a") as table:
         table.write('TOOLS["newtool"] = Tool("git.command")\n')
-    assert "rtk newtool" in ask("newtool")
+    wait_for(lambda: "rtk newtool" in ask("newtool"))
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])

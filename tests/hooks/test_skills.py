@@ -6,8 +6,8 @@ import pytest
 
 from rtk.bin.manage import skills
 from rtk.core import trust
-from rtk.hooks.skills import database, files
-from rtk.hooks.skills.skill import DEFAULTS
+from rtk.hooks.turns.skills import database, files
+from rtk.hooks.turns.skills.skill import DEFAULTS
 from tests.hooks.corrections import hook, lay, manage
 from tests.support import ROOT, sh
 

@@ -1,6 +1,6 @@
 """The calls are constructed, with the tools' own wording."""
 
-from rtk.hooks.history.waste import RERUN, WRONG_PLACE, ZSH, ZSH_GLOB, Waste
+from rtk.hooks.turns.learning.waste import RERUN, WRONG_PLACE, ZSH, ZSH_GLOB, Waste
 
 
 def test_kinds_and_the_estimate():

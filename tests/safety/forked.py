@@ -13,7 +13,7 @@ import traceback
 
 from rtk.bin.main import main
 
-_WARM = "bin.run safety.savers bin.manage.cli bin.manage.undo safety.git.commands core.relay"
+_WARM = "bin.run safety.save.savers bin.manage.cli bin.manage.undo safety.save.git.commands core.relay"
 _STEPS = {"write", "rename", "replace", "link", "unlink", "rmdir", "sendfile", "fork_exec", "posix_spawn", "utime"}
 _STEPS |= {"execute", "executemany", "executescript"}  # SQLite
 

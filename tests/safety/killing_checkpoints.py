@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from rtk.safety.checkpoint import recorder
+from rtk.safety.save.checkpoint import recorder
 from tests.safety.calls import Call, undo
 from tests.safety.forked import die_at
 from tests.safety.helpers import git_state

@@ -8,8 +8,9 @@ import pytest
 from rtk.core.config import Config
 from rtk.core.shell.flow import follow
 from rtk.core.shell.syntax import parse
-from rtk.safety import prune, stores, writes
-from rtk.safety.checkpoint import coverage, projects, recorder
+from rtk.safety import stores, writes
+from rtk.safety.save.checkpoint import coverage, projects, recorder
+from rtk.safety.undo import prune
 from tests.safety.calls import Call, call, tick, undo
 from tests.safety.helpers import git_state, tree
 from tests.support import ok, wait_for
@@ -179,7 +180,7 @@ def test_a_project_over_the_limit_is_reported_and_the_command_runs(project, monk
     monkeypatch.setattr(coverage, "MOST_PATHS_WITHOUT_GIT", 5)
     ok("touch 1 2 3 4 5 6")
     first, second = call("echo x > 1"), call("echo y > 1")
-    assert first.warnings == second.warnings  # the hook shows the same words once a session
+    assert second.warnings == []  # once a session
     assert "more than 5 files" in first.warnings[0]
     assert ok("cat 1") == "y\n"
 

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rtk.safety import trash
-from rtk.safety.journal import Journal
+from rtk.safety.save import trash
+from rtk.safety.save.journal import Journal
 from tests.safety.calls import Call, call, undo
 from tests.safety.helpers import git_state, tree
 from tests.safety.test_hostile_conditions import PYTHON, with_own_mounts

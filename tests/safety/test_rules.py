@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from rtk.safety.patterns import Words
-from rtk.safety.rule_file import parse_rule
+from rtk.safety.rules.file import parse_rule
+from rtk.safety.rules.patterns import Words
 from tests.safety.helpers import agent, hook, rewritten, write_rule
 from tests.support import ROOT, ok, sh
 
@@ -96,9 +96,9 @@ def test_when_is_judged_as_the_command_runs(mine, action):
 
 
 def test_a_condition_has_a_time_limit(mine, monkeypatch, capfd):
-    from rtk.bin.guard import Guard
+    from rtk.safety.rules.guard import Guard
 
-    monkeypatch.setattr("rtk.safety.conditions.TIME_LIMIT", 0.1)
+    monkeypatch.setattr("rtk.safety.rules.conditions.TIME_LIMIT", 0.1)
     write_rule(mine, "slow", f"{BLOCK}\nwhen: sleep 60")
     assert Guard().check(["touch", "x"]) == ["touch", "x"]
     assert "took more than" in capfd.readouterr().err

@@ -5,8 +5,8 @@ import time
 import pytest
 
 from rtk.core.paths import project_root
-from rtk.safety.journal import CannotSave
-from rtk.safety.remove import refuse_the_irreparable
+from rtk.safety.save.journal import CannotSave
+from rtk.safety.save.remove import refuse_the_irreparable
 from tests.safety.calls import undo
 from tests.safety.helpers import agent, contents, tree, undo_id
 from tests.support import ok, sh
@@ -36,7 +36,7 @@ def test_rm_goes_to_the_os_trash_with_one_line(files, project, trash):
 def test_a_plain_rm_loads_no_heavy_library(files):
     ok("rtk run -c 'rm a'")
     imported = ok("python -X importtime $(command -v rtk) run -c 'rm b'")
-    assert "rtk.safety.trash" in imported
+    assert "rtk.safety.save.trash" in imported
     assert not [name for name in ("plumbum", "yaml", "click", "tree_sitter", "shutil") if f" {name}" in imported]
 
 

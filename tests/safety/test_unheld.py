@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rtk.safety.checkpoint import coverage
+from rtk.safety.save.checkpoint import coverage
 from tests.safety import calls
 from tests.safety.calls import undo
 from tests.support import ok

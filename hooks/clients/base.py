@@ -1,0 +1,199 @@
+"""What an adapter for a client provides. `core/clients.py` has the plain facts about each."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+
+from rtk.core.clients import CLIENTS
+from rtk.core.files import FileProblem, digest, read_bytes
+from rtk.hooks.call import Call
+from rtk.hooks.permissions.verdict import Judge, Verdict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+    from pathlib import Path
+    from typing import Any, Literal
+
+    from rtk.core.shell.flow import Step
+    from rtk.core.shell.model import Script
+    from rtk.hooks.call import Caller
+    from rtk.hooks.install.targets import InstallPlan, Target
+    from rtk.hooks.permissions.verdict import Decision
+    from rtk.hooks.plan import Plan
+    from rtk.hooks.route import RouteName
+    from rtk.hooks.turns.learning.calls import CallLog, PastCall
+
+    Json = dict[str, Any]
+    Event = Literal["start", "before", "after", "exit"]
+
+
+SHIM_LINES = {"default": "rtk-rewrite.sh default", "rewrite": "rtk-rewrite.sh paired", "suggest": "rtk-suggest.sh"}
+"""What a client runs on each route. Without an argument, the shim rewrites and expects no hook after the call."""
+
+
+MOST_OUTPUT = 32 << 20
+"""Bytes. A larger output is not even read."""
+_LEAST_PART = 80  # characters; a command can print what looks like the client's notice
+
+
+class BadPayload(Exception):
+    """It is not laid out as the client's are. That is no bug of rtk's."""
+
+
+@contextlib.contextmanager
+def reading_payload() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        raise BadPayload from error
+
+
+class NoJudge(Judge):
+    """For a client whose permissions rtk does not mirror. The text never changes there, and nothing is granted."""
+
+    can_ask = False  # a prompt of rtk's could take the place of a refusal of the client's
+
+    def verdict(self, text: str, script: Script, steps: list[Step]) -> Verdict:
+        return Verdict.PROMPT
+
+    def restriction(self, text: str, script: Script, steps: list[Step]) -> None:
+        return None
+
+    def carry(self, verdict: Verdict, rewritten: str, protected: bool) -> Decision:
+        return ""
+
+
+class Client:
+    """The defaults fit a payload in Claude Code's layout, which most clients follow."""
+
+    name = ""
+    event = ""  # its hook event before a tool runs
+    after_events: tuple[str, ...] = ()
+    notes_wait = False  # only the hook after the call reaches the model
+    functions_condense = False  # no hook can replace its output, so the shell functions call the wrappers
+    evals_command = False  # its shell gets a script that ends in `eval 'COMMAND'`, and not the command itself
+    tells_folder = True  # its payload says where the command runs
+    routes: tuple[RouteName, ...] = ("default",)
+    row_marks: tuple[bytes, ...] = ()  # a transcript's row without one of these is not parsed
+    database_query = ""  # where the transcripts are in SQLite: each row's number and JSON, from a number on
+    reading_tools: frozenset[str] = frozenset()  # in a transcript, any other tool may have edited files
+
+    def __init__(self) -> None:
+        self.profile = CLIENTS[self.name]
+        self.tool = self.profile.shell_tool
+
+    def event_of(self, payload: Json) -> Event | None:
+        """None for a payload that is not about this client's shell tool."""
+        if payload.get("tool_name", self.tool) != self.tool:
+            return None
+        event = payload.get("hook_event_name", self.event)
+        return "before" if event == self.event else "after" if event in self.after_events else None
+
+    def command(self, payload: Json) -> str:
+        return text_field(payload["tool_input"], "command")
+
+    def call_of(self, payload: Json, command: str, caller: Caller) -> Call:
+        cwd = os.path.normpath(os.path.join(caller.cwd, text_field(payload, "cwd")))
+        call = Call(command, caller, self.name, cwd, cwd)
+        call.session = text_field(payload, "session_id")
+        call.client_id = text_field(payload, "tool_use_id") or digest(command)
+        call.mode = text_field(payload, "permission_mode")
+        call.transcript = text_field(payload, "transcript_path")
+        return call
+
+    def judge(self, call: Call) -> Judge:
+        return NoJudge()
+
+    def aliases(self, call: Call) -> dict[str, str]:
+        """The names that the user's rc file redefines in the agent's shell."""
+        return {}
+
+    def prepare_shell(self, plan: Plan, functions: str) -> bool:
+        """Bring the prelude up to date. False if this call's shell is known not to read it."""
+        return False
+
+    def exit_text(self) -> str:
+        """What the prelude's exit trap runs last, with the status in `$1`."""
+        return ""
+
+    def reply(self, payload: Json, plan: Plan) -> Json:
+        raise NotImplementedError
+
+    def finish(self, payload: Json, call: Call) -> None:
+        """Fill in how the call has ended."""
+        raise NotImplementedError
+
+    def end(self, call: Call, status: int | None, output: str) -> None:
+        call.end(status, output, self.profile.limit_for(status))
+
+    def reply_after(self, payload: Json, call: Call) -> Json:
+        raise NotImplementedError
+
+    def start(self, call: Call) -> None:
+        """A session begins."""
+
+    def exit(self, report: str, caller: Caller) -> None:
+        """The shell's exit trap has called."""
+
+    def install_plan(self, target: Target, route: RouteName) -> InstallPlan:
+        raise NotImplementedError
+
+    def sample_payload(self, command: str, cwd: str) -> Json:
+        """The least that the hook before a call answers."""
+        return {"cwd": cwd, "tool_input": {"command": command}}
+
+    def incompatibilities(self, env: Mapping[str, str]) -> list[str]:
+        """For `rtk doctor`: where the client at hand does not behave as rtk expects."""
+        return []
+
+    def after_install(self) -> None:
+        """What must be there even if no hook ever runs."""
+
+    def calls_in(self, row: Any, log: CallLog) -> Iterator[PastCall]:
+        """The calls that this row of a transcript completes."""
+        raise NotImplementedError
+
+    def project_of(self, transcript: Path) -> str:
+        """Where the rows of a transcript do not say."""
+        return ""
+
+
+def client_named(name: str) -> Client:
+    module = CLIENTS[name].adapter
+    __import__(module)
+    client: Client = sys.modules[module].CLIENT
+    return client
+
+
+def text_field(payload: Json, key: str) -> str:
+    value = payload.get(key)
+    return value if isinstance(value, str) and "\0" not in value else ""
+
+
+def prefixed(lines: list[str]) -> str:
+    return "\n".join(f"rtk: {line}" for line in dict.fromkeys(lines))
+
+
+def with_notes(text: str, notes: list[str]) -> str:
+    return f"{text.rstrip()}\n{prefixed(notes)}".lstrip("\n") if notes else text
+
+
+def hook_reply(event: str, specific: Json, notes: list[str], warnings: list[str]) -> Json:
+    """A reply in Claude Code's layout."""
+    specific = specific | ({"additionalContext": prefixed(notes)} if notes else {})
+    reply: Json = {"hookSpecificOutput": {"hookEventName": event, **specific}} if specific else {}
+    return reply | ({"systemMessage": prefixed(warnings)} if warnings else {})
+
+
+def whole_output(path: str, part: str) -> str | None:
+    """From the file in which the client kept what it cut. Only a file that holds the shown `part` is believed."""
+    if len(part.strip()) < _LEAST_PART or os.path.islink(path):
+        return None
+    try:
+        text = read_bytes(path, MOST_OUTPUT).decode("utf-8", "replace")
+    except (OSError, FileProblem):
+        return None
+    return text if part.strip()[:200] in text else None

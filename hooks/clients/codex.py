@@ -1,0 +1,120 @@
+"""Codex. No hook can replace its output, so shell functions condense; the hooks keep checkpoints, rules and notes."""
+
+from __future__ import annotations
+
+import os
+
+from rtk.core.files import FileProblem
+from rtk.core.paths import which
+from rtk.hooks.clients.base import SHIM_LINES, hook_reply, text_field
+from rtk.hooks.clients.env_loaded import EnvLoaded
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from rtk.hooks.call import Call
+    from rtk.hooks.clients.base import Json
+    from rtk.hooks.install.targets import InstallPlan, Target
+    from rtk.hooks.plan import Plan
+    from rtk.hooks.route import RouteName
+    from rtk.hooks.turns.learning.calls import CallLog, PastCall
+
+_TABLE = "shell_environment_policy"
+_MARKER = "RTK_SHELL_PID"
+_OWN = {"BASH_ENV": "/rtk-env.sh", "ZDOTDIR": "/rtk-zsh"}  # how rtk's value of each variable ends
+
+
+class Codex(EnvLoaded):
+    name, event, after_events = "codex", "PreToolUse", ("PostToolUse",)
+    functions_condense, tells_folder = True, False
+    row_marks = (b'"CommandExecution"', b'"FileChange"')
+
+    def reply(self, payload: Json, plan: Plan) -> Json:
+        refusal = {"permissionDecision": "deny", "permissionDecisionReason": plan.reason}
+        return hook_reply(self.event, refusal if plan.decision == "deny" else {}, plan.notes, plan.warnings)
+
+    def finish(self, payload: Json, call: Call) -> None:
+        self.end(call, None, text_field(payload, "tool_response"))
+        call.replaceable = False
+
+    def reply_after(self, payload: Json, call: Call) -> Json:
+        return hook_reply(payload["hook_event_name"], {}, call.notes, call.warnings)
+
+    def install_plan(self, target: Target, route: RouteName) -> InstallPlan:
+        plan = self.new_plan(target, "hooks.json", "$(git rev-parse --show-toplevel 2>/dev/null || pwd)")
+        # bash expands BASH_ENV. Without an inherited SHLVL, it skips that file in the sandbox.
+        loader = f"{target.folder}/hooks/rtk-env.sh"
+        variables = {"BASH_ENV": loader.replace(os.path.expanduser("~/"), "$HOME/", 1), "SHLVL": "2"}
+        if which(
+            "zsh", f"{os.environ.get('PATH', '')}:/bin:/usr/bin"
+        ):  # Codex or the model may pick it, whatever SHELL is
+            variables["ZDOTDIR"] = f"{target.folder}/hooks/rtk-zsh"
+        plan.edits[f"{target.folder}/config.toml"] = lambda text, wanted: _configured(text, variables if wanted else {})
+        plan.steps.append("trust rtk's two hooks with /hooks in Codex; until then there are no checkpoints or notes")
+        plan.steps += ["trust the project in Codex"] if target.project else []
+        return plan.hook(SHIM_LINES["default"], self.event, *self.after_events)
+
+    def calls_in(self, row: Any, log: CallLog) -> Iterator[PastCall]:
+        from urllib.parse import unquote
+
+        item = row["payload"]["item"]
+        command = item["command"][-1] if item["type"] == "CommandExecution" else None
+        cwd = unquote(log.text(item.get("cwd")).removeprefix("file://"))
+        if row["type"] == "event_msg" and row["payload"]["type"] != "item_started":
+            yield from log.begin(item["id"], item["type"], command, cwd, row)
+            yield from log.end(item["id"], item.get("exit_code"), log.text(item.get("aggregated_output")))
+
+
+def _configured(text: str, variables: dict[str, str]) -> str:
+    """config.toml with these variables of rtk's set for commands, or with none."""
+    import tomlkit
+    from tomlkit.exceptions import ParseError
+
+    try:
+        document: Any = tomlkit.parse(text)
+    except ParseError as error:
+        raise FileProblem(str(error), error.line) from None
+    chosen = document.get(_TABLE, {}).get("set", {})
+    ours = [name for name, ending in _OWN.items() if str(chosen.get(name, "")).endswith(ending)]
+    if not variables and not ours:
+        return text
+    if not variables:
+        _keep_through_filter(document[_TABLE], [])
+        for name in [*ours, *(["SHLVL"] if chosen.get("SHLVL") == "2" else [])]:
+            del chosen[name]
+        for name in _OWN:
+            if f"RTK_OUTER_{name}" in chosen:
+                chosen[name] = chosen.pop(f"RTK_OUTER_{name}")
+        if not chosen:
+            del document[_TABLE]["set"]
+        if not document[_TABLE]:
+            del document[_TABLE]
+        return tomlkit.dumps(document)
+    chosen = document.setdefault(_TABLE, tomlkit.table(is_super_table=True)).setdefault("set", {})
+    for name, value in variables.items():
+        if name in chosen and name in _OWN and name not in ours:
+            chosen[f"RTK_OUTER_{name}"] = str(chosen[name])  # rtk's file reads the user's own first
+        if chosen.get(name) != value and (name in _OWN or name not in chosen):
+            chosen[name] = value
+    own = [name for name in chosen if name in variables or name.startswith("RTK_OUTER_")]
+    _keep_through_filter(document[_TABLE], own)
+    return tomlkit.dumps(document)
+
+
+def _keep_through_filter(policy: Any, names: list[str]) -> None:
+    """`include_only` would drop rtk's variables again. Its entries follow a marker, so that they can be taken out."""
+    kept = policy.get("include_only")
+    if not kept:
+        return
+    wanted = [_MARKER, *names] if names else []
+    start = kept.index(_MARKER) if _MARKER in kept else len(kept)
+    own = [at for at in range(start, len(kept)) if kept[at] in (_MARKER, "SHLVL") or kept[at].endswith(tuple(_OWN))]
+    if [kept[at] for at in own] != wanted:
+        for at in reversed(own):
+            del kept[at]
+        kept.extend(wanted)
+
+
+CLIENT = Codex()
