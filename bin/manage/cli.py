@@ -18,6 +18,7 @@ _COMMANDS = {  # name: its module and the command in it
         name: (name, "command")
         for name in "init doctor config rules trust undo recall gain discover replay learn skills resident hook".split()
     },
+    **{name: (name, "command") for name in "history show redo cost".split()},
     "completion": ("completion", "command"),
     "off": ("switch", "off"),
     "on": ("switch", "on"),

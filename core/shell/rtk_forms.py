@@ -6,8 +6,8 @@ from rtk.core.shell.options import Options
 from rtk.core.shell.programs import basename
 
 MANAGEMENT = frozenset(
-    "init doctor config rules trust undo recall gain discover replay learn skills resident completion hook pipe "
-    "rewrite off on".split()
+    "history show undo redo cost init doctor config rules trust recall gain discover replay learn skills resident "
+    "completion hook pipe rewrite off on".split()
 )
 RAW = ("raw", "proxy", "bypass")  # the last two are upstream's
 FIND_DELETE = "--find-delete"
