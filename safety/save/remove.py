@@ -14,6 +14,7 @@ from rtk.core.shell.options import Options
 from rtk.core.shell.programs import basename
 from rtk.safety.save import trash
 from rtk.safety.save.journal import CannotSave, Journal
+from rtk.safety.spelling import as_stored
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -140,7 +141,7 @@ def _leave_to_rm(
     copies: list[Copy] = []
     try:
         for path in at_risk:
-            copies.append(Copy(path, journal, link=True))
+            copies.append(Copy(as_stored(path), journal, link=True))
         return run(argv)
     finally:
         for copy in reversed(copies):

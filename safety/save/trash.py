@@ -11,6 +11,7 @@ from rtk.core.files import Locked
 from rtk.core.paths import home, working_dir, xdg
 from rtk.safety import sealed
 from rtk.safety.change import Change, Place, noted
+from rtk.safety.spelling import as_stored
 from rtk.safety.stores import same_mount
 
 TYPE_CHECKING = False
@@ -50,6 +51,7 @@ def _send(path: str, trash: str) -> None:
 def put_away(path: str, journal: Journal, use_trash: bool = True) -> bool:
     """False if it cannot be moved in one step; it is then still in place."""
     journal.open()
+    path = as_stored(path)
     to_trash = _to_mac_trash if sys.platform == "darwin" else _to_trash
     if use_trash and not sealed.covers(path) and to_trash(path, journal):
         return True
@@ -156,7 +158,8 @@ def _to_mac_trash(path: str, journal: Journal) -> bool:
 def is_present(change: Change) -> bool:
     """Whether the saved file is still there. The user may have emptied the trash, and another file taken its name.
 
-    A process that has the file open still changes its date, so the trash's note carries the original one.
+    Its date may change in the trash, so the trash's note carries the original one. macOS has no note, but tells
+    when a file was born.
     """
     try:
         facts = os.lstat(change.kept)
@@ -164,7 +167,11 @@ def is_present(change: Change) -> bool:
             return True
         if facts.st_ino != change.inode:
             return False
-        return facts.st_mtime_ns == change.mtime or os.stat(change.trash_note).st_mtime_ns == change.mtime
+        if facts.st_mtime_ns == change.mtime:
+            return True
+        if change.trash_note:
+            return os.stat(change.trash_note).st_mtime_ns == change.mtime
+        return bool(getattr(facts, "st_birthtime", 0) <= change.time)
     except OSError:
         return False
 
