@@ -53,9 +53,13 @@ def _dispatch() -> NoReturn:
         from rtk.bin.manage.cli import main as manage
 
         manage([name, *args])
+    from rtk.bin.nearest import for_guess
     from rtk.bin.wrap import wrap
     from rtk.core import current_call
 
+    if "--function" not in flags and (meant := for_guess(name, args)):
+        say(meant)
+        end(2)
     for flag in flags:
         current_call.adopt(flag.removeprefix("--call="))
     wrap([name, *args], bare, "--function" in flags, "--stash-entries" in flags)

@@ -16,12 +16,23 @@ _COMMANDS = {
     "format": "the formatter itself, such as `rtk ruff format`, `rtk prettier` or `rtk cargo fmt`",
     "session": "`rtk discover`",
     "hook-audit": "`rtk hook check COMMAND`, or the log that RTK_HOOK_AUDIT=1 writes",
-    "cc-economics": "`rtk gain`",
+    "cc-economics": "`rtk cost`",
     "telemetry": "`rtk config set ledger.enabled false` for the local accounts; nothing is ever sent",
     **dict.fromkeys(
         ("pipeline", "methods", "plugins", "tasks"), "a YAML filter in .rtk/filters/; see `rtk rules --help`"
     ),
     "llm-proxy": "`rtk init`, whose hooks condense shell output",
+}
+_GUESSES = {
+    "status": "`rtk history` shows what has changed, and `rtk doctor` whether rtk works",
+    "restore": "`rtk undo` takes back the last change, and `rtk undo PATH` brings one file back",
+    "revert": "`rtk undo` takes back the last change, and `rtk undo --to prompt` all since your last prompt",
+    "install": "`rtk init` installs the hooks",
+    "uninstall": "`rtk init --uninstall` removes the hooks",
+}
+_NEED_INPUT = {
+    "log": "`rtk history` lists what has changed; `rtk log FILE` condenses a log",
+    "diff": "`rtk show ID` and `rtk show --from prompt` print what has changed; `rtk diff A B` compares two files",
 }
 _ARGUMENTS = {
     ("kubectl", "pods"): "`rtk kubectl get pods`",
@@ -31,6 +42,16 @@ _ARGUMENTS = {
     ("grep", "--max-len"): "plain `rtk grep`, which shortens long lines by itself",
     ("grep", "--context-only"): "`rtk grep -o`",
 }
+
+
+def for_guess(name: str, args: list[str]) -> str:
+    """For a word that people try from habit, the command that they want; or "". Nothing is to run then."""
+    if name in _NEED_INPUT and not args and os.isatty(0):
+        return _NEED_INPUT[name]
+    is_program = which(name, os.environ.get("PATH", os.defpath)) if name in _GUESSES else None
+    if name in _GUESSES and not (is_program and args):
+        return f"there is no `rtk {name}`: {_GUESSES[name]}"
+    return ""
 
 
 def for_arguments(argv: list[str]) -> str:

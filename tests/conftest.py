@@ -1,8 +1,11 @@
 """Every test gets a scratch HOME. Tools installed by bench/trials/install-tools are put on PATH."""
 
+import functools
 import os
 import shutil
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -17,6 +20,23 @@ _PATH = os.pathsep.join(
         os.environ["PATH"],
     ]
 )
+_TOOLCHAINS = {
+    name: os.environ.get(name, str(_REAL_HOME / default))
+    for name, default in (("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup"), ("PYENV_ROOT", ".pyenv"))
+}
+_PROOFS = {"cargo": "cargo --version", "rustc": "rustc --version", "aws": "aws --version"}
+"""These can be on PATH and still not run: a rustup with no toolchain, or a version manager's shim."""
+
+
+@functools.cache
+def _has(need):
+    """`need` is a program, or a command that must succeed, such as `docker compose version`."""
+    command = _PROOFS.get(need, need)
+    if " " not in command or os.path.isabs(command):
+        return shutil.which(command, path=_PATH) is not None
+    with tempfile.TemporaryDirectory() as scratch:
+        env = {"HOME": scratch, "PATH": _PATH, "RUSTUP_AUTO_INSTALL": "0", **_TOOLCHAINS}
+        return subprocess.run(command, shell=True, env=env, cwd=scratch, capture_output=True).returncode == 0
 
 
 def pytest_configure(config):
@@ -25,7 +45,7 @@ def pytest_configure(config):
 
 def pytest_runtest_setup(item):
     for mark in item.iter_markers("needs"):
-        if missing := [name for name in mark.args if not shutil.which(name, path=_PATH)]:
+        if missing := [name for name in mark.args if not _has(str(name))]:
             pytest.skip(f"not installed: {', '.join(map(str, missing))}")
 
 
@@ -45,10 +65,8 @@ def home(tmp_path_factory, monkeypatch):
         if name.startswith(("XDG_", "GIT_", "CLAUDE", "GEMINI", "RTK_", "VIRTUAL_ENV")) and name != "RTK_TESTS_STRICT":
             monkeypatch.delenv(name)
     monkeypatch.delenv("CI", raising=False)  # tools print differently with it
-    for name, default in (("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup"), ("PYENV_ROOT", ".pyenv")):
-        monkeypatch.setenv(name, os.environ.get(name, str(_REAL_HOME / default)))
     settings = {"HOME": str(home), "PATH": _PATH, "GIT_CONFIG_NOSYSTEM": "1", "RTK_TRIALS_HOME": str(TOOLS_HOME)}
-    settings |= {"LANG": "C.UTF-8", "SHELL": "/bin/bash", "RTK_RESIDENT": "0"}
+    settings |= {"LANG": "C.UTF-8", "SHELL": "/bin/bash", "RTK_RESIDENT": "0", **_TOOLCHAINS}
     for role in ("AUTHOR", "COMMITTER"):
         settings |= {f"GIT_{role}_NAME": "Dev", f"GIT_{role}_EMAIL": "dev@example.com"}
     for name, value in settings.items():

@@ -136,3 +136,20 @@ def test_a_reader_that_has_gone_is_no_error(diff):
     for words in ("gain -w", "config", "undo --list", "rules list", "recall", "recall --list"):
         assert subprocess.run(["rtk", *words.split()], stdout=writer, stderr=subprocess.PIPE).stderr == b"", words
     os.close(writer)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("status", "rtk history"), ("restore a.txt", "rtk undo"), ("uninstall", "rtk init --uninstall"),
+     ("log", "rtk history"), ("diff", "rtk show")],
+)  # fmt: skip
+def test_a_guess_leads_to_the_right_command(typed, meant):
+    _, terminal = os.openpty()
+    done = subprocess.run(["rtk", *typed.split()], stdin=terminal, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 2 and f"`{meant}" in done.stderr
+
+
+def test_the_help_begins_with_history_and_cuts_nothing_short():
+    text = ok("rtk --help")
+    assert text.index("History and undo:") < text.index("Setting up:")
+    assert not [line for line in text.splitlines() if line.startswith("  ") and line.endswith("...")]
