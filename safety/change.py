@@ -38,6 +38,8 @@ class Change:
     within = ""  # the closest folder that existed, for a path that did not
     mode = 0
     by_git = False  # git wrote the path, during an undo
+    undoes = ""  # the call whose save an undo restored with this change
+    redoes = ""  # the call whose save this stands in for, after a redo
 
     def __init__(
         self,
@@ -73,7 +75,7 @@ class Change:
         return {name: value for name, value in vars(self).items() if name in _STORED and value not in (None, "")}
 
 
-_STORED = ("path", "place", "kept", "inode", "mtime", "trash_note", "within", "mode", "by_git")
+_STORED = ("path", "place", "kept", "inode", "mtime", "trash_note", "within", "mode", "by_git", "undoes", "redoes")
 
 
 def noted(path: str, place: str, kept: str = "", **details: object) -> Change:

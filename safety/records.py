@@ -28,6 +28,8 @@ class GitSave:
         self.key: str = entry["id"]
         self.kind: str = entry["kind"]
         self.time: float = entry["time"]
+        self.undoes: str = entry.get("undoes", "")
+        self.redoes: str = entry.get("redoes", "")
 
     @property
     def paths(self) -> list[str]:
@@ -90,6 +92,11 @@ class Record:
         """When its commands ran."""
         times = [entry["time"] for entry in self.entries if not is_kind(entry, "undoing", "undone")]
         return (times[0], times[-1]) if times else (self.time, self.time)
+
+    @property
+    def order(self) -> float:
+        """Its place in the sequence. Earlier releases noted only the time."""
+        return max((entry["order"] for entry in self.commands if "order" in entry), default=self.span[1])
 
     def relocate(self, old: str, new: str) -> None:
         """The project has been renamed."""

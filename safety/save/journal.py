@@ -14,7 +14,7 @@ import time
 
 from rtk.core import current_call
 from rtk.core.paths import inside, is_repository, project_root, working_dir
-from rtk.safety import project, sealed, stores
+from rtk.safety import project, sealed, sequence, stores
 from rtk.safety.change import Place
 
 TYPE_CHECKING = False
@@ -27,11 +27,12 @@ if TYPE_CHECKING:
     Entry = dict[str, Any]
     GitKind = Literal["git", "refs", "index", "stashes", "backup"]
     NoteKind = Literal[
-        "command", "cancel", "amend", "overwrote", "finished", "announced", "undoing", "undone", "objects"
-    ]
+        "command", "cancel", "amend", "overwrote", "finished", "announced", "undoing", "undone", "objects",
+        "request",
+    ]  # fmt: skip
     Kind = Literal["change"] | GitKind | NoteKind
 
-NOTES = frozenset("command cancel amend overwrote finished announced undoing undone objects".split())
+NOTES = frozenset("command cancel amend overwrote finished announced undoing undone objects request".split())
 """Kinds of entries that are no step to take back."""
 
 _CLOCK_TICK = 0.02  # seconds by which a file's date can lag
@@ -49,6 +50,8 @@ class Journal:
         call = current_call.CurrentCall(key, None, []) if key else current_call.current()
         self.key, self._origins = call.id, call.origins
         self._checkpoints = call.record.checkpoints if call.record else []
+        self.client, self.session = (call.record.client, call.record.session) if call.record else ("", "")
+        self.tags: dict[str, str] = {}  # further fields for each entry
         self.checkpointed = bool(self._checkpoints)
         self.saved: list[str] = []  # the places that this process has saved to
         self.measured = 0  # bytes on disk of further saves, whose size was known
@@ -96,11 +99,15 @@ class Journal:
         if self.checkpointed and not is_repository(self._root):
             self._root = next((root for root in origins if inside(self.cwd, root)), self._root)
         place = {"cwd": self.cwd, "origins": origins, "root": self._root, "identity": project.identity(self._root)}
+        whose = {"client": self.client, "session": self.session}
         for store in self._stores():
             try:
                 stores.make(store)
+                order = sequence.next_stamp()
                 self._file = os.open(f"{store}/{self.key}.jsonl", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-                self._write([{"kind": "command", "version": 2, "text": self._description, **place}])
+                self._write(
+                    [{"kind": "command", "version": 2, "text": self._description, "order": order} | place | whose]
+                )
                 self.store = store
                 return
             except OSError as error:
@@ -146,7 +153,7 @@ class Journal:
 
     def add_all(self, kind: Kind, rows: Sequence[Entry]) -> list[str]:
         self.open()
-        entries = [{"kind": kind, "id": os.urandom(6).hex(), **fields} for fields in rows]
+        entries = [{"kind": kind, "id": os.urandom(6).hex(), **fields, **self.tags} for fields in rows]
         try:
             self._write(entries)
         except OSError as error:

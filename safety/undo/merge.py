@@ -12,7 +12,7 @@ LARGEST = 20 << 20
 
 def without_change(now: bytes, before: bytes, after: bytes, scratch: str) -> bytes | None:
     """`now` without the change from `before` to `after`. None for a conflict, for binary data, and without git."""
-    if now == after or now == before:
+    if now in (after, before):
         return before
     if before == after:
         return now
