@@ -35,6 +35,21 @@ def add(
     _record([{"kind": kind, "name": name, **numbers}], cwd, env, client)
 
 
+def reaches_model(env: Mapping[str, str] = os.environ) -> bool:
+    """Whether a model reads this process's standard output, as far as the process can tell."""
+    try:
+        output, errors = os.fstat(1), os.fstat(2)
+    except OSError:
+        return False
+    if stat.S_ISCHR(output.st_mode):  # some clients run commands on a terminal
+        return os.isatty(1) and bool(running(env))
+    if not stat.S_ISREG(output.st_mode):  # a pipe is the client's own only if the errors go into one too
+        return not (stat.S_ISREG(errors.st_mode) or os.isatty(2))
+    # Claude Code collects both streams in a file `ID.output`. Without /proc its name is not known.
+    is_named_otherwise = os.path.exists("/proc/self") and not os.path.realpath("/proc/self/fd/1").endswith(".output")
+    return os.path.samestat(output, errors) and not (is_named_otherwise and running(env))
+
+
 def count(events: Sequence[tuple[str, str]], cwd: str, env: Mapping[str, str] = os.environ, client: str = "") -> None:
     if events:
         _record([{"kind": kind, "name": name} for kind, name in events], cwd, env, client)
