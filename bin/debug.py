@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
 import os
 import sys
 
+from rtk.core import log
 from rtk.core.clients import running
 from rtk.core.gdb.elf import examine
 from rtk.core.handover import become, end, note_run, prepare, say
@@ -158,8 +158,10 @@ def _follow(argv: list[str], options: argparse.Namespace) -> NoReturn:
     from rtk.core.gdb.follow import Follower
 
     def on_crash(pid: int, threads: Sequence[int], signal_info: bytes, handled: bytes) -> None:
-        with contextlib.suppress(Exception):  # a fault in a report must not cost the program its status
+        try:
             _reporter(options, 2).dying(pid, threads, signal_info, handled, pid == follower.pid)
+        except Exception as error:  # a fault in a report must not cost the program its status
+            log.record("a crash report", error)
 
     def on_hang(pids: Sequence[int]) -> None:
         if not _reporter(options, 2).hung(pids, options.timeout, follower.pid):

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 import time
+from itertools import takewhile
 
 from rtk.core import spool
 from rtk.core.paths import data_dir, private_dir
@@ -22,6 +23,7 @@ FOLDER = "calls/v2"
 SPOOLED = "calls"
 _ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
 _LAST_MOMENT = 10**19 - 1  # ns
+_MOST_UNENDED = 32  # of one agent; every shell of the conversation reads them all
 _CLOCK_TICK = 0.02  # seconds by which a file's date can lag
 
 
@@ -59,6 +61,8 @@ class CallRecord:
         self.notes: list[str] = []  # for the model, where only the hook after the call reaches it
         self.has_prelude = False  # its shell is expected to take this record
         self.left_to_functions: list[str] = []  # the programs that only a shell function will save
+        self.at_stake: list[str] = []  # some of the existing paths that those are given
+        self.overwrites: list[str] = []  # files that only the prelude will save
         self.shares_output = False  # another hook may replace its output
         self.copies_pipes = False
         self.relaxes_globs = False
@@ -72,7 +76,7 @@ class OpenCall:
         self._env = env
         self._folder = f"{data_dir(env)}/{FOLDER}"
         self._name = name
-        self.owner, _, self.agent, client_ids, self.id, _ = name.split(".")
+        self.owner, self._order, self.agent, client_ids, self.id, _ = name.split(".")
         self.client_ids = client_ids.split("+")
 
     def read(self) -> CallRecord | None:
@@ -103,6 +107,23 @@ class OpenCall:
                 return path
         return None
 
+    def shell_words(self) -> list[str]:
+        """What the shell that took the record has noted: its name, then `own:NAME` for a function of the user's that
+        stands in the place of rtk's, `broken` if it could not start rtk, and `ended`."""
+        from rtk.core.files import read_left_file
+
+        taken = self.own_file("taken")
+        return read_left_file(taken, 1024).decode("ascii", "replace").split() if taken else []
+
+    def exchange_with(self, other: OpenCall) -> tuple[OpenCall, OpenCall]:
+        """Give each record to the other's agent and client IDs. Returns them in the same order."""
+        return self._given_to(other), other._given_to(self)
+
+    def _given_to(self, other: OpenCall) -> OpenCall:
+        name = _file_name(self.owner, self._order, other.agent, other.client_ids, self.id)
+        os.rename(f"{self._folder}/{self._name}", f"{self._folder}/{name}")
+        return OpenCall(name, self._env)
+
     def was_denied(self, record: CallRecord) -> bool:
         """Whether its shell never started, in a conversation whose shells have been seen to leave their mark."""
         return record.has_prelude and bool(known_shell(self.owner, self._env)) and not self.shell_mark(record)
@@ -129,13 +150,17 @@ class OpenCall:
                         continue
 
 
+def _file_name(owner: str, order: str, agent: str, client_ids: list[str], call_id: str) -> str:
+    return f"{owner}.{order}.{agent}.{'+'.join(client_ids)}.{call_id}.sh"
+
+
 def write(record: CallRecord, agent: str, client_ids: list[str], shell_text: str, env: Mapping[str, str]) -> None:
     """`client_ids` are what the hook after the call may know it by."""
     import json
 
-    age = f"{_LAST_MOMENT - time.time_ns():019d}"
-    ids = "+".join(dict.fromkeys(map(name_part, client_ids)))
-    name = f"{owner_of(record.client, record.session)}.{age}.{name_part(agent)}.{ids}.{record.id}.sh"
+    newest_first = f"{_LAST_MOMENT - time.time_ns():019d}"
+    ids = list(dict.fromkeys(map(name_part, client_ids)))
+    name = _file_name(owner_of(record.client, record.session), newest_first, name_part(agent), ids, record.id)
     data = f"#{json.dumps(vars(record))}\n{shell_text}".encode("utf-8", "replace")
     descriptor = os.open(f"{private_dir(FOLDER, env)}/{name}", os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     try:
@@ -151,6 +176,50 @@ def listed(env: Mapping[str, str], owner: str = "") -> list[OpenCall]:
     names = [name for name in _names(f"{data_dir(env)}/{FOLDER}") if name.startswith(start) and name.count(".") == 5]
     names.sort(key=lambda name: name.partition(".")[2])
     return [OpenCall(name, env) for name in names]
+
+
+def finished(env: Mapping[str, str], owner: str, client_id: str, cwd: str) -> tuple[OpenCall, CallRecord] | None:
+    """The record of a call that has ended. Where the client gives no ID, equal commands have one, and the newest in
+    this folder is meant."""
+    wanted = name_part(client_id)
+    conversation = listed(env, owner)
+    found = [(each, record) for each in conversation if wanted in each.client_ids and (record := each.read())]
+    found.sort(key=lambda pair: pair[1].cwd != cwd)
+    if not found:
+        return None
+    opened, record = found[0]
+    if record.has_prelude and _progress(opened) < 2:
+        return _taken_instead(opened, record, conversation) or (opened, record)
+    return opened, record
+
+
+def _progress(opened: OpenCall) -> int:
+    """0 if no shell has taken the record, 1 if one has, and 2 if that has ended."""
+    words = opened.shell_words()
+    return bool(words) + ("ended" in words)
+
+
+def _taken_instead(
+    opened: OpenCall, record: CallRecord, conversation: list[OpenCall]
+) -> tuple[OpenCall, CallRecord] | None:
+    """A shell cannot tell two equal calls of one conversation apart, as those of two subagents, and may have taken the
+    other's record. The two calls then exchange their records."""
+    for other in conversation[:_MOST_UNENDED]:
+        twin = other.read() if other.id != opened.id and not other.own_file("followed") else None
+        if twin and (twin.text, twin.cwd) == (record.text, record.cwd) and _progress(other) > _progress(opened):
+            try:
+                return other.exchange_with(opened)[0], twin
+            except OSError:
+                return None
+    return None
+
+
+def unended(env: Mapping[str, str], owner: str, agent: str) -> list[OpenCall]:
+    """As an agent begins a call: its earlier ones whose end nobody has reported. Each is returned only once."""
+    own = [each for each in listed(env, owner) if each.agent == name_part(agent)]
+    for forgotten in own[_MOST_UNENDED:]:
+        forgotten.close()
+    return list(takewhile(OpenCall.mark_followed, own[:_MOST_UNENDED]))
 
 
 def with_id(call_id: str, env: Mapping[str, str]) -> OpenCall | None:

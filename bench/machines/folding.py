@@ -33,7 +33,7 @@ class Folding(Operations):
         return found
 
     def getattr(self, path, fh=None):
-        facts = os.fstat(fh) if path is None else os.lstat(self._real(path))
+        facts = os.lstat(self._real(path))
         return {name: getattr(facts, name) for name in _STAT} | {name: getattr(facts, f"{name}_ns") for name in _TIMES}
 
     def statfs(self, path):
@@ -98,4 +98,4 @@ class Folding(Operations):
 if __name__ == "__main__":
     os.umask(0)
     uncached = {"attr_timeout": 0, "entry_timeout": 0}  # two spellings are two entries to the kernel
-    FUSE(Folding(sys.argv[1]), sys.argv[2], foreground=True, use_ino=True, hard_remove=True, **uncached)
+    FUSE(Folding(sys.argv[1]), sys.argv[2], foreground=True, use_ino=True, **uncached)

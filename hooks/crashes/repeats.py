@@ -1,4 +1,4 @@
-"""The commands that crashed with no place. When a conversation runs one again, that run is traced."""
+"""The commands that crashed while nothing traced them. When a conversation runs one again, that run is traced."""
 
 from __future__ import annotations
 

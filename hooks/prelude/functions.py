@@ -103,6 +103,8 @@ def _guards(rules: RuleSet, config: Config, flags: str, wrapped: Collection[str]
             body = f'if {" && ".join(tests)}; then _rtk {flags} {name} "$@"; else {body}; fi'
         # `function NAME` is safe from aliases. The user's own function stays in charge.
         exists = f" || ! command -v {name}" if name in wrapped else ""
+        if name in guarded and name != "find":  # that may be the client's own, which client-find.sh has guarded
+            definitions.append(f"! typeset -f {name} || _rtk_tell own:{name}")
         definitions.append(f"typeset -f {name}{exists} || function {name} {{ {body}; }}")
     for_model = shipped_text("prelude/for-model.sh") if wrapped else ""
     return "\n".join([for_model, test, "{", *definitions, "} >/dev/null 2>&1"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 
 from rtk.core import calls
 from rtk.core.clients import profile
@@ -20,6 +21,15 @@ if TYPE_CHECKING:
 def _missing_mark(owner: str) -> str:
     """For a conversation, and for a client's name."""
     return f"no prelude in {owner}"
+
+
+def _displaced_mark(owner: str) -> str:
+    return f"own functions in {owner}"
+
+
+def _is_missing_in(call: Call) -> bool:
+    """Whether an earlier shell of the conversation did not read the prelude."""
+    return marks.is_set(call.env, _missing_mark(call.owner))
 
 
 def was_missing(client: str, env: Mapping[str, str]) -> bool:
@@ -44,7 +54,8 @@ def before(plan: Plan) -> None:
         if not client.prepare_shell(plan, own_functions):
             return
         call.record.has_prelude = True
-        plan.has_functions = gets_functions and not marks.is_set(plan.env, _missing_mark(call.owner))
+        failed_before = _is_missing_in(call) or marks.is_set(plan.env, _displaced_mark(call.owner))
+        plan.has_functions = gets_functions and not failed_before
         plan.shell_text.insert(0, f"_rtk_guards={'1' * gets_functions}\n{build.source_line(own_functions)}")
 
 
@@ -53,8 +64,21 @@ def after(call: Call) -> None:
         return
     if mark := call.opened.shell_mark(call.record):
         _note_loaded(call, mark)
+        _check_functions(call, call.opened.shell_words())
     elif _could_have_left_a_mark(call):
         _note_missing(call)
+
+
+def _check_functions(call: Call, told: list[str]) -> None:
+    """The prelude was read, and yet a command may have run without its function."""
+    left = call.record.left_to_functions
+    if displaced := [name for name in left if f"own:{name}" in told]:
+        marks.set_once(call.env, _displaced_mark(call.owner))
+        call.warnings.append(f"your own shell function {displaced[0]} stands in the place of rtk's")
+        _tell_unsaved(call, displaced)
+    elif "broken" in told:
+        call.warnings.append("the agent's shell cannot start rtk, as in a sandbox that hides it, so no rule saves")
+        _tell_unsaved(call, left)
 
 
 def _note_loaded(call: Call, mark: str) -> None:
@@ -70,7 +94,8 @@ def _could_have_left_a_mark(call: Call) -> bool:
     if call.running:
         return False
     if profile(call.client).sandboxed:
-        return call.changed_files or call.mode == "bypassPermissions"
+        has_deleted = not all(map(os.path.lexists, call.record.at_stake))
+        return call.changed_files or has_deleted or call.mode == "bypassPermissions"
     return call.status is not None
 
 
@@ -79,7 +104,11 @@ def _note_missing(call: Call) -> None:
     marks.set_once(call.env, _missing_mark(call.owner))
     marks.set_once(call.env, _missing_mark(call.client))
     call.warnings.append("the agent's shell has not loaded rtk's functions; `rtk doctor` gives the remedy")
-    if unsaved := call.record.left_to_functions:
+    _tell_unsaved(call, call.record.left_to_functions + call.record.overwrites)
+
+
+def _tell_unsaved(call: Call, unsaved: list[str]) -> None:
+    if unsaved:
         call.notes.append(
             f"no safety rule reached {', '.join(unsaved)} in this call, so `rtk undo` brings back only what its "
             "checkpoint holds"

@@ -52,7 +52,8 @@ _rtk_work=$_rtk_calls
   fi
 done
 
-# A record whose text fits calls this with its ID and its folder. Only one shell can take it.
+# A record whose text fits calls this with its ID and its folder. Only one shell can take it: where the file
+# of another is there already, the arguments are dropped.
 function _rtk_take {
   [ -n "$_rtk_any_folder" ] || [ . -ef "$2" ] || return 1
   set -C
@@ -89,6 +90,7 @@ function _rtk_exit {
   [ ! -s "$_rtk_reports" ] || command -p cat "$_rtk_reports"
   ! typeset -f _rtk_dumps >/dev/null || _rtk_dumps
   _rtk_exit_call
+  [ -z "$_rtk_call" ] || echo ended >>"$_rtk_work/$_rtk_call.taken"
   @AT_EXIT@
 }
 case ${BASH_VERSION:+${RTK_OUTER_BASH_ENV-${BASH_ENV-}}} in

@@ -87,8 +87,12 @@ def apply_at_run_time(plan: Plan) -> None:
 
 def _note_left_to_functions(plan: Plan, step: Step, findings: Findings) -> None:
     names = plan.call.record.left_to_functions
-    if step.name not in names and any(match.certain and match.rule.action in SAVING for match in findings.matches):
+    if not any(match.certain and match.rule.action in SAVING for match in findings.matches):
+        return
+    if step.name not in names:
         names.append(step.name)
+    named = (os.path.join(step.cwd or plan.cwd, word.literal) for word in step.words[1:9] if word.literal)
+    plan.call.record.at_stake += filter(os.path.lexists, named)
 
 
 def _guard_in_place(plan: Plan, step: Step, edit: tuple[int, int, str], findings: Findings) -> None:

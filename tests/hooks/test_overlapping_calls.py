@@ -90,3 +90,41 @@ def test_a_shell_without_the_prelude_is_reported_once_and_later_calls_are_saved(
     assert not second.warnings and not os.path.exists("node_modules/b")
     undo()
     assert os.path.exists("node_modules/b")
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0), (0,), (1,)])
+def test_equal_calls_of_two_subagents(project, home, order):
+    """A shell cannot tell whose call it runs. In the last two cases one call is denied."""
+    ok("git init -q; mkdir -p ~/out/0 ~/out/1")
+    ShellCall("true").run().end()
+    begun = [ShellCall("rm -r ~/out/$OWN", agent=f"helper{number}", OWN=str(number)) for number in range(2)]
+    for number in order:
+        call = begun[number].run().end()
+        assert (call.warnings, "no safety rule" in call.said) == ([], False)
+    for number in reversed(order):
+        assert not (home / f"out/{number}").exists()
+        undo()
+        assert (home / f"out/{number}").exists()
+
+
+def test_a_function_of_the_users_that_displaces_rtks_is_noticed(project, home):
+    ok("git init -q; mkdir ~/one ~/two")
+    own = 'rm() { command rm "$@"; }'
+    first = ShellCall("rm -r ~/one").run(rc=own).end()
+    assert "no safety rule reached rm" in first.said and "your own shell function rm" in first.warnings[0]
+    ShellCall("rm -r ~/two", mode="bypassPermissions").run(rc=own).end()
+    undo()
+    assert (home / "two").exists()
+
+
+def test_an_overwrite_that_only_the_prelude_would_save_is_told_without_it(project, home):
+    ok("git init -q; echo work > ~/notes.txt")
+    call = ShellCall("echo x > ~/notes.txt")
+    Path.home().joinpath(".claude/session-env/one.sh").write_text("")
+    assert "notes.txt" in call.run().end().said
+
+
+def test_denied_calls_do_not_pile_up(project, home):
+    for number in range(50):
+        ShellCall(f"echo {number}")
+    assert len(list(home.glob(".local/share/rtk/calls/v2/*.sh"))) <= 33
