@@ -108,12 +108,12 @@ class OpenCall:
         return None
 
     def shell_words(self) -> list[str]:
-        """What the shell that took the record has noted: its name, then `own:NAME` for a function of the user's that
+        """What the shell that took the record has told: `own:NAME` for a function of the user's that
         stands in the place of rtk's, `broken` if it could not start rtk, and `ended`."""
         from rtk.core.files import read_left_file
 
-        taken = self.own_file("taken")
-        return read_left_file(taken, 1024).decode("ascii", "replace").split() if taken else []
+        told = self.own_file("told")
+        return read_left_file(told, 1024).decode("ascii", "replace").split() if told else []
 
     def exchange_with(self, other: OpenCall) -> tuple[OpenCall, OpenCall]:
         """Give each record to the other's agent and client IDs. Returns them in the same order."""
@@ -195,8 +195,9 @@ def finished(env: Mapping[str, str], owner: str, client_id: str, cwd: str) -> tu
 
 def _progress(opened: OpenCall) -> int:
     """0 if no shell has taken the record, 1 if one has, and 2 if that has ended."""
-    words = opened.shell_words()
-    return bool(words) + ("ended" in words)
+    if "ended" in opened.shell_words():
+        return 2
+    return 1 if opened.own_file("taken") else 0
 
 
 def _taken_instead(

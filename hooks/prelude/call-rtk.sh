@@ -1,5 +1,5 @@
-# Adds a word to the file which shows the hook after the call that this shell took the record.
-function _rtk_tell { [ -z "${_rtk_call-}" ] || { echo "$1" >>"$_rtk_work/$_rtk_call.taken"; } 2>/dev/null || :; }
+# Leaves a word for the hook after the call.
+function _rtk_tell { [ -z "${_rtk_call-}" ] || { echo "$1" >>"$_rtk_work/$_rtk_call.told"; } 2>/dev/null || :; }
 # `_rtk_works` starts rtk only if one of its files has gone or changed since the prelude was written.
 function _rtk_works {
   [ -x "$_rtk_path" ] || return 1

@@ -90,7 +90,7 @@ function _rtk_exit {
   [ ! -s "$_rtk_reports" ] || command -p cat "$_rtk_reports"
   ! typeset -f _rtk_dumps >/dev/null || _rtk_dumps
   _rtk_exit_call
-  [ -z "$_rtk_call" ] || echo ended >>"$_rtk_work/$_rtk_call.taken"
+  [ -z "$_rtk_call" ] || echo ended >>"$_rtk_work/$_rtk_call.told"
   @AT_EXIT@
 }
 case ${BASH_VERSION:+${RTK_OUTER_BASH_ENV-${BASH_ENV-}}} in
