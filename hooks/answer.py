@@ -9,20 +9,22 @@ import time
 
 from rtk.core import calls, ledger, log
 from rtk.core.exclusions import is_off
+from rtk.core.files import digest
 from rtk.hooks import route
 from rtk.hooks.after import NOTE_STAGES, OUTPUT_STAGES, review
 from rtk.hooks.call import NeedsEnvironment
-from rtk.hooks.clients.base import BadPayload, client_named, reading_payload
+from rtk.hooks.clients.base import BadPayload, client_named, reading_payload, text_field
 from rtk.hooks.upkeep import audit, expiry, marks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.hooks.call import Call, Caller
-    from rtk.hooks.clients.base import Client, Json
+    from rtk.hooks.clients.base import Client, Event, Json
     from rtk.hooks.plan import Plan
 
 EXIT = "exit"
 """The style with which the shell's exit trap calls a shim. Any other names a route."""
+_SHELL_EVENTS = ("before", "after")
 _ENCODER = json.JSONEncoder(allow_nan=False)
 
 
@@ -65,16 +67,39 @@ def _answer(client: Client, style: str, data: bytes, caller: Caller) -> str:
         if event is None:
             audit.record(caller, "skip:other_tool", "", None)
             return ""
-        call = client.call_of(payload, "" if event == "start" else client.command(payload), caller)
+        call = client.call_of(payload, client.command(payload) if event in _SHELL_EVENTS else "", caller)
     call.route = route.for_client(style if style in route.HOOK_STYLES else "rewrite", client.profile)
-    if event == "start":
-        client.start(call)
+    if event not in _SHELL_EVENTS:
+        _only_record(client, event, payload, call)
         return ""
     reply = _after(client, payload, call) if event == "after" else _before(client, payload, call)
     if event == "after" or not call.route.has_after:
         caller.deferred.append(lambda: expiry.sweep_when_due(call.cwd, call.config, call.env, caller.resident))
     with reading_payload():  # a reply repeats parts of it
         return _ENCODER.encode(reply) if reply else ""
+
+
+def _only_record(client: Client, event: Event, payload: Json, call: Call) -> None:
+    from rtk.hooks.history import stages  # a shell call needs none of this
+
+    if event == "start":
+        client.start(call)
+    if not stages.is_recorded(call):
+        return
+    if event == "start":
+        stages.conversation_begins(call)
+    elif event == "prompt":
+        stages.prompt(call, text_field(payload, "prompt"))
+    else:
+        with reading_payload():
+            edit = client.edit_of(payload, call)
+        if not edit.paths:
+            return
+        call.client_id = text_field(payload, "tool_use_id") or digest("\0".join([call.agent, edit.tool, *edit.paths]))
+        if event == "before_edit":
+            stages.edit_begins(call, edit, client)
+        else:
+            stages.edit_ends(call, edit)
 
 
 def _before(client: Client, payload: Json, call: Call) -> Json:
@@ -146,7 +171,7 @@ def _find_record(call: Call) -> None:
 
 
 def _wind_up(call: Call) -> None:
-    """The user is told of each thing once in a session."""
+    """Drop the warnings that this session has had, and count the call's events in the ledger."""
     if call.session:
         call.warnings[:] = [each for each in call.warnings if marks.set_once(call.env, call.session + each)]
     if call.events:

@@ -14,19 +14,19 @@ if TYPE_CHECKING:
     """Those that `rtk init` installs."""
 
 _FACTS = {
-    #           leaves the text alone where it can, and condenses after the call
+    # This route leaves the text alone where it can, and condenses after the call.
     "default": "judges corrects edits_text has_prelude has_after condenses_after",
-    #           puts `rtk` before commands, and keeps the client's verdict on them
+    # This one puts `rtk` before commands, and keeps the client's verdict on them.
     "rewrite": "judges corrects edits_text wraps stash_entries",
-    #           the same, with a hook after the call
+    # This is the rewrite route with a hook after the call.
     "paired": "judges corrects edits_text wraps stash_entries has_after",
-    #           only refuses or asks; the functions of `rtk init --functions` do the rest
+    # The hook only refuses or asks. The functions of `rtk init --functions` do the rest.
     "guard": "judges stash_entries trusts_functions",
-    #           only tells what the command would become
+    # The hook only tells the model what the command would become.
     "suggest": "judges corrects edits_text wraps stash_entries only_advises",
-    #           `rtk rewrite`, whose caller could not tell the model of a correction
+    # `rtk rewrite` corrects nothing, since its caller could not tell the model.
     "printed": "judges edits_text wraps stash_entries",
-    #           `rtk run -c`, which is already past the client's verdict
+    # `rtk run -c` judges nothing, since it is already past the client's verdict.
     "line": "edits_text wraps stash_entries",
 }
 HOOK_STYLES = ("default", "rewrite", "paired", "guard", "suggest")

@@ -1,8 +1,9 @@
-// Written by `rtk init`. It passes each shell call to rtk's hook, and does nothing if that is missing or fails.
+// Written by `rtk init`. It passes prompts, shell calls and edits to rtk's hook, and does nothing if that fails.
 import { spawn } from "node:child_process";
 import { fileURLToPath } from "node:url";
 
 const hooks = fileURLToPath(new URL("../hooks", import.meta.url));
+const tools = TOOL_NAMES;
 
 const ask = (payload) =>
   new Promise((resolve) => {

@@ -9,6 +9,7 @@ import sys
 from rtk.core.clients import CLIENTS
 from rtk.core.files import FileProblem, digest, read_bytes
 from rtk.hooks.call import Call
+from rtk.hooks.history import patches
 from rtk.hooks.permissions.verdict import Judge, Verdict
 
 TYPE_CHECKING = False
@@ -27,12 +28,13 @@ if TYPE_CHECKING:
     from rtk.hooks.turns.learning.calls import CallLog, PastCall
 
     Json = dict[str, Any]
-    Event = Literal["start", "before", "after", "exit"]
+    Event = Literal["start", "prompt", "before", "after", "before_edit", "after_edit"]
 
 
 SHIM_LINES = {"default": "rtk-rewrite.sh default", "rewrite": "rtk-rewrite.sh paired", "suggest": "rtk-suggest.sh"}
 """What a client runs on each route. Without an argument, the shim rewrites and expects no hook after the call."""
 
+PATCH_TOOL = "apply_patch"
 
 MOST_OUTPUT = 32 << 20
 """Bytes. A larger output is not even read."""
@@ -66,12 +68,21 @@ class NoJudge(Judge):
         return ""
 
 
+class Edit:
+    """A use of one of the client's own file tools. `paths` are absolute, and may name files that it leaves alone."""
+
+    def __init__(self, tool: str, paths: list[str]) -> None:
+        self.tool, self.paths = tool, paths
+
+
 class Client:
     """The defaults fit a payload in Claude Code's layout, which most clients follow."""
 
     name = ""
     event = ""  # its hook event before a tool runs
-    after_events: tuple[str, ...] = ()
+    after_events: tuple[str, ...] = ()  # the first follows a success
+    start_event, prompt_event = "SessionStart", "UserPromptSubmit"
+    file_tools: Mapping[str, str] = {}  # each with the argument that holds its file's name, or its patch
     notes_wait = False  # only the hook after the call reaches the model
     functions_condense = False  # no hook can replace its output, so the shell functions call the wrappers
     evals_command = False  # its shell gets a script that ends in `eval 'COMMAND'`, and not the command itself
@@ -84,21 +95,57 @@ class Client:
     def __init__(self) -> None:
         self.profile = CLIENTS[self.name]
         self.tool = self.profile.shell_tool
+        self.tools = (self.tool, *self.file_tools)  # those that rtk's hooks are registered for
 
     def event_of(self, payload: Json) -> Event | None:
-        """None for a payload that is not about this client's shell tool."""
-        if payload.get("tool_name", self.tool) != self.tool:
-            return None
+        """None for a payload that is nothing to rtk."""
         event = payload.get("hook_event_name", self.event)
-        return "before" if event == self.event else "after" if event in self.after_events else None
+        if event == self.start_event:
+            return "start"
+        if event == self.prompt_event:
+            return "prompt"
+        tool = payload.get("tool_name", self.tool)
+        if event == self.event:
+            return self.tool_event(tool, has_ended=False, has_failed=False)
+        if event in self.after_events:
+            return self.tool_event(tool, has_ended=True, has_failed=self.has_failed(payload))
+        return None
+
+    def tool_event(self, tool: str, has_ended: bool, has_failed: bool) -> Event | None:
+        """An edit that fails has no end: what changed meanwhile is someone else's, and often the reason."""
+        if tool == self.tool:
+            return "after" if has_ended else "before"
+        if tool not in self.file_tools or has_failed:
+            return None
+        return "after_edit" if has_ended else "before_edit"
+
+    def has_failed(self, payload: Json) -> bool:
+        """Whether the client reports the tool's result as an error."""
+        return bool(payload["hook_event_name"] != self.after_events[0])
+
+    def tool_use(self, payload: Json) -> tuple[str, Json]:
+        """The tool's name and its arguments."""
+        return payload.get("tool_name", self.tool), payload["tool_input"]
 
     def command(self, payload: Json) -> str:
-        return text_field(payload["tool_input"], "command")
+        return text_field(self.tool_use(payload)[1], "command")
+
+    def edit_of(self, payload: Json, call: Call) -> Edit:
+        tool, arguments = self.tool_use(payload)
+        text = text_field(arguments, self.file_tools[tool])
+        names = patches.files_in(text) if tool == PATCH_TOOL else [text]
+        paths = [path for name in names if name for path in self.files_meant(name, payload, call)]
+        return Edit(tool, list(dict.fromkeys(map(os.path.normpath, paths))))
+
+    def files_meant(self, name: str, payload: Json, call: Call) -> list[str]:
+        """The files that a file tool may take this name for."""
+        return [os.path.join(call.cwd, name)]
 
     def call_of(self, payload: Json, command: str, caller: Caller) -> Call:
         cwd = os.path.normpath(os.path.join(caller.cwd, text_field(payload, "cwd")))
         call = Call(command, caller, self.name, cwd, cwd)
         call.session = text_field(payload, "session_id")
+        call.agent = text_field(payload, "agent_id")
         call.client_id = text_field(payload, "tool_use_id") or digest(command)
         call.mode = text_field(payload, "permission_mode")
         call.transcript = text_field(payload, "transcript_path")
@@ -140,6 +187,13 @@ class Client:
 
     def install_plan(self, target: Target, route: RouteName) -> InstallPlan:
         raise NotImplementedError
+
+    def with_hooks(self, plan: InstallPlan, route: RouteName) -> InstallPlan:
+        """Around the shell and the file tools, and for the start and the prompts of a conversation."""
+        plan.hook(SHIM_LINES[route], self.event, *self.after_events[:1], tools=self.tools)
+        if self.after_events[1:]:
+            plan.hook(SHIM_LINES[route], *self.after_events[1:], tools=[self.tool])
+        return plan.hook(SHIM_LINES[route], self.start_event, self.prompt_event)
 
     def sample_payload(self, command: str, cwd: str) -> Json:
         """The least that the hook before a call answers."""

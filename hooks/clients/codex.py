@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 
 from rtk.core.files import FileProblem
-from rtk.core.paths import which
-from rtk.hooks.clients.base import SHIM_LINES, hook_reply, text_field
+from rtk.core.paths import inside, which
+from rtk.hooks.clients.base import PATCH_TOOL, hook_reply, text_field
 from rtk.hooks.clients.env_loaded import EnvLoaded
 
 TYPE_CHECKING = False
@@ -14,8 +15,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from rtk.hooks.call import Call
-    from rtk.hooks.clients.base import Json
+    from rtk.hooks.call import Call, Caller
+    from rtk.hooks.clients.base import Event, Json
     from rtk.hooks.install.targets import InstallPlan, Target
     from rtk.hooks.plan import Plan
     from rtk.hooks.route import RouteName
@@ -24,12 +25,27 @@ if TYPE_CHECKING:
 _TABLE = "shell_environment_policy"
 _MARKER = "RTK_SHELL_PID"
 _OWN = {"BASH_ENV": "/rtk-env.sh", "ZDOTDIR": "/rtk-zsh"}  # how rtk's value of each variable ends
+_PATCH_COMMAND = r"(?s)\s*(?:cd [\w./-]+ && )?apply_patch << ?(['\"])(\w+)\1\n(?!.*\n\2\n\s*\S).*\n\2\s*"
 
 
 class Codex(EnvLoaded):
     name, event, after_events = "codex", "PreToolUse", ("PostToolUse",)
     functions_condense, tells_folder = True, False
+    file_tools = {PATCH_TOOL: "command"}
     row_marks = (b'"CommandExecution"', b'"FileChange"')
+
+    def event_of(self, payload: Json) -> Event | None:
+        """Codex hands a command that is one `apply_patch` to that tool. No shell starts, and no end is reported."""
+        event = super().event_of(payload)
+        if event == "before" and _is_patch(self.command(payload)):
+            return None
+        return None if payload.get("tool_target_is_remote") else event
+
+    def call_of(self, payload: Json, command: str, caller: Caller) -> Call:
+        call = super().call_of(payload, command, caller)
+        if inside(call.cwd, caller.cwd):  # its hooks run in the session's folder
+            call.project = caller.cwd
+        return call
 
     def reply(self, payload: Json, plan: Plan) -> Json:
         refusal = {"permissionDecision": "deny", "permissionDecisionReason": plan.reason}
@@ -52,9 +68,9 @@ class Codex(EnvLoaded):
         ):  # Codex or the model may pick it, whatever SHELL is
             variables["ZDOTDIR"] = f"{target.folder}/hooks/rtk-zsh"
         plan.edits[f"{target.folder}/config.toml"] = lambda text, wanted: _configured(text, variables if wanted else {})
-        plan.steps.append("trust rtk's two hooks with /hooks in Codex; until then there are no checkpoints or notes")
+        plan.steps.append("trust rtk's hooks with /hooks in Codex; until then there is no history and no undo")
         plan.steps += ["trust the project in Codex"] if target.project else []
-        return plan.hook(SHIM_LINES["default"], self.event, *self.after_events)
+        return self.with_hooks(plan, route)
 
     def calls_in(self, row: Any, log: CallLog) -> Iterator[PastCall]:
         from urllib.parse import unquote
@@ -65,6 +81,10 @@ class Codex(EnvLoaded):
         if row["type"] == "event_msg" and row["payload"]["type"] != "item_started":
             yield from log.begin(item["id"], item["type"], command, cwd, row)
             yield from log.end(item["id"], item.get("exit_code"), log.text(item.get("aggregated_output")))
+
+
+def _is_patch(command: str) -> bool:
+    return PATCH_TOOL in command[:300] and bool(re.fullmatch(_PATCH_COMMAND, command))
 
 
 def _configured(text: str, variables: dict[str, str]) -> str:

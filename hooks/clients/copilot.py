@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 
-from rtk.hooks.clients.base import SHIM_LINES, Client, prefixed, text_field, whole_output, with_notes
+from rtk.hooks.clients.base import PATCH_TOOL, SHIM_LINES, Client, prefixed, text_field, whole_output, with_notes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,21 +33,35 @@ def _parts(result_text: str) -> tuple[str, str, int | None]:
 
 class Copilot(Client):
     name = "copilot"
+    file_tools = {"edit": "path", "create": "path", "str_replace_editor": "path", PATCH_TOOL: "input"}
     row_marks = (b'"tool.execution_',)
     reading_tools = frozenset("view grep rg glob web_fetch report_intent read_bash list_bash update_todo".split())
 
     def event_of(self, payload: Json) -> Event | None:
-        return None if payload.get("toolName") != self.tool else "after" if "toolResult" in payload else "before"
+        """Its payloads do not name their event."""
+        if "toolName" in payload:
+            has_failed = "toolResult" in payload and payload["toolResult"].get("resultType", "success") != "success"
+            return self.tool_event(payload["toolName"], "toolResult" in payload, has_failed)
+        if "prompt" in payload:
+            return "prompt"
+        return "start" if "source" in payload else None
 
-    def command(self, payload: Json) -> str:
-        arguments = payload["toolArgs"]
-        return text_field(json.loads(arguments) if isinstance(arguments, str) else arguments, "command")
+    def tool_use(self, payload: Json) -> tuple[str, Json]:
+        tool, arguments = payload["toolName"], payload["toolArgs"]
+        if not isinstance(arguments, str):
+            return tool, arguments
+        return tool, json.loads(arguments) if arguments.startswith("{") else {"input": arguments}
 
     def sample_payload(self, command: str, cwd: str) -> Json:
         return {"cwd": cwd, "toolName": self.tool, "toolArgs": {"command": command}}
 
     def call_of(self, payload: Json, command: str, caller: Caller) -> Call:
-        return super().call_of(payload | {"session_id": payload.get("sessionId")}, command, caller)
+        """A subagent has a session of its own there, and here that of the conversation."""
+        call = super().call_of(payload, command, caller)
+        call.session = text_field(payload, "sessionId")
+        if parent := text_field(payload, "parentAgentId"):
+            call.agent, call.session = call.session, parent
+        return call
 
     def reply(self, payload: Json, plan: Plan) -> Json:
         """Never `allow` or `ask`, which could beat the user's deny rules. Only the model can be given a warning."""
@@ -73,8 +87,9 @@ class Copilot(Client):
     def install_plan(self, target: Target, route: RouteName) -> InstallPlan:
         plan = target.new_plan("", "$COPILOT_PROJECT_DIR")
         plan.suffix = " 2>/dev/null || true"  # a hook that is missing would block every command
-        entry = {"type": "command", "matcher": self.tool, "bash": plan.command(SHIM_LINES["default"])}
-        hooks = {event: [entry | {"timeoutSec": plan.time_limit}] for event in ("preToolUse", "postToolUse")}
+        entry = {"type": "command", "bash": plan.command(SHIM_LINES["default"]), "timeoutSec": plan.time_limit}
+        hooks = {event: [entry | {"matcher": "|".join(self.tools)}] for event in ("preToolUse", "postToolUse")}
+        hooks |= {event: [entry] for event in ("sessionStart", "userPromptSubmitted")}
         plan.upstream_files.append(f"{target.folder}/hooks/rtk-rewrite.json")
         plan.steps += ["trust the folder when Copilot asks, or it runs no hook from it"] if target.project else []
         return plan.add("hooks/rtk.json", json.dumps({"version": 1, "hooks": hooks}, indent=2).encode() + b"\n")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 
 from rtk.core.config import Config
@@ -55,7 +56,11 @@ class Plugin(EnvLoaded):
     """The plugin is rtk's own, and so are its payloads: Claude Code's layout, with the client's result in `result`."""
 
     event, after_events = "before", ("after",)
+    start_event, prompt_event = "start", "prompt"
     notes_wait = True
+
+    def has_failed(self, payload: Json) -> bool:
+        return bool(payload["result"].get("failed"))
 
     def reply(self, payload: Json, plan: Plan) -> Json:
         warning = {"warning": prefixed(plan.warnings)} if plan.warnings else {}
@@ -70,6 +75,7 @@ class Plugin(EnvLoaded):
     def plugin_plan(self, target: Target, path: str, source: str) -> InstallPlan:
         from rtk.hooks.install.targets import shipped
 
-        plan = self.new_plan(target).add(path, shipped("rtk-plugin.js") + source.lstrip().encode())
+        shared = shipped("rtk-plugin.js").replace(b"TOOL_NAMES", json.dumps(self.tools).encode())
+        plan = self.new_plan(target).add(path, shared + source.lstrip().encode())
         plan.upstream_files.append(f"{target.folder}/{os.path.dirname(path)}/rtk.ts")
         return plan

@@ -1,10 +1,10 @@
-"""OpenCode: a plugin asks the hook before and after each call, and loads the shell functions."""
+"""OpenCode: a plugin tells the hook of each prompt, shell call and edit, and loads the shell functions."""
 
 from __future__ import annotations
 
 import os
 
-from rtk.hooks.clients.base import text_field, whole_output
+from rtk.hooks.clients.base import PATCH_TOOL, text_field, whole_output
 from rtk.hooks.clients.env_loaded import Plugin
 
 TYPE_CHECKING = False
@@ -20,16 +20,39 @@ if TYPE_CHECKING:
 
 _PLUGIN = """
 export const Rtk = async ({ directory, client }) => {
-  const tell = async (event, input, args, result) => {
-    const call = { session_id: input.sessionID, tool_use_id: input.callID, cwd: directory, tool_input: args };
-    const reply = input.tool === "bash" ? await ask({ hook_event_name: event, ...call, result }) : {};
+  // A subagent has a session of its own, and belongs to the conversation at the top.
+  const tops = new Map();
+  const conversation = async (id) => {
+    if (!tops.has(id)) {
+      const found = await client.session.get({ path: { id } }).catch(() => ({}));
+      tops.set(id, found.data?.parentID ? await conversation(found.data.parentID) : id);
+    }
+    return tops.get(id);
+  };
+  const send = async (event, id, fields) => {
+    const session_id = await conversation(id);
+    const agent_id = id === session_id ? "" : id;
+    const reply = await ask({ hook_event_name: event, session_id, agent_id, cwd: directory, ...fields });
     if (reply.warning) client.tui.showToast({ body: { message: reply.warning, variant: "warning" } }).catch(() => {});
     return reply;
   };
+  const tell = async (event, input, args, result) => {
+    const call = { tool_name: input.tool, tool_use_id: input.callID, tool_input: args, result };
+    return tools.includes(input.tool) ? send(event, input.sessionID, call) : {};
+  };
   return {
+    event: async ({ event }) => {
+      if (event.type === "session.created") await send("start", event.properties.info.id, {});
+    },
+    "chat.message": async (input, output) => {
+      const typed = output.parts.filter((part) => !part.synthetic);
+      const prompt = typed.find((part) => part.type === "text")?.text ?? "";
+      if (typed.length) await send("prompt", input.sessionID, { prompt });
+    },
     "shell.env": async (input, output) => {
       if (!input.callID) return;
-      Object.assign(output.env, shellEnv({ ...process.env, ...output.env }), { RTK_SESSION: input.sessionID ?? "" });
+      const RTK_SESSION = input.sessionID ? await conversation(input.sessionID) : "";
+      Object.assign(output.env, shellEnv({ ...process.env, ...output.env }), { RTK_SESSION });
     },
     "tool.execute.before": async (input, output) => {
       const { refusal } = await tell("before", input, output.args);
@@ -47,6 +70,7 @@ _METADATA = "\n\n<shell_metadata>"  # how a call ended, where that was not by it
 
 class OpenCode(Plugin):
     name = "opencode"
+    file_tools = {"edit": "filePath", "multiedit": "filePath", "write": "filePath", PATCH_TOOL: "patchText"}
     row_marks = (b'"part":',)
     reading_tools = frozenset("read grep glob list webfetch websearch codesearch todowrite todoread skill".split())
     database_query = """
@@ -56,7 +80,8 @@ class OpenCode(Plugin):
 
     def call_of(self, payload: Json, command: str, caller: Caller) -> Call:
         call = super().call_of(payload, command, caller)
-        call.cwd = os.path.normpath(os.path.join(call.project, text_field(payload["tool_input"], "workdir")))
+        folder = text_field(payload.get("tool_input", {}), "workdir")
+        call.cwd = os.path.normpath(os.path.join(call.project, folder))
         return call
 
     def finish(self, payload: Json, call: Call) -> None:

@@ -1,9 +1,11 @@
-"""pi: an extension asks the hook before and after each call, and loads the shell functions."""
+"""pi: an extension tells the hook of each prompt, shell call and edit, and loads the shell functions."""
 
 from __future__ import annotations
 
+import os
 import re
 
+from rtk.core.paths import home
 from rtk.hooks.clients.base import whole_output
 from rtk.hooks.clients.env_loaded import Plugin
 
@@ -22,14 +24,26 @@ if TYPE_CHECKING:
 _EXTENSION = """
 export default function (pi) {
   Object.assign(process.env, shellEnv(process.env));
-  const tell = async (name, event, context, result) => {
+  const send = async (name, context, fields) => {
     const session_id = context.sessionManager.getSessionId();
     process.env.RTK_SESSION = session_id;
-    const call = { session_id, tool_use_id: event.toolCallId, cwd: context.cwd, tool_input: event.input };
-    const reply = event.toolName === "bash" ? await ask({ hook_event_name: name, ...call, result }) : {};
+    const reply = await ask({ hook_event_name: name, session_id, cwd: context.cwd, ...fields });
     if (reply.warning && context.hasUI) context.ui.notify(reply.warning, "warning");
     return reply;
   };
+  const tell = async (name, event, context, result) => {
+    const call = { tool_name: event.toolName, tool_use_id: event.toolCallId, tool_input: event.input, result };
+    return tools.includes(event.toolName) ? send(name, context, call) : {};
+  };
+  pi.on("session_start", async (event, context) => {
+    await send("start", context, {});
+  });
+  // `input` would come too early for a prompt that waits until the agent has finished.
+  pi.on("message_start", async ({ message: { role, content } }, context) => {
+    if (role !== "user") return;
+    const prompt = typeof content === "string" ? content : content.find((part) => part.type === "text")?.text;
+    await send("prompt", context, { prompt });
+  });
   pi.on("tool_call", async (event, context) => {
     const { refusal } = await tell("before", event, context);
     if (refusal) return { block: true, reason: refusal };
@@ -41,6 +55,7 @@ export default function (pi) {
   });
 }
 """
+_OTHER_SPACES = "[\u00a0\u2000-\u200a\u202f\u205f\u3000]"
 _EXITED = r"\n*Command exited with code (\d{1,3})\Z"
 _CUT = r"\n*\[Showing [^\n]* Full output: ([^\n]+/pi-bash-[\w.]+)\]\Z"
 
@@ -54,8 +69,20 @@ def _parts(result_text: str, failed: bool) -> tuple[str, str, int | None]:
 
 class Pi(Plugin):
     name = "pi"
+    file_tools = {"edit": "path", "write": "path"}
     row_marks = (b'"toolCall"', b'"toolResult"')
     reading_tools = frozenset({"read", "grep", "find", "ls"})
+
+    def files_meant(self, name: str, payload: Json, call: Call) -> list[str]:
+        """As its `resolveToCwd` reads a name."""
+        name = re.sub(_OTHER_SPACES, " ", name).removeprefix("@")
+        if name.startswith("~/"):
+            name = home(call.env) + name[1:]
+        elif name.startswith("file://"):
+            from urllib.parse import unquote, urlsplit
+
+            name = unquote(urlsplit(name).path)
+        return [os.path.join(call.cwd, name)]
 
     def finish(self, payload: Json, call: Call) -> None:
         output, _, status = _parts(payload["result"]["text"], payload["result"]["failed"])

@@ -52,6 +52,12 @@ def own_hooks(text: str) -> list[tuple[str, int, int, Any]]:
     return [found for found in hooks_in(jsonc.load(text)) if is_own(found[3])]
 
 
+def own_groups(text: str) -> dict[str, Group]:
+    """For each event, the group that has rtk's hook, with that hook alone."""
+    events = jsonc.load(text).get("hooks", {})
+    return {event: events[event][at] | {"hooks": [hook]} for event, at, _, hook in own_hooks(text)}
+
+
 def has_rtk(text: str) -> bool:
     """Whether `rtk init` has been here, and not only upstream's."""
     return any(re.search(_SHIM, str(hook["command"])) for *_, hook in own_hooks(text))
@@ -113,9 +119,7 @@ def _with_unreadable(text: str, folder: str) -> str:
 
 
 def with_rtk(text: str, groups: dict[str, Group], unreadable: str = "") -> str:
-    present = [(event, hook) for event, _, _, hook in own_hooks(text)]
-    wanted = {event: group["hooks"][0] for event, group in groups.items()}
-    has_hooks = len(present) == len(groups) and dict(present) == wanted
+    has_hooks = len(own_hooks(text)) == len(groups) and own_groups(text) == groups
     if has_hooks and (not unreadable or unreadable in unreadable_paths(text)):
         return text
     text = without_rtk(text) if jsonc.blanked(text).strip() else f"{text}\n{{}}\n".lstrip()

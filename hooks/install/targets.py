@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,10 +11,6 @@ from rtk.core.clients import CLIENTS, DEFAULT, Profile
 from rtk.core.paths import home, inside
 from rtk.core.shell.words import quote
 from rtk.hooks.install.settings import Group
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 TIME_LIMIT = 30  # seconds, after which the client goes on without the hook
 _SHIPPED = Path(__file__).parent.parent
@@ -81,8 +78,9 @@ class InstallPlan:
         self.add(f"hooks/{name}", shim(name, self.target.client))
         return " ".join([self.target.spelled(f"hooks/{name}", self.project_variable), *arguments]) + self.suffix
 
-    def hook(self, line: str, *events: str, matcher: bool = True) -> InstallPlan:
+    def hook(self, line: str, *events: str, tools: Sequence[str] = ()) -> InstallPlan:
         entry = {"type": "command", "command": self.command(line), "timeout": self.time_limit}
+        matcher = {"matcher": "|".join(tools)} if tools else {}
         for event in events:
-            self.groups[event] = ({"matcher": self.target.profile.shell_tool} if matcher else {}) | {"hooks": [entry]}
+            self.groups[event] = {**matcher, "hooks": [entry]}
         return self

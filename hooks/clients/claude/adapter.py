@@ -36,6 +36,7 @@ _FAILED = r"Exit code (\d{1,3})\n?"
 class Claude(Client):
     name, event, after_events = "claude", "PreToolUse", ("PostToolUse", "PostToolUseFailure")
     routes = ("default", "rewrite", "guard", "suggest")
+    file_tools = {"Edit": "file_path", "MultiEdit": "file_path", "Write": "file_path", "NotebookEdit": "notebook_path"}
     evals_command = True
     row_marks = (b'"tool_use"', b'"tool_result"', b'"hook_success"')
     reading_tools = frozenset(
@@ -46,13 +47,12 @@ class Claude(Client):
         """Copilot CLI and Codex can run these hooks too, and would obey a reply that gets round their own rules."""
         if "turn_id" in payload or ("timestamp" in payload and "tool_use_id" not in payload):
             return None
-        return "start" if payload.get("hook_event_name") == "SessionStart" else super().event_of(payload)
+        return super().event_of(payload)
 
     def call_of(self, payload: Json, command: str, caller: Caller) -> Call:
         call = super().call_of(payload, command, caller)
         marked = (each for each in project_folders(call.cwd, caller.env) if os.access(f"{each}/.claude", os.F_OK))
         call.project = caller.env.get("CLAUDE_PROJECT_DIR") or next(marked, None) or project_root(call.cwd)
-        call.agent = text_field(payload, "agent_id")
         call.model = text_field(payload, "model")
         return call
 
@@ -71,7 +71,7 @@ class Claude(Client):
         from rtk.hooks.prelude import build
 
         isolate_scripts()  # an upgrade has written them anew
-        if "CLAUDE_ENV_FILE" not in call.env:
+        if "CLAUDE_ENV_FILE" not in call.env or not call.route.has_prelude:
             return
         path = build.path_for(checksum(call.session), call.env)
         with contextlib.suppress(OSError), open(call.env["CLAUDE_ENV_FILE"], "a+") as file:
@@ -141,12 +141,12 @@ class Claude(Client):
 
     def install_plan(self, target: Target, route: RouteName) -> InstallPlan:
         plan = target.new_plan("settings.json", "$CLAUDE_PROJECT_DIR")
-        if route in ("default", "rewrite"):  # the routes that keep checkpoints
-            plan.unreadable = re.sub(f"^{re.escape(home())}/", "~/", sealed.folder())
         if route == "guard":
-            return plan.hook("rtk-guard.sh", self.event).hook("rtk-functions.sh", "SessionStart", matcher=False)
-        plan.hook(SHIM_LINES[route], self.event, *(() if route == "suggest" else self.after_events))
-        return plan.hook(SHIM_LINES[route], "SessionStart", matcher=False) if route == "default" else plan
+            return plan.hook("rtk-guard.sh", self.event, tools=[self.tool]).hook("rtk-functions.sh", self.start_event)
+        if route == "suggest":
+            return plan.hook(SHIM_LINES[route], self.event, tools=[self.tool])
+        plan.unreadable = re.sub(f"^{re.escape(home())}/", "~/", sealed.folder())
+        return self.with_hooks(plan, route)
 
     def calls_in(self, row: Any, log: CallLog) -> Iterator[PastCall]:
         if row.get("type") == "attachment":

@@ -8,6 +8,7 @@ import re
 from rtk.core.files import expire, read_text, write_atomically
 from rtk.core.shell.words import quote
 from rtk.hooks.clients.base import SHIM_LINES, Client, hook_reply, prefixed, text_field
+from rtk.hooks.clients.gemini import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,6 +47,8 @@ def _framed(result_text: str) -> tuple[str, str, str, int]:
 class Gemini(Client):
     name, event, after_events = "gemini", "BeforeTool", ("AfterTool",)
     notes_wait, routes = True, ("default", "rewrite", "suggest")
+    prompt_event = "BeforeAgent"
+    file_tools = {"replace": "file_path", "write_file": "file_path"}
     row_marks = (b'"toolCalls"',)
     reading_tools = frozenset(
         "read_file read_many_files glob grep_search search_file_content list_directory web_fetch google_web_search "
@@ -54,8 +57,15 @@ class Gemini(Client):
 
     def call_of(self, payload: Json, command: str, caller: Caller) -> Call:
         call = super().call_of(payload, command, caller)
-        call.cwd = os.path.normpath(os.path.join(call.project, text_field(payload["tool_input"], "dir_path")))
+        folder = text_field(payload.get("tool_input", {}), "dir_path")
+        call.cwd = os.path.normpath(os.path.join(call.project, folder))
         return call
+
+    def has_failed(self, payload: Json) -> bool:
+        return bool((payload.get("tool_response") or {}).get("error"))
+
+    def files_meant(self, name: str, payload: Json, call: Call) -> list[str]:
+        return files.candidates(name, call.project, searches=bool(payload["tool_input"].get("old_string")))
 
     def judge(self, call: Call) -> Judge:
         from rtk.hooks.clients.gemini.judge import GeminiJudge
@@ -110,7 +120,9 @@ class Gemini(Client):
         plan.suffix = " 2>/dev/null || true"  # a missing hook that prints anything blocks the command
         if route == "rewrite" and not target.project:  # 0.72 reads no policy from a project
             plan.add(f"policies/{OWN_POLICY}", shipped("gemini-policy.toml"))
-        return plan.hook(SHIM_LINES[route], self.event, *self.after_events)
+        if route == "suggest":  # its notes wait for the hook after the call
+            return plan.hook(SHIM_LINES[route], self.event, *self.after_events, tools=[self.tool])
+        return self.with_hooks(plan, route)
 
     def project_of(self, transcript: Path) -> str:
         return read_text(str(transcript).rpartition("/chats/")[0] + "/.project_root").strip()

@@ -1,0 +1,47 @@
+"""The hooks that only record: a conversation's start, a prompt, and a change by the client's own file tools.
+
+They have no reply, and scan no project.
+"""
+
+from __future__ import annotations
+
+from rtk.core.exclusions import is_off
+from rtk.hooks.history.prompts import first_line, is_from_the_user
+from rtk.safety import sealed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rtk.hooks.call import Call
+    from rtk.hooks.clients.base import Client, Edit
+
+
+def is_recorded(call: Call) -> bool:
+    """The routes with no hook after a shell call keep no history."""
+    return call.route.has_after and call.config.flag("safety.checkpoints") and not is_off(call.config, call.cwd)
+
+
+def conversation_begins(call: Call) -> None:
+    from rtk.hooks.saving import recording
+
+    recording.conversation_begins(call)
+
+
+def prompt(call: Call, text: str) -> None:
+    """A subagent's task is part of the user's prompt, and so is the notice that it has ended."""
+    from rtk.hooks.saving import recording
+
+    if not call.agent and is_from_the_user(text):
+        recording.prompt(call, first_line(text))
+
+
+def edit_begins(call: Call, edit: Edit, client: Client) -> None:
+    from rtk.hooks.saving import recording
+
+    sealed.remember(client.judge(call).unreadable_paths(), call.env)
+    recording.edit_begins(call, edit.tool, edit.paths)
+
+
+def edit_ends(call: Call, edit: Edit) -> None:
+    from rtk.hooks.saving import recording
+
+    recording.edit_ends(call, edit.tool, edit.paths)
