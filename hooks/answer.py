@@ -111,7 +111,7 @@ def _before(client: Client, payload: Json, call: Call) -> Json:
         return {}
     plan = decide(Plan(call, client))
     audit.record(call.caller, plan.action, call.command, plan.edited_text if plan.action in _CHANGING else None)
-    _wind_up(call)
+    _wind_up(call, tells_notes=not client.notes_wait)
     if plan.decision != "deny" and (call.route.has_after or (client.notes_wait and plan.notes)):
         with contextlib.suppress(OSError):  # as on a full disk; the call still runs
             _write_record(client, payload, plan)
@@ -152,7 +152,7 @@ def _after(client: Client, payload: Json, call: Call) -> Json:
             condenses = call.route.condenses_after and call.replaceable and not call.running
             review(call, (OUTPUT_STAGES if condenses else ()) + NOTE_STAGES)
             call.caller.deferred.append(lambda: ledger.take_in(call.env))
-        _wind_up(call)
+        _wind_up(call, tells_notes=True)
         return client.reply_after(payload, call)
     finally:
         if call.opened and not (call.running or call.goes_on):
@@ -160,19 +160,18 @@ def _after(client: Client, payload: Json, call: Call) -> Json:
 
 
 def _find_record(call: Call) -> None:
-    """Where the client gives no ID, equal commands have one name, and the newest in this folder is meant."""
-    wanted = calls.name_part(call.client_id)
-    named = [each for each in calls.listed(call.env, call.owner) if wanted in each.client_ids]
-    found = [(each, record) for each in named if (record := each.read())]
-    found.sort(key=lambda pair: pair[1].cwd != call.cwd)
-    if found:
-        call.opened, call.record = found[0]
+    if found := calls.finished(call.env, call.owner, call.client_id, call.cwd):
+        call.opened, call.record = found
         call.cwd = call.record.cwd
 
 
-def _wind_up(call: Call) -> None:
-    """Drop the warnings that this session has had, and count the call's events in the ledger."""
+def _wind_up(call: Call, tells_notes: bool) -> None:
+    """Drop the warnings that this session has had, and count the call's events and notes in the ledger."""
     if call.session:
         call.warnings[:] = [each for each in call.warnings if marks.set_once(call.env, call.session + each)]
     if call.events:
         call.caller.deferred.append(lambda: ledger.count(call.events, call.cwd, call.env, call.client))
+    if call.notes and tells_notes:
+        from rtk.hooks.turns.notes import count_notes
+
+        call.caller.deferred.append(lambda: count_notes(call))

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rtk.core.shell.flow import Step
     from rtk.core.shell.model import Script
     from rtk.filters.shapes.results import Diagnostic, Result
+    from rtk.hooks.turns.pipes.reading import Reading
 
 VARIABLES = (
     *"HOME PATH CDPATH SHELL XDG_CONFIG_HOME XDG_DATA_HOME CARGO_HOME VIRTUAL_ENV".split(),
@@ -82,6 +83,7 @@ class Call:
         self.events: list[tuple[str, str]] = []  # for the ledger
         self.tests: list[Result] = []  # the test runs that the condense stage parsed, in order
         self.diagnostics: list[Diagnostic] = []
+        self.piped: list[Reading] | None = None  # what checks wrote into pipes, parsed once
 
     def end(self, status: int | None, output: str, limit: int) -> Call:
         self.status, self.limit = status, limit

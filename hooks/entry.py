@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 
+from rtk.core import log
 from rtk.core.clients import CLIENTS, DEFAULT
 from rtk.core.handover import end, prepare, say
 from rtk.core.paths import data_dir, working_dir
@@ -29,6 +30,7 @@ def main(args: list[str]) -> int:
         if isinstance(error, ImportError | SyntaxError):
             return 1  # the shim tells the user
         if not isinstance(error, OSError):
+            log.record("the hook", error)
             say(f"the hook failed, and the command runs as typed: {error!r}")
     return 0
 

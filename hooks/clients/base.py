@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
+from types import MappingProxyType
 
 from rtk.core.clients import CLIENTS
 from rtk.core.files import FileProblem, digest, read_bytes
@@ -82,7 +83,9 @@ class Client:
     event = ""  # its hook event before a tool runs
     after_events: tuple[str, ...] = ()  # the first follows a success
     start_event, prompt_event = "SessionStart", "UserPromptSubmit"
-    file_tools: Mapping[str, str] = {}  # each with the argument that holds its file's name, or its patch
+    file_tools: Mapping[str, str] = MappingProxyType(
+        {}
+    )  # each with the argument that holds its file's name, or its patch
     notes_wait = False  # only the hook after the call reaches the model
     functions_condense = False  # no hook can replace its output, so the shell functions call the wrappers
     evals_command = False  # its shell gets a script that ends in `eval 'COMMAND'`, and not the command itself

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from types import MappingProxyType
 
 from rtk.core.files import FileProblem
 from rtk.core.paths import inside, which
@@ -31,7 +32,7 @@ _PATCH_COMMAND = r"(?s)\s*(?:cd [\w./-]+ && )?apply_patch << ?(['\"])(\w+)\1\n(?
 class Codex(EnvLoaded):
     name, event, after_events = "codex", "PreToolUse", ("PostToolUse",)
     functions_condense, tells_folder = True, False
-    file_tools = {PATCH_TOOL: "command"}
+    file_tools = MappingProxyType({PATCH_TOOL: "command"})
     row_marks = (b'"CommandExecution"', b'"FileChange"')
 
     def event_of(self, payload: Json) -> Event | None:

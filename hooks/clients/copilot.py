@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from types import MappingProxyType
 
 from rtk.hooks.clients.base import PATCH_TOOL, SHIM_LINES, Client, prefixed, text_field, whole_output, with_notes
 
@@ -33,7 +34,7 @@ def _parts(result_text: str) -> tuple[str, str, int | None]:
 
 class Copilot(Client):
     name = "copilot"
-    file_tools = {"edit": "path", "create": "path", "str_replace_editor": "path", PATCH_TOOL: "input"}
+    file_tools = MappingProxyType({"edit": "path", "create": "path", "str_replace_editor": "path", PATCH_TOOL: "input"})
     row_marks = (b'"tool.execution_',)
     reading_tools = frozenset("view grep rg glob web_fetch report_intent read_bash list_bash update_todo".split())
 

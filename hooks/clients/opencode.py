@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from types import MappingProxyType
 
 from rtk.hooks.clients.base import PATCH_TOOL, text_field, whole_output
 from rtk.hooks.clients.env_loaded import Plugin
@@ -70,7 +71,9 @@ _METADATA = "\n\n<shell_metadata>"  # how a call ended, where that was not by it
 
 class OpenCode(Plugin):
     name = "opencode"
-    file_tools = {"edit": "filePath", "multiedit": "filePath", "write": "filePath", PATCH_TOOL: "patchText"}
+    file_tools = MappingProxyType(
+        {"edit": "filePath", "multiedit": "filePath", "write": "filePath", PATCH_TOOL: "patchText"}
+    )
     row_marks = (b'"part":',)
     reading_tools = frozenset("read grep glob list webfetch websearch codesearch todowrite todoread skill".split())
     database_query = """

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from types import MappingProxyType
 
 from rtk.core.paths import home
 from rtk.hooks.clients.base import whole_output
@@ -69,7 +70,7 @@ def _parts(result_text: str, failed: bool) -> tuple[str, str, int | None]:
 
 class Pi(Plugin):
     name = "pi"
-    file_tools = {"edit": "path", "write": "path"}
+    file_tools = MappingProxyType({"edit": "path", "write": "path"})
     row_marks = (b'"toolCall"', b'"toolResult"')
     reading_tools = frozenset({"read", "grep", "find", "ls"})
 

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 
 def is_recorded(call: Call) -> bool:
     """The routes with no hook after a shell call keep no history."""
+    from importlib.util import find_spec
+
+    if not find_spec("rtk.hooks.saving.recording"):
+        return False
     return call.route.has_after and call.config.flag("safety.checkpoints") and not is_off(call.config, call.cwd)
 
 

@@ -100,3 +100,10 @@ def remove(text: str, path: list[str | int]) -> str:
         comma = plain.index(",", members[at - 1].end)
         return text[:comma] + text[comma + 1 : start] + rest
     return text[:start] + rest
+
+
+def replace(text: str, key: str, spelled: str) -> tuple[str, str]:
+    """Put this JSON text in place of a top-level value. Also returns how the old value was spelled."""
+    plain = blanked(text)
+    member = [each for each in _members(plain, _find(plain, []))[0] if each.key == key][-1]
+    return text[: member.value] + spelled + text[member.end :], text[member.value : member.end]

@@ -7,7 +7,7 @@ import difflib
 import hashlib
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from rtk.core.files import FileProblem, read_bytes, write_atomically
@@ -175,6 +175,14 @@ def installing(target: Target, route: RouteName) -> list[Change | Move]:
             changes += _edited(path, before, _encoded(edit(text, True), before), again=edit(text, False) != text)
     unused = {path: content for path, content in _all_files(target).items() if path not in plan.files}
     return [change for change in changes + _removed(unused) if change.needed]
+
+
+def editing(path: str, edit: Callable[[str], str]) -> list[Change | Move]:
+    """One edit of a client's file, as the last change. A copy comes first, unless there is one from before rtk."""
+    before = _read(path)
+    with _left_untouched(path):
+        after = _encoded(edit(_text(path, before)), before)
+    return _edited(path, before, after, again=True)
 
 
 def _edited(path: str, before: bytes | None, after: bytes, again: bool) -> list[Change | Move]:

@@ -96,7 +96,7 @@ def test_any_layout_keeps_its_values_and_comments():
     for _ in range(300):
         text = "".join(token + chance.choice(["", " ", "\n", "\r\n\t", " // c\n", "/* c */"]) for token in tokens)
         installed = settings.with_rtk(text, plan.plan_for(Target("gemini"), "rewrite").groups)
-        assert len(settings.own_hooks(installed)) == 2
+        assert len(settings.own_hooks(installed)) == 4
         removed = settings.without_rtk(installed)
         assert jsonc.load(removed) == jsonc.load(text)
         assert removed.count(" c") == text.count(" c")

@@ -6,13 +6,14 @@ import contextlib
 import json
 import os
 import re
+from types import MappingProxyType
 
 from rtk.core import calls
 from rtk.core.config import project_folders
 from rtk.core.files import checksum
 from rtk.core.paths import home, project_root
 from rtk.hooks.clients.base import SHIM_LINES, Client, hook_reply, text_field, whole_output
-from rtk.hooks.clients.claude import exit_trap
+from rtk.hooks.clients.claude import exit_trap, version
 from rtk.hooks.clients.claude.other_hooks import may_replace_output
 from rtk.hooks.upkeep import marks
 from rtk.safety import sealed
@@ -33,10 +34,17 @@ if TYPE_CHECKING:
 _FAILED = r"Exit code (\d{1,3})\n?"
 
 
+def _condenses_in_trap(call: Call) -> bool:
+    """Where the hook after the call cannot replace a success, or must not, the exit trap condenses that too."""
+    return may_replace_output(call) or version.ignores_replacements(call)
+
+
 class Claude(Client):
     name, event, after_events = "claude", "PreToolUse", ("PostToolUse", "PostToolUseFailure")
     routes = ("default", "rewrite", "guard", "suggest")
-    file_tools = {"Edit": "file_path", "MultiEdit": "file_path", "Write": "file_path", "NotebookEdit": "notebook_path"}
+    file_tools = MappingProxyType(
+        {"Edit": "file_path", "MultiEdit": "file_path", "Write": "file_path", "NotebookEdit": "notebook_path"}
+    )
     evals_command = True
     row_marks = (b'"tool_use"', b'"tool_result"', b'"hook_success"')
     reading_tools = frozenset(
@@ -89,7 +97,7 @@ class Claude(Client):
         if not os.path.exists(path):  # the session began before `rtk init`
             return False
         build.write_start(self, path, calls.name_part(call.session), functions, call.env)
-        call.record.shares_output = may_replace_output(call)
+        call.record.shares_output = _condenses_in_trap(call)
         if call.record.shares_output:
             plan.shell_text.append("_rtk_shared=1")
         return True
@@ -124,7 +132,7 @@ class Claude(Client):
         call.running, call.timed_out = "backgroundTaskId" in response, "timedOutAfterMs" in response
         if call.running:
             exit_trap.leave_alone(text_field(response, "backgroundOutputPath"), call.env)
-        call.shared = call.record.shares_output if call.record.has_prelude else may_replace_output(call)
+        call.shared = call.record.shares_output if call.record.has_prelude else _condenses_in_trap(call)
         # After status 1, or next to another hook, the trap has been at work already.
         untouchable = status or call.shared or response.get("isImage") or response.get("interrupted")
         call.replaceable = whole is not None and not untouchable

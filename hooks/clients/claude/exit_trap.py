@@ -66,8 +66,9 @@ def condense(report: str, caller: Caller, make_call: Callable[[dict[str, str], s
     raw = read_bytes(path, MOST_OUTPUT)
     call = make_call({"session_id": session, "cwd": cwd}, command)
     opened = calls.with_id(call_id, caller.env)
-    if record := opened and opened.read():
-        call.record = record
+    if opened and (record := opened.read()):
+        call.opened, call.record = opened, record
+        call.agent = "" if opened.agent == calls.name_part("") else opened.agent
     call.end(int(status), raw.decode("utf-8", "surrogateescape"), 0)
     call.limit = CLIENTS[call.client].limit_for(call.status if is_failure(call) else 0)
     review(call, () if is_off(call.config, call.cwd) else OUTPUT_STAGES)

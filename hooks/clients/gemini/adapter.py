@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from types import MappingProxyType
 
 from rtk.core.files import expire, read_text, write_atomically
 from rtk.core.shell.words import quote
@@ -48,7 +49,7 @@ class Gemini(Client):
     name, event, after_events = "gemini", "BeforeTool", ("AfterTool",)
     notes_wait, routes = True, ("default", "rewrite", "suggest")
     prompt_event = "BeforeAgent"
-    file_tools = {"replace": "file_path", "write_file": "file_path"}
+    file_tools = MappingProxyType({"replace": "file_path", "write_file": "file_path"})
     row_marks = (b'"toolCalls"',)
     reading_tools = frozenset(
         "read_file read_many_files glob grep_search search_file_content list_directory web_fetch google_web_search "
