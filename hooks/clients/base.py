@@ -83,9 +83,7 @@ class Client:
     event = ""  # its hook event before a tool runs
     after_events: tuple[str, ...] = ()  # the first follows a success
     start_event, prompt_event = "SessionStart", "UserPromptSubmit"
-    file_tools: Mapping[str, str] = MappingProxyType(
-        {}
-    )  # each with the argument that holds its file's name, or its patch
+    file_tools: Mapping[str, str] = MappingProxyType({})  # each with its argument for the file, or the patch
     notes_wait = False  # only the hook after the call reaches the model
     functions_condense = False  # no hook can replace its output, so the shell functions call the wrappers
     evals_command = False  # its shell gets a script that ends in `eval 'COMMAND'`, and not the command itself
