@@ -25,7 +25,7 @@ class _Canary:
         finally:
             os.close(its_input)
             os.close(its_output)
-        with contextlib.suppress(OSError, AttributeError):  # macOS has no prlimit, and no dumps in the project
+        with contextlib.suppress(OSError, AttributeError):  # macOS has no prlimit
             import resource
 
             resource.prlimit(self._pid, resource.RLIMIT_CORE, (0, 0))

@@ -1,7 +1,8 @@
-"""What a user made with the first release works after an upgrade, before `rtk init` is run again and after."""
+"""What a user made with any release works after an upgrade, before `rtk init` is run again and after."""
 
 import json
 import os
+import re
 import sys
 import sysconfig
 
@@ -10,7 +11,7 @@ import pytest
 from tests.hooks.corrections import claude_call, record
 from tests.support import ROOT, agent, make_repository, ok, program, resident, sh
 
-RELEASE = "67d9902"
+RELEASES = ["67d9902", "b2c97c3"]
 pytestmark = pytest.mark.needs("git")
 
 FILES = {
@@ -29,7 +30,7 @@ def install(source, venv):
 
 
 def check_settings(project):
-    assert "unstaged: M a.txt" in agent("git status").stdout
+    assert re.search("unstaged:.* a.txt", agent("git status").stdout)
     assert "Author:" in agent("git log -1").stdout  # excluded
     assert "never from an agent" in agent("deploy").stdout and "called polish" in agent("tidy").stdout
     assert agent("chatty").stdout.strip() == "a fact"
@@ -38,13 +39,14 @@ def check_settings(project):
     assert "FAULT" not in ok("rtk doctor")
 
 
-def test_an_upgrade_keeps_everything(project, home, tmp_path, monkeypatch):
+@pytest.mark.parametrize("release", RELEASES)
+def test_an_upgrade_keeps_everything(release, project, home, tmp_path, monkeypatch):
     git = f"git -c safe.directory='*' -C {ROOT}"
-    if sh(f"{git} cat-file -e {RELEASE}").returncode:
+    if sh(f"{git} cat-file -e {release}").returncode:
         pytest.skip("the clone lacks the release")
     venv = tmp_path / "venv"
     ok(
-        f"{sys.executable} -m venv --without-pip {venv}; mkdir {tmp_path}/old; {git} archive {RELEASE} | tar -xC {tmp_path}/old"
+        f"{sys.executable} -m venv --without-pip {venv}; mkdir {tmp_path}/old; {git} archive {release} | tar -xC {tmp_path}/old"
     )
     (next(venv.glob("lib/*/site-packages")) / "libraries.pth").write_text(sysconfig.get_path("purelib"))
     install(tmp_path / "old", venv)
@@ -68,14 +70,20 @@ def test_an_upgrade_keeps_everything(project, home, tmp_path, monkeypatch):
     )
     ok("rtk run -c 'git reset --hard'")
     ok("echo kept > ../outside.txt; rtk run -c 'rm ../outside.txt'; touch new; rtk git status")
-    assert sh("rtk replay </dev/null").returncode  # it is the release that runs
+    assert sh("rtk history").returncode  # it is the release that runs
     recalled = ok("ls ~/.local/share/rtk/recall/v1 | grep out").strip().removesuffix(".out")
     saves = sorted((home / ".local/share/rtk/undo/v1").glob("*.jsonl"), key=os.path.getmtime)
     with resident(monkeypatch):
+        has_checkpoints = release != RELEASES[0]
+        for name in ("b.txt", "c.txt") if has_checkpoints else ():
+            agent(f"sh -c 'printf spoilt | dd of={name}'")
         agent("true")  # the release's resident is running during the upgrade
         install(ROOT, venv)
 
-        ok("rtk replay </dev/null")
+        assert "git reset --hard" in ok("rtk history")
+        if has_checkpoints:
+            assert "dd of=b.txt" in ok("rtk undo --list")
+            assert ok("rtk undo >/dev/null; cat c.txt b.txt") == "hi\nspoilt"
         assert "git status" in ok("rtk gain") and "On branch main" in ok(f"rtk recall --full {recalled}")
         ok(f"rtk undo {saves[1].stem}; rtk undo {saves[0].stem}")
         assert ((home / "outside.txt").read_text(), (project / "a.txt").read_text()) == ("kept\n", "hi\nmore\n")
@@ -87,6 +95,8 @@ def test_an_upgrade_keeps_everything(project, home, tmp_path, monkeypatch):
         assert "not written by this rtk" not in ok("rtk init")
         monkeypatch.setenv("AGENT_SESSION", "restarted")
         check_settings(project)
-        assert "unstaged: M a.txt" in agent("git status | tail -20").stdout
+        assert re.search("unstaged:.* a.txt", agent("git status | tail -20").stdout)
+        assert "git status" in ok("rtk gain") and "On branch main" in ok(f"rtk recall --full {recalled}")
+        assert ok("rtk undo b.txt >/dev/null; cat b.txt" if has_checkpoints else "cat b.txt") == "hi\n"
     ok("rtk init --uninstall")
     assert not sh("grep -rl rtk ~/.claude/settings.json ~/.claude/hooks ~/.gemini 2>/dev/null").stdout
