@@ -22,6 +22,7 @@ FOLDER = "recall/v1"
 MOST_PER_FILE = 32 << 20
 MOST_IN_ALL = 200 << 20
 LIFETIME = 3 * 86400
+ANY_KEY = "k3x9q"  # stands in a recorded call where the store would give one
 _IN_MEMORY = 1 << 20
 _PRUNE_EVERY_BYTES = 8 << 20
 _PRUNE_EVERY_SECONDS = 3600

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from rtk.hooks.call import Call
 
-OUTPUT_STAGES = ("output.condense", "turns.reruns")
+OUTPUT_STAGES = ("output.condense", "turns.boilerplate", "turns.reruns")
 """They set `shown`. For a failure in Claude Code they run from the exit trap, which may be inside the sandbox."""
 
 NOTE_STAGES = (

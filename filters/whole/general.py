@@ -1,11 +1,11 @@
-"""Steps that lose nothing, for output of any kind."""
+"""Steps for a tool's messages of any kind. `folders.py` and `repeats.py` have more."""
 
 from __future__ import annotations
 
 import re
 
 from rtk.filters.channel import without_colour
-from rtk.filters.contract import Pattern
+from rtk.filters.contract import Pattern, Run, pointer
 
 _OVERWRITTEN = Pattern(r"(?m)^[^\r\n]*\r[^\n]+")
 _PROGRESS = Pattern(r"\d ?%|^\s*$|^\s*[⠀-⣿|/\\-]\s|\d ?/ ?\d")
@@ -13,10 +13,12 @@ _TROUBLE = Pattern(r"(?i)\b(?:error|fail|warn|fatal|denied|cannot|could not|retr
 _TO_FIRST_COLUMN = Pattern(r"\x1b\[[01]?G")
 _NUMBERS = Pattern(r"[\d.,\s]+")
 _PADDING = Pattern(r"(?m)^ +(?=\d+\t)")
-_RELATIVE = Pattern(r"(?<![\w./])\./(\w[\w./-]{0,200})")
-_MOST_COMPARED = 20
+_TABLE_RULE = Pattern(r"(?m)^(?=.*[|+┼┬┴╋╇╪]) *[-=─━═|+:┌-╋╞-╪]{20,} *$")
+_DASHES = Pattern(r"(([-=─━═])\2\2)\2+")
+_VERY_LONG = Pattern(r"(?m)^.{1000,}$")
+_CODE = Pattern(r"function\(|\)=>|[;{}](?:var|let|const|return|if)\b")
+_MINIFIED_START = 200
 _LEAST_GAIN = 60  # characters; for less, output is better left as the tool wrote it
-_SHORTEST_FOLDER = 8
 _AT_ONCE = 1 << 20
 _SAMPLE = 4096
 
@@ -79,18 +81,22 @@ def _counted(text: str) -> str:
     return "\n".join(shown + lines[done:]) if done else text
 
 
-def relative_paths(text: str, folder: str) -> str:
-    """`./` for the working folder, where a path starts with it."""
-    prefix = folder.rstrip("/") + "/"
-    times = text.count(prefix) if len(prefix) >= _SHORTEST_FOLDER else 0
-    if times < 2 or times * (len(prefix) - 2) < _LEAST_GAIN:  # a single path may be the very answer
-        return text
-    if any(prefix + name in text for name in dict.fromkeys(_RELATIVE.findall(text[:_AT_ONCE])[:_MOST_COMPARED])):
-        return text  # the two spellings of one path are being told apart
-    text = f"\n{text}"
-    for before in ("\n", " ", "\t", "(", "[", 'File "'):  # in any other quotes, a path is a value
-        text = text.replace(before + prefix, f"{before}./")
-    return text[1:]
+def short_rules(text: str) -> str:
+    """A table's rules stay, since they may part its rows, but not their width."""
+    short = _TABLE_RULE.sub(lambda rule: _DASHES.sub(r"\1", rule[0]), text) if len(text) < _AT_ONCE else text
+    return short if len(text) - len(short) >= _LEAST_GAIN else text
+
+
+def without_minified(text: str, run: Run) -> str:
+    """The start of each line of minified code, which a tool quotes as the place of an error."""
+    return _VERY_LONG.sub(lambda line: _cut_if_minified(line[0], run), text) if len(text) < _AT_ONCE else text
+
+
+def _cut_if_minified(line: str, run: Run) -> str:
+    is_dense = line.count(" ") < len(line) // 15 and len(_CODE.findall(line)) > len(line) // 150
+    key = run.keep([line]) if is_dense else None
+    what = f"{len(line) - _MINIFIED_START} more characters of minified code"
+    return f"{line[:_MINIFIED_START]}… {pointer(what, key)}" if key else line
 
 
 def without_padding(text: str) -> str:

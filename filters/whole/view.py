@@ -7,7 +7,7 @@ from os.path import join, normpath
 
 from rtk.filters.channel import condense, decode, encode, without_colour
 from rtk.filters.contract import Pattern, Run
-from rtk.filters.whole import general
+from rtk.filters.whole import folders, general, repeats
 from rtk.filters.whole.programs import Kind
 from rtk.filters.whole.source import Part, Source
 from rtk.filters.whole.split import split
@@ -23,6 +23,10 @@ _LONGEST_HEADER = 12  # lines
 _LAST_LINES = 4
 _CLIENTS_CUT = " characters truncated] ..."
 _NUMBERED = Pattern(r" *\d+[-:\t]")
+_IN_MANY_FILES = Pattern(r"^-[a-zA-Z]*[rRlLH]|^--(?:recursive|files-with)|/\*")
+_FEW_MATCHES = 10
+_LEAST_GROUPING_GAIN = 250  # characters
+_HALF_A_CHARACTER = Pattern(r"[\ud800-\udc7f\udd00-\udfff]")  # a client's cut can leave one, and it has no bytes
 _FLOOD = 2 << 20
 _TRIMMED = 5  # blank lines that a client may have removed at the ends
 
@@ -42,13 +46,12 @@ def view(sources: list[Source], output: str, status: int | None, run: Run, stric
 
     It is asked which absolute paths git ignores. With `strict`, a bug in a filter is raised.
     """
-    if not output or len(output) > LARGEST:
+    if not output or len(output) > LARGEST or (not output.isascii() and _HALF_A_CHARACTER.search(output)):
         return View(output)
     parts = split(sources, output)
     sizes = {source: len(text) for source, text in parts if source.label and source.kind is not Kind.RAW}
     main = max(sizes, key=sizes.__getitem__, default=None)
-    parts = _condensed_parts(parts, status, run, strict)
-    text = "".join(text for _, text in parts)
+    parts, text = _condensed_parts(parts, status, run, strict, _stays(sources, run.cwd))
     was_cut = len(output) < run.limit + 100 and _CLIENTS_CUT in output
     if len(text) > run.limit and not was_cut and not any(source.kind is Kind.RAW for source, _ in parts):
         from rtk.filters.whole.overflow import fitted  # few calls print so much
@@ -58,25 +61,63 @@ def view(sources: list[Source], output: str, status: int | None, run: Run, stric
     return View(text if len(text) <= len(output) else output, main)
 
 
-def _condensed_parts(parts: list[Part], status: int | None, run: Run, strict: bool) -> list[Part]:
-    one_folder = len({source.cwd for source, _ in parts if source.kind is Kind.TOOL}) == 1  # or `./` is ambiguous
-    result = []
-    for at, (source, text) in enumerate(parts):
+def _condensed_parts(
+    parts: list[Part], status: int | None, run: Run, strict: bool, stays: bool
+) -> tuple[list[Part], str]:
+    """The parts, and their text with short forms. Those refer to earlier lines, so that text must not be cut.
+
+    stays: the shell is in the call's folder throughout.
+    """
+    result, short = [], []
+    for at, (source, bare) in enumerate(parts):
         earlier = len(run.tests)
-        if not _is_better_ungrouped(source, text, parts[at + 1][1] if at + 1 < len(parts) else ""):
-            text = _condensed(source, text, status, run, strict)
+        text = _condensed(source, bare, status, run, strict)
+        if _is_better_ungrouped(source, bare, text, parts[at + 1][1] if at + 1 < len(parts) else ""):
+            text = bare
         has_values = any(each.failures for each in run.tests[earlier:])  # a path there may be what a test compared
-        if one_folder and source.prints_messages and not has_values:
-            text = general.relative_paths(text, source.cwd)
+        if _has_messages(source) and not has_values:
+            text = folders.relative_paths(text, source.cwd)
+        if not stays and folders.was_made_relative(bare, text, source.cwd):
+            text = f"[this command's paths are relative to {source.cwd}]\n{text}"
+            text = text if len(text) < len(bare) else bare
         result.append((source, text))
-    return result
+        short.append(text if has_values else _with_short_forms(source, text))
+    return result, "".join(short)
 
 
-def _is_better_ungrouped(source: Source, text: str, following: str) -> bool:
-    """Matches stay as they are behind a pipe, or if another file's numbered lines would fall under their heading."""
+def _stays(sources: list[Source], cwd: str) -> bool:
+    return all(source.cwd == cwd for source in sources) and not any(
+        source.label in ("cd", "pushd", "popd") for source in sources[-1:]
+    )
+
+
+def _has_messages(source: Source) -> bool:
+    return source.prints_messages or (source.kind is Kind.SELECTED and source.filters_a_tool)
+
+
+def _lists(source: Source) -> bool:
+    """Whether its lines start with paths. Those of a search in one file are that file's text."""
+    if source.kind is not Kind.TOOL or source.step is None:
+        return False
+    if source.label == "grep":
+        return any(_IN_MANY_FILES.search(word) for word in source.step.argv[1:])
+    return source.label in ("find", "ls", "rg", "git grep")
+
+
+def _with_short_forms(source: Source, text: str) -> str:
+    if _lists(source):
+        return folders.shared_starts(text)
+    if not _has_messages(source) or general.is_json(text):
+        return text
+    return repeats.shared_log_starts(repeats.folded_blocks(folders.shared_folder(text)))
+
+
+def _is_better_ungrouped(source: Source, bare: str, grouped: str, following: str) -> bool:
+    """Matches stay as they are if a pipe has left few, or if another file's lines would fall under their heading."""
     if source.kind is not Kind.TOOL or source.label not in ("grep", "rg", "git grep"):
         return False
-    return source.piped or bool(_NUMBERED.match(following))
+    is_few = source.piped and bare.count("\n") <= _FEW_MATCHES and len(bare) - len(grouped) < _LEAST_GROUPING_GAIN
+    return is_few or bool(_NUMBERED.match(following))
 
 
 def _condensed(source: Source, text: str, status: int | None, whole: Run, strict: bool) -> str:
@@ -107,7 +148,10 @@ def _condensed(source: Source, text: str, status: int | None, whole: Run, strict
     whole.fell_back |= run.fell_back
     if not source.prints_messages or general.is_json(text):
         return text
-    return general.counted_repeats(general.last_progress(without_colour(text)))
+    text = general.counted_repeats(general.last_progress(without_colour(text)))
+    if source.is_unknown or any(each.failures for each in run.tests):  # a table or a long line may be the answer
+        return text
+    return general.without_minified(general.short_rules(text), whole)
 
 
 def _last_lines(text: str, run: Run) -> str:
