@@ -8,12 +8,14 @@ import select
 import time
 
 from rtk.core import ledger, process, tokens
+from rtk.core.clients import DEFAULT, profile, running
 from rtk.core.handover import cannot_start, note_run, say
-from rtk.core.paths import working_dir
+from rtk.core.paths import project_root, working_dir
 from rtk.core.recall import Entry
 from rtk.core.relay import Relay
 from rtk.filters.channel import Channel
 from rtk.filters.contract import Filter, Run
+from rtk.hooks.output import limits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +36,10 @@ class Pump:
     def __init__(self, chosen: Filter, sources: dict[int, int], relay: Relay, child: Popen[bytes] | None) -> None:
         self.entry = Entry()
         self.run = Run(working_dir(), self.entry.keep, _git_ignored)
+        self.client = limits.as_set(profile(running()), os.environ, project_root(self.run.cwd))
+        self.run.limit, self.run.success_limit = self.client.limit_for(1), self.client.limit
+        if not self.client.name:  # any client may be reading
+            self.run.limit = DEFAULT.limit_for(1)
         self.write_error: OSError | None = None
         self.bare, self.shown = tokens.Sample(), tokens.Sample()
         self._targets = dict(sources)
@@ -57,6 +63,7 @@ class Pump:
                 self._interrupt()
             if not any(channel.behind for channel in channels):
                 self._read(self._due)
+                self._gather()
             for channel in channels:
                 channel.advance()
             overdue = self._due is not None and time.monotonic() >= self._due and not self._ended
@@ -70,6 +77,15 @@ class Pump:
         self._leave_to_background_jobs()
         self.entry.close(any(channel.changed for channel in channels))
         return status
+
+    def _gather(self) -> None:
+        """Output is held for a while anyway. Meanwhile it may end, and then it is known whether all of it fits."""
+        while self._due and self.run.text_fits and self.run.status is None and time.monotonic() < self._due:
+            if self._ended or self._relay.caught or any(channel.full for channel in self._channels.values()):
+                break
+            self._read(self._due)
+        if self._ended and not (self._child and self._child.poll()):
+            self.run.limit = self.run.success_limit
 
     def _more(self, source: int) -> bool:
         if self._ended or self._relay.caught or self.run.status is not None or source not in self._open:
@@ -97,6 +113,7 @@ class Pump:
                 self._after_exit += len(data)
             self._due = self._due or time.monotonic() + HOLD
             self._last_read = data
+            self.run.size += len(data)
             self.entry.add_bare(data)
             self.bare.add(data)
             self._channels[source].feed(data)
@@ -192,8 +209,9 @@ def run_on_input(chosen: Filter) -> int:
 
 def _finish(pump: Pump, name: str) -> int:
     status = pump.drain()
-    bare, shown = (sample.tokens(status) for sample in (pump.bare, pump.shown))
-    ledger.add("run", name, pump.run.cwd, bare=bare, shown=shown, key=pump.entry.key, fallback=pump.run.fell_back)
+    bare, shown = (sample.tokens(status, pump.client) for sample in (pump.bare, pump.shown))
+    if ledger.reaches_model():
+        ledger.add("run", name, pump.run.cwd, bare=bare, shown=shown, key=pump.entry.key, fallback=pump.run.fell_back)
     if pump.write_error and pump.write_error.errno != errno.EPIPE:
         say(f"write error: {pump.write_error.strerror}")
         return status or 1

@@ -103,7 +103,8 @@ def run_filtered(argv: list[str], chosen: Filter, name: str, bare: bool = False)
         become(argv)
     try:
         from rtk.bin.runner import run  # plumbum is the dearest import, and a pass-through needs none of it
-    except Exception:  # a damaged installation must not stop the command
+    except Exception as error:  # a damaged installation must not stop the command
+        _log("runner", error)
         become(argv)
     end(run(argv, chosen, name))
 
@@ -117,8 +118,15 @@ def _choose(call: Call, by_user: bool) -> Filter | None:
     except UsageError as error:
         say(str(error))
         end(2)
-    except Exception:  # the command must run, whatever is wrong with its filter
+    except Exception as error:  # the command must run, whatever is wrong with its filter
+        _log(f"filter of {call.tool}", error)
         return None
+
+
+def _log(where: str, error: Exception) -> None:
+    from rtk.core import log  # only a bug needs it
+
+    log.record(where, error)
 
 
 def _spelled_out(argv: list[str]) -> list[str]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
 DEFAULT_LIMIT = 30_000
+_UNLIMITED = 1 << 30
 
 
 class Profile:
@@ -34,6 +35,12 @@ class Profile:
     limit = DEFAULT_LIMIT  # characters that it shows of a result
     failure_limit = 0  # of a failed one, where that is less
     preview = 0  # what it shows of a success past the limit, where that is less
+    framing = 0  # characters that it puts around the output, and counts against the user's limit
+    limit_key = ""  # the setting with which the user changes the limit
+    limit_range = (1000, _UNLIMITED)  # to which it clamps that setting
+    limit_variable = ""  # a variable that lowers the limit, where the setting is absent
+    project_settings: tuple[str, ...] = ()  # files in its project folder; a later one overrides an earlier
+    settings_option = ""  # names more settings on its command line
     reads_rc = False  # its shell has the aliases and functions of the user's rc file
     has_prelude = True  # its shell reads rtk's file before each call
     sandboxed = False  # by default its shell may be unable to write anywhere
@@ -53,12 +60,23 @@ class Profile:
     def transcripts_folder(self, env: Mapping[str, str] = os.environ) -> str:
         return self.folder(env)
 
+    def system_settings(self, env: Mapping[str, str]) -> list[str]:
+        """The administrator's files, which override the user's."""
+        return []
+
+    def with_limit(self, limit: int, clamped: bool = True) -> Profile:
+        """A copy with the user's limit. Zero switches the limit off."""
+        least, most = self.limit_range if clamped else Profile.limit_range
+        changed = type(self)()
+        changed.limit = (min(max(limit, least), most) if limit > 0 else most) - self.framing
+        return changed
+
     def limit_for(self, status: int | None) -> int:
-        return (self.failure_limit if status else 0) or self.limit
+        return min(self.failure_limit, self.limit) if status and self.failure_limit else self.limit
 
     def shows(self, status: int | None, size: int) -> int:
         """How many characters of an output of this size reach the model."""
-        previewed = self.preview and size > self.limit and self.limit_for(status) == self.limit
+        previewed = self.preview and size > self.limit and not (status and self.failure_limit)
         return min(size, self.preview if previewed else self.limit_for(status))
 
 
@@ -70,7 +88,13 @@ class _Claude(Profile):
     transcripts = "projects/**/*.jsonl"
     shell_tool = "Bash"
     failure_limit, preview = 10_000, 2_000
+    limit_key, limit_range, limit_variable = "bashOutputMaxChars", (4_000, 128_000), "BASH_MAX_OUTPUT_LENGTH"
+    project_settings, settings_option = ("settings.json", "settings.local.json"), "--settings"
     reads_rc = keeps_folder = quotes_lone_rm = rewrites = True
+
+    def system_settings(self, env: Mapping[str, str]) -> list[str]:
+        folders = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+        return [f"{folder}/managed-settings.json" for folder in folders]
 
 
 class _Gemini(Profile):
@@ -79,7 +103,9 @@ class _Gemini(Profile):
     folder_variable, personal, project = "GEMINI_CLI_HOME", ".gemini", ".gemini"
     transcripts, results = "tmp/*/chats/**/*.jsonl", "tmp/*/rtk"
     shell_tool, read_tool, edit_tool = "run_shell_command", "read_file", "replace"
-    limit = 39_000
+    framing = 200
+    limit = 40_000 - framing
+    limit_key, project_settings = "tools.truncateToolOutputThreshold", ("settings.json",)
     own_policy = ("git", "ls", "read", "cat", "head", "grep", "find")
     has_prelude = False
     takes_folder = rewrites = True
@@ -87,11 +113,16 @@ class _Gemini(Profile):
     def folder(self, env: Mapping[str, str] = os.environ) -> str:
         return f"{env.get(self.folder_variable) or home(env)}/{self.personal}"
 
+    def system_settings(self, env: Mapping[str, str]) -> list[str]:
+        if path := env.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH"):
+            return [path]
+        return ["/etc/gemini-cli/settings.json", "/Library/Application Support/GeminiCli/settings.json"]
+
 
 class _Codex(Profile):
     name, title, marker = "codex", "Codex", "CODEX_THREAD_ID"
     tried = "0.177.3"
-    session_variable = "CODEX_THREAD_ID"
+    session_variable = "CODEX_SESSION_ID"  # a subagent has a thread of its own
     sandboxed = True
     folder_variable, personal, project = "CODEX_HOME", ".codex", ".codex"
     transcripts = "sessions/**/rollout-*.jsonl"

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from rtk.core.clients import profile, running
+from rtk.core.clients import DEFAULT_LIMIT, Profile, profile, running
 
-CLIENT_CAP = 30_000
+CLIENT_CAP = DEFAULT_LIMIT
 """Characters of output that a client passes on."""
 
 _CLASSES = bytes(
@@ -59,6 +59,7 @@ class Sample:
     def add(self, data: bytes) -> None:
         self.start += data[: CLIENT_CAP + 1 - len(self.start)]
 
-    def tokens(self, status: int) -> int:
-        """Of as much as the running client shows."""
-        return estimate(bytes(self.start[: profile(running()).shows(status, len(self.start))]))
+    def tokens(self, status: int, client: Profile | None = None) -> int:
+        """Of as much as the client shows: by default the running one."""
+        client = client or profile(running())
+        return estimate(bytes(self.start[: client.shows(status, len(self.start))]))

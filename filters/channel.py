@@ -13,6 +13,7 @@ _MOST_HELD = 5 << 20
 _MOST_AT_ONCE = 1 << 20
 _LINE_OVERHEAD = 80  # what Python spends on a line beside its text
 _LONG_LINE_HEAD = 2000
+_HALF_A_PAIR = Pattern("[\ud800-\udc7f\udd00-\udfff]")  # the others stand for bytes that are not UTF-8
 _COLOUR = Pattern(r"\x1b\[[0-9;:?]*[A-Za-z]|\x1b\]8;[^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b\(B")
 
 
@@ -21,7 +22,9 @@ def decode(data: bytes) -> str:
 
 
 def encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
+    """The reverse of `decode`. Half of a surrogate pair, which a client's JSON may hold, becomes U+FFFD."""
+    whole = text if text.isascii() else _HALF_A_PAIR.sub("\ufffd", text)
+    return whole.encode("utf-8", "surrogateescape")
 
 
 def without_colour(text: str) -> str:
@@ -116,7 +119,7 @@ class Channel:
         if len(partial) <= LONGEST_LINE:
             if self._engine is not None and self._engine.awaits(_COLOUR.sub("", decode(partial))):
                 return
-        elif self._filter.budget and (key := self._run.keep([decode(partial[_LONG_LINE_HEAD:])])):
+        elif self._filter.cap and (key := self._run.keep([decode(partial[_LONG_LINE_HEAD:])])):
             self._long_line_cut = (key, len(partial) - _LONG_LINE_HEAD)
             self.changed = True
             partial = partial[:_LONG_LINE_HEAD]
@@ -150,10 +153,7 @@ class Channel:
             return
         done, shown = self._lines.at, self._engine.shown
         bare = _joined(self._raw[:done])
-        try:
-            short = _joined(shown)
-        except UnicodeError:  # a condenser made a lone surrogate
-            short = bare
+        short = _joined(shown)
         if self._unterminated and 0 < done == len(self._raw):
             bare = bare[:-1]
             if shown[-1:] == self._raw[-1:] or len(short) > len(bare):
@@ -194,6 +194,7 @@ def _joined(lines: list[str]) -> bytes:
 def condense(chosen: Filter, run: Run, output: bytes, status: int | None, strict: bool = False) -> bytes:
     """What the filter makes of a finished run. With `strict`, a bug in it is raised."""
     parts: list[bytes] = []
+    run.size = run.size or len(output)
     channel = Channel(chosen, run, parts.append, strict=strict)
     for start in range(0, len(output), _MOST_AT_ONCE):
         if channel.full:

@@ -10,6 +10,8 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib import import_module
 
+from rtk.core.clients import DEFAULT
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.filters.shapes.results import Diagnostic, Result
@@ -139,7 +141,9 @@ class Run:
         self.ended = False  # all of the output has arrived
         self.repeated = False  # the output may be that of several runs, whose totals must not be added up
         self.partial = False  # `head`, `tail` or a line filter may have removed any line, the totals too
-        self.limit = 10_000  # characters that the client shows; a wrapper assumes a failed call
+        self.limit = DEFAULT.limit_for(1)  # characters that the client shows; a wrapper assumes a failed call
+        self.success_limit = DEFAULT.limit  # the same, if the call succeeds
+        self.size = 0  # of the whole call's bare output, as far as it has come
         self.spent = 0  # how many of those the shapes have used for failures and findings
         self.named: set[str] = set()  # the words of the scripts that a package manager said it would run
         self.tests: list[Result] = []  # each test run that was parsed, in order
@@ -152,10 +156,29 @@ class Run:
     def child(self, cwd: str | None = None, recorded: bool = True) -> Run:
         """A run for one stretch of this one's output. If `recorded`, what is parsed in it counts as this one's."""
         child = Run(self.cwd if cwd is None else cwd, self.keep, self.ignored)
-        child.limit, child.partial, child.repeated = self.limit, self.partial, self.repeated
+        child.limit, child.success_limit, child.size = self.limit, self.success_limit, self.size
+        child.partial, child.repeated = self.partial, self.repeated
         if recorded:
             child.spent, child.tests, child.diagnostics = self.spent, self.tests, self.diagnostics
         return child
+
+    @property
+    def fits(self) -> bool:
+        """Whether the client would have shown the bare output whole. Then nothing is cut for its length."""
+        return self.size <= self.limit
+
+    @property
+    def text_limit(self) -> int:
+        """The limit for listings, diffs and logs, whose commands seldom fail."""
+        return max(self.limit, self.success_limit)
+
+    @property
+    def text_fits(self) -> bool:
+        return self.size <= self.text_limit
+
+    def in_sight(self, count: str) -> str:
+        """A count of rtk's own, which must not pass for the total where lines are missing."""
+        return f"in these lines: {count}" if self.partial else count
 
     def relative(self, path: str) -> str:
         """A path inside the working directory without that prefix; any other stays as it is."""
@@ -252,11 +275,11 @@ class Filter:
         places, each gets a set of its own; otherwise one set sees both, merged.
     by_shape: lines that none of them takes are offered to every ecosystem's recognisers.
     data: the output is the user's own text, so colour codes in it are left in place.
-    budget: characters of condensed output after which the rest is cut, with a pointer.
+    cap: for a listing that does not fit, the share of the client's limit after which the rest is cut.
     command: what to run in place of the typed words: for rtk's own commands, or a format flag.
     """
 
-    __slots__ = ("budget", "by_shape", "command", "condensers", "data")
+    __slots__ = ("by_shape", "cap", "command", "condensers", "data")
 
     def __init__(
         self,
@@ -264,18 +287,15 @@ class Filter:
         *,
         by_shape: bool = False,
         data: bool = False,
-        budget: int | None = None,
+        cap: float = 0,
         command: list[str] | None = None,
     ) -> None:
         self.condensers = condensers
         self.by_shape = by_shape
         self.data = data
-        self.budget = budget
+        self.cap = cap
         self.command = command
 
 
 BY_SHAPE = Filter(by_shape=True)
 """For a program that may print anything. A `select` that returns this very object leaves its tool an unknown one."""
-
-BUDGET = 24_000
-"""Claude Code shows only a 2 KB preview of more than 30,000 characters, so a cut just below serves better."""

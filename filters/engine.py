@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rtk.filters.recognise import Shapes
 
 _SMALLEST_CUT = 100  # characters; less would not pay for its pointer
+_FOR_THE_POINTER = 200
 _LONG_LOG = 200  # lines; for fewer, one combined pattern is not worth compiling
 _WINDOW = 4096  # lines
 _ANY_DIGIT = bytes.maketrans(b"123456789", b"1" * 9)
@@ -34,7 +35,7 @@ class Engine:
         self._by_shape = chosen.by_shape
         self._shapes: Shapes | None = None
         self._noticed = 0  # how many lines, counted like `Lines.dropped`, were searched for signs
-        self._budget = chosen.budget
+        self._budget = int(chosen.cap * run.text_limit) - _FOR_THE_POINTER if chosen.cap else None
         self._overflow: list[str] = []
         self._cut_lines = 0
         self._cut_key = ""
@@ -126,7 +127,7 @@ class Engine:
             return
         for at, line in enumerate(lines):
             self._budget -= len(line) + 1
-            if self._budget < 0:
+            if self._budget < 0 and not self._run.text_fits:
                 self._overflow += lines[at:]
                 return
             self.shown.append(line)

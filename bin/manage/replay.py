@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import click
 
-from rtk.core.clients import DEFAULT, profile
+from rtk.core.clients import CLIENTS, DEFAULT, profile
 from rtk.hooks.after import review
 from rtk.hooks.call import Call, Caller
 from rtk.hooks.clients.claude.exit_trap import is_failure
@@ -37,7 +37,10 @@ def _read(line: bytes) -> Call:
     for name, (kind, words) in _FIELDS.items():
         if not (isinstance(row.get(name), kind) or (row.get(name) is None and name in ("cwd", "status"))):
             raise ValueError(f"`{name}` must be {words}")
-    call = recorded(row["command"], row.get("cwd"), row.get("status"), row["output"])
+    client = row.get("client") or DEFAULT.name
+    if not (isinstance(client, str) and client in CLIENTS):
+        raise ValueError(f"`client` must be one of {', '.join(CLIENTS)}")
+    call = recorded(row["command"], row.get("cwd"), row.get("status"), row["output"], client)
     call.session = str(row.get("session") or "")
     return call
 
@@ -48,7 +51,8 @@ def command(file: BinaryIO) -> None:
     """Show what the model would see of recorded calls. Nothing is run or stored.
 
     Each line of FILE, or of standard input, is a JSON object with `command` and `output`, and optionally `cwd`,
-    `status` and `session`. Each gets a line {"shown": TEXT}.
+    `status`, `session` and `client`, whose default limit then applies (claude, if left out).
+    Each gets a line {"shown": TEXT}.
 
     \b
     Example:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from rtk.core.shell.options import first_operand
 from rtk.core.shell.programs import global_options
-from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Pattern, Run
+from rtk.filters.contract import Condenser, Filter, Lines, Pattern, Run
 from rtk.filters.shapes.json import Json
 from rtk.filters.shapes.listing import quoted
 from rtk.filters.table import Call
@@ -31,7 +31,7 @@ def select(call: Call) -> Filter | None:
     if {"-", "/dev/stdout", "/dev/fd/1"} & set(after):  # an object's own bytes
         return None
     if service == "s3":
-        return Filter(lambda run: [Transfers(run), Listing(run)], budget=BUDGET if operation == "ls" else None)
+        return Filter(lambda run: [Transfers(run), Listing(run)], cap=1 if operation == "ls" else 0)
     if (service, operation) == ("logs", "tail"):
         from rtk.filters.shapes.log import Log  # no other operation needs it
 

@@ -6,7 +6,7 @@ from rtk.core.shell.launchers import launched
 from rtk.core.shell.options import Options
 from rtk.filters.cloud.docker_build import BuildKit, LegacyBuild
 from rtk.filters.cloud.docker_progress import LAYER, Resources
-from rtk.filters.contract import BUDGET, Condenser, Filter, Noise, Run
+from rtk.filters.contract import Condenser, Filter, Noise, Run
 from rtk.filters.shapes.log import Log, Repeats
 from rtk.filters.shapes.table import PaddedTable
 from rtk.filters.table import Call
@@ -45,7 +45,7 @@ def _command(name: str, words: list[str], finished: bool, progress: str = "") ->
     if options.has("--format -q --quiet"):
         return None
     if name in ("ps", "images", "ls"):
-        return None if options.has("--tree") else Filter(lambda run: [PaddedTable(run)], budget=BUDGET)
+        return None if options.has("--tree") else Filter(lambda run: [PaddedTable(run)], cap=1)
     if name == "logs":
         timed = not options.has("-t --timestamps")
         return None if options.has("-f --follow") and not finished else Filter(lambda run: [Log(run, timed)])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable
 
-from rtk.filters.contract import BUDGET, Condenser, Lines, Pattern, Run, pointer
+from rtk.filters.contract import Condenser, Lines, Pattern, Run, pointer
 from rtk.filters.shapes.log import condensed
 from rtk.filters.shapes.text import EMPTY, plural
 from rtk.filters.shapes.verdict import with_status
@@ -129,7 +129,7 @@ class BuildKit(Condenser):
         self._hidden -= max(0, len(step.tail) - step.warnings)
         step.running, step.unstored = False, []
         step.tail.clear()
-        return condensed(self.run, output, BUDGET // 2)
+        return condensed(self.run, output, self.run.limit // 2)
 
     def _recap(self, lines: Lines) -> list[str] | None:
         """The end of the failed step's output, told again."""
@@ -177,4 +177,4 @@ class LegacyBuild(Condenser):
         if lines.match(_LEGACY_LAYER) and len(output) > _MOST_WARNINGS and (key := self.run.keep(output)):
             warnings = _warnings(output, _MOST_WARNINGS)
             return [name, *warnings, pointer(f"{len(output) - len(warnings)} more lines", key)]
-        return [name, *condensed(self.run, output, BUDGET // 2)]
+        return [name, *condensed(self.run, output, self.run.limit // 2)]

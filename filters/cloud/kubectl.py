@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from rtk.core.shell.options import Options, short
-from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Pattern, Run
+from rtk.filters.contract import Condenser, Filter, Lines, Pattern, Run
 from rtk.filters.shapes.listing import by_folder
 from rtk.filters.shapes.log import Log
 from rtk.filters.shapes.table import PaddedTable, cells, column_starts, unpadded
@@ -30,7 +30,7 @@ def select(call: Call) -> Filter | None:
         endless = options.has("-f --follow") and not call.finished
         return None if endless else Filter(lambda run: [Log(run, timed=not options.has("--timestamps"))])
     if call.subcommand == "get":
-        return Filter(lambda run: [PaddedTable(run)], budget=BUDGET)
+        return Filter(lambda run: [PaddedTable(run)], cap=1)
     if call.subcommand == "describe":
         return Filter(lambda run: [Description(run)])
     return None if "edit-last-applied" in call.rest else Filter(lambda run: [Unchanged(run)])

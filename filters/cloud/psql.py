@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from rtk.core.shell.options import Options, short
-from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Pattern
+from rtk.filters.contract import Condenser, Filter, Lines, Pattern
 from rtk.filters.shapes.log import Repeats
 from rtk.filters.shapes.table import unpadded
 from rtk.filters.shapes.text import EMPTY
@@ -22,6 +22,7 @@ _FOOTER = Pattern(r"\(\d+ rows?\)$")
 _NUMBER = Pattern(r" *+-?\$?\d[\d.,]*+(?:e[-+]\d+)?$")
 _RECORD = Pattern(r"(-\[ RECORD \d+ \])[-+]*$")
 _FIELD = Pattern(r"([^|]*+)\| (.*)")
+_FOR_THE_END = 500  # characters, for the pointer and the count of rows
 _NEWLINE = "↵"  # psql's own mark in its Unicode style; the usual + could be the end of a value
 
 
@@ -114,7 +115,9 @@ class Aligned(Condenser):
         return shown
 
     def _within_budget(self, rows: list[str]) -> list[str]:
-        space = BUDGET
+        if self.run.text_fits:
+            return rows
+        space = self.run.text_limit - _FOR_THE_END
         for at, row in enumerate(rows):
             space -= len(row) + 1
             if space < 0 and at > 1:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rtk.filters.contract import BUDGET, Condenser, Filter, Pattern, Run
+from rtk.filters.contract import Condenser, Filter, Pattern, Run
 from rtk.filters.dotnet.msbuild import Build
 from rtk.filters.table import Call
 
@@ -24,4 +24,4 @@ def select(call: Call) -> Filter | None:
 
         return [Build(run), VSTest(run, certain=True)]
 
-    return Filter(condensers, by_shape=True, budget=BUDGET)
+    return Filter(condensers, by_shape=True)

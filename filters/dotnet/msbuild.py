@@ -7,9 +7,8 @@ from collections.abc import Iterable
 
 from rtk.filters.contract import Lines, Pattern, Run
 from rtk.filters.dotnet.phrases import phrase
-from rtk.filters.shapes.diagnostics import Diagnostic
 from rtk.filters.shapes.kinds import KindsCondenser
-from rtk.filters.shapes.results import MOST_RECORDED
+from rtk.filters.shapes.results import MOST_RECORDED, Diagnostic
 from rtk.filters.shapes.text import BLANK
 
 _PROJECT = r"\.(?:\w{0,6}proj|sln[fx]?)"

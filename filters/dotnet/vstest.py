@@ -8,8 +8,9 @@ from rtk.filters.contract import Lines, Pattern
 from rtk.filters.dotnet.phrases import PHRASES, phrase
 from rtk.filters.dotnet.stack import frames
 from rtk.filters.shapes.failures import captured
+from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.stack import called_by_test
-from rtk.filters.shapes.testrun import Failure, Runner, counts
+from rtk.filters.shapes.testrun import Runner, counts
 from rtk.filters.shapes.text import BLANK, trimmed
 
 _HEADER = Pattern(r"\S.{0,600}\.(?:dll|exe)\W{0,3}\(\.NET\w+, ?Version=v[\d.]+\).{0,30}$")

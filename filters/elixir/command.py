@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rtk.filters.contract import BUDGET, Condenser, Filter, Run
+from rtk.filters.contract import Condenser, Filter, Run
 from rtk.filters.elixir.compiler import Compiler
 from rtk.filters.elixir.exunit import ExUnit
 from rtk.filters.table import Call
@@ -17,4 +17,4 @@ def select(call: Call) -> Filter | None:
     def condensers(run: Run) -> list[Condenser]:
         return [Compiler(run), ExUnit(run, certain=True)] if call.subcommand == "test" else [Compiler(run)]
 
-    return Filter(condensers, by_shape=True, budget=BUDGET)
+    return Filter(condensers, by_shape=True)

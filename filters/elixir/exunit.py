@@ -10,8 +10,9 @@ from rtk.filters.elixir.markup import without_bulk
 from rtk.filters.elixir.stack import frames
 from rtk.filters.shapes.failures import captured
 from rtk.filters.shapes.fit import Allowance
+from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.stack import called_by_test
-from rtk.filters.shapes.testrun import Failure, Runner, tally
+from rtk.filters.shapes.testrun import Runner, tally
 from rtk.filters.shapes.text import BLANK
 
 _HEADER = Pattern(r"Running ExUnit with seed: (\d+), max_cases: \d+$")
@@ -98,6 +99,7 @@ class ExUnit(Runner):
             source=source,
             frames=called_by_test(frames([f"    {line}" for line in stack], self.run, module)),
             output=captured("logged", entries, self.run),
+            is_test=": failure on setup_all" not in title,
         )
 
     def flush(self) -> Iterable[str]:

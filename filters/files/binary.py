@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from rtk.filters.channel import encode
 from rtk.filters.contract import Pattern, Run, pointer
 
 # A byte that is not UTF-8 comes as a surrogate, or as a client has decoded it: replaced, or as an escape.
@@ -20,11 +21,11 @@ def is_binary(lines: list[str]) -> bool:
 
 
 def size_in_bytes(lines: Sequence[str]) -> int:
-    return sum(len(line.encode("utf-8", "surrogateescape")) + 1 for line in lines)
+    return sum(len(encode(line)) + 1 for line in lines)
 
 
 def described(count: int, start: str) -> str:
-    shown = repr(start[:16].encode("utf-8", "surrogateescape")[:16])[1:]
+    shown = repr(encode(start[:16])[:16])[1:]
     return f"{round(count / 1024)} KB of binary data, starting {shown}"
 
 

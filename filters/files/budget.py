@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from os.path import commonpath, dirname
 
-from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Run, pointer
+from rtk.filters.contract import Condenser, Filter, Lines, Run, pointer
 from rtk.filters.files.ignored import Ignored
 
-_GRACE = 5_500  # a client shows this much more, and a cut for so little would cost the agent a turn
 _FOR_POINTERS = 1_000
 _SMALLEST_CUT = 600  # a cut must pay for its pointer
 _LONG_LINE = 4_000  # a line of this length is cut in its middle rather than left out
@@ -84,8 +83,8 @@ class Budgeted(Condenser):
 
     def __init__(self, run: Run, named: Sequence[str] = ()) -> None:
         super().__init__(run)
-        self.room = max(BUDGET, run.limit - _FOR_POINTERS)
-        self._grace = max(0, BUDGET + _GRACE - self.room)
+        self._grace = min(_FOR_POINTERS, run.text_limit // 4)  # output that needs no pointer may use their room
+        self.room = run.text_limit - self._grace
         self.cutting = False
         self.rest = Tally()
         self.mid_line = False  # the first line that was cut is partly shown
@@ -124,7 +123,7 @@ class Budgeted(Condenser):
         if self.cutting and size(held) > _MOST_GROUPED_UNSEEN and (rest := self.unseen(held)):
             return self._fit(rest)
         blocks = self.blocks(held)
-        if not self.cutting:
+        if not (self.cutting or (self.run.ended and self.run.text_fits)):
             blocks = self._without_ignored(blocks)
         return self._fit(self._with_short_folders(blocks))
 
@@ -170,7 +169,7 @@ class Budgeted(Condenser):
     def _without_ignored(self, blocks: list[Block]) -> list[Block]:
         """Fold git-ignored folders and files, the largest first, until the rest fits."""
         # While the tool still runs, room is kept for the project's own files, which may come last.
-        limit = self.room + self._grace if self.run.ended else self.room - BUDGET * 2 // 3
+        limit = self.room + self._grace if self.run.ended else self.room - self.run.text_limit * 2 // 3
         excess = sum(size(block.lines) for block in blocks) - limit
         roots = self._ignored.roots({block.path for block in blocks if block.path}) if excess > 0 else {}
         sizes: dict[str, int] = {}
@@ -197,7 +196,7 @@ class Budgeted(Condenser):
 
     def _fit(self, blocks: list[Block]) -> list[str]:
         total = sum(size(block.lines) for block in blocks if not block.pinned)
-        if not self.cutting and total <= max(self.room + self._grace, _SMALLEST_CUT):
+        if not self.cutting and (self.run.text_fits or total <= max(self.room + self._grace, _SMALLEST_CUT)):
             self.room -= total
             return [line for block in blocks for line in block.lines]
         fitted: list[str] = []
@@ -243,5 +242,5 @@ class Budgeted(Condenser):
 
 
 def budgeted(make: Callable[[Run], Budgeted], command: list[str] | None = None, data: bool = True) -> Filter:
-    # The runner's own budget is a backstop, for a flood of errors and for a line too long to be shown to us.
-    return Filter(lambda run: [make(run)], data=data, budget=2 * BUDGET, command=command)
+    # The engine's cap is a backstop, for a flood of errors and for a line too long to be shown to us.
+    return Filter(lambda run: [make(run)], data=data, cap=2, command=command)

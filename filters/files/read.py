@@ -11,7 +11,7 @@ from rtk.filters.table import Call
 HELP = """\
 usage: rtk read FILE... [OPTIONS]
 
-Prints files exactly as they are. Binary data, and text past about 30,000 characters,
+Prints files exactly as they are. Binary data, and text past what the agent is shown,
 is cut with a pointer to the rest. FILE may be -, for standard input.
 
   --max-lines N   the first N lines of each file, as head does; also --head-lines

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rtk.core.shell.options import Options
-from rtk.filters.contract import BUDGET, Filter
+from rtk.filters.contract import Filter
 from rtk.filters.table import Call
 
 _MOST_FILES = 60  # rows of a merge's statistics
@@ -36,7 +36,7 @@ def _status(words: list[str]) -> Filter | None:
 
     if Options(words, attached="uM").has("-s --short --porcelain -z --null -v --verbose --column"):
         return None
-    return Filter(lambda run: [Status(run)], budget=BUDGET)
+    return Filter(lambda run: [Status(run)], cap=1)
 
 
 def _add(words: list[str]) -> Filter | None:
@@ -59,7 +59,7 @@ def _blame(words: list[str]) -> Filter | None:
     options = Options(words, "-L -S --date --since --contents --ignore-rev --ignore-revs-file", attached="MC")
     if options.has("-p --porcelain --line-porcelain --incremental -c -t"):
         return None
-    return Filter(lambda run: [Blame(run, times=options.has("--date --since"))], data=True, budget=BUDGET)
+    return Filter(lambda run: [Blame(run, times=options.has("--date --since"))], data=True, cap=1)
 
 
 def _sequence(call: Call) -> Filter | None:
@@ -127,7 +127,7 @@ def _branch(words: list[str]) -> Filter | None:
     if options.has("--format --column --show-current --edit-description --color"):
         return None
     only_remotes = options.has("-r --remotes") and not options.has("-a --all")
-    return Filter(lambda run: [Branches(run, only_remotes), Advice(run)], budget=BUDGET)
+    return Filter(lambda run: [Branches(run, only_remotes), Advice(run)], cap=1)
 
 
 def _stash(words: list[str]) -> Filter | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from rtk.core.shell.options import NUMBER, Options
-from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Run
+from rtk.filters.contract import Condenser, Filter, Lines, Run
 from rtk.filters.git.advice import LineEndings
 from rtk.filters.git.log import Commits, Counted, PastBudget, Remainder
 from rtk.filters.git.patch import Patch
@@ -22,7 +22,7 @@ _SEARCH = "-S -G -L --diff-filter --find-object --follow"
 _COUNT = f"-n --max-count {NUMBER}"
 _PERIOD = "--since --after --until --before --date"
 _LAYOUT_ONLY = "--oneline --graph --decorate --no-decorate --no-merges --no-color --pretty --format"
-_RECENT = 8000  # characters of a log that was given no bounds at all
+_RECENT = 0.27  # of the limit, for a log that does not fit and was given no bounds at all
 
 
 def history_filter(subcommand: str, words: list[str]) -> Filter | None:
@@ -37,7 +37,7 @@ def history_filter(subcommand: str, words: list[str]) -> Filter | None:
     single = subcommand == "show" or options.first(_COUNT) == "1"
     graph = options.has("--graph")
     unbounded = not options.operands and not options.unknown(_LAYOUT_ONLY)
-    budget = _RECENT if unbounded else BUDGET
+    cap = _RECENT if unbounded else 1
 
     def condensers(run: Run) -> list[Condenser]:
         commits = Commits(
@@ -59,10 +59,10 @@ def history_filter(subcommand: str, words: list[str]) -> Filter | None:
             return [patch, Stat(run), LineEndings(run)]
         if subcommand == "log":
             counted = [Counted(each) for each in (patch, commits, Stat(run))]
-            return [PastBudget(run, counted, budget), *counted, Remainder(run)]
+            return [PastBudget(run, counted, int(cap * run.text_limit)), *counted, Remainder(run)]
         return [_AfterCommit(patch, commits), commits, _AfterCommit(Stat(run), commits)]
 
-    return Filter(condensers, data=True, budget=budget if subcommand == "log" else None)
+    return Filter(condensers, data=True, cap=cap if subcommand == "log" else 0)
 
 
 def _names_content(word: str) -> bool:

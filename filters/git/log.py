@@ -122,7 +122,7 @@ class PastBudget(Condenser):
         self._counted, self._budget = counted, budget
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        if sum(each.characters for each in self._counted) <= self._budget:
+        if self.run.text_fits or sum(each.characters for each in self._counted) <= self._budget:
             return None
         start = lines.at
         rest = lines.buffer[start:]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from rtk.filters.contract import BUDGET, Run, pointer
+from rtk.filters.contract import Run, pointer
 from rtk.filters.shapes.diff import Diff
 
 _LOCK_FILES = frozenset(
@@ -14,11 +14,11 @@ _LOCK_FILES = frozenset(
 _MOST_DELETED = 10
 _MOST_LOCKED = 100
 _MOST_NAMED = 100
-_SPACE = BUDGET - 2000  # the names of the files past it need space too
+_FOR_LINES = 0.8  # of the limit; the names of the files past it need space too
 
 
 class Patch(Diff):
-    """Folds deleted files and lock files, unless `wanted` names them or is None.
+    """Where the diff does not fit, folds deleted files and lock files, unless `wanted` names them or is None.
 
     With `overview`, files past the budget are still named, with the size of their change.
     """
@@ -26,7 +26,7 @@ class Patch(Diff):
     def __init__(self, run: Run, context: bool, wanted: Sequence[str] | None, overview: bool) -> None:
         super().__init__(run, context)
         self._wanted = wanted
-        self._space = _SPACE if overview else None
+        self._space = int(run.text_limit * _FOR_LINES) if overview else None
         self._key = ""
         self._cut_lines = self._named = self._unnamed = 0
 
@@ -36,7 +36,7 @@ class Patch(Diff):
         return title + body if self._space is None else self._within(self._space, title, body)
 
     def _is_bulk(self, body: list[str]) -> bool:
-        if self.file is None or self._wanted is None:
+        if self.file is None or self._wanted is None or self.run.text_fits:
             return False
         name = self.file.path.rpartition("/")[2]
         if any(word.rpartition("/")[2] == name for word in self._wanted):
@@ -48,7 +48,7 @@ class Patch(Diff):
         while shown < len(body) and (space := space - len(body[shown]) - 1) >= 0:
             shown += 1
         self._space = space - sum(map(len, title))
-        if shown == len(body) and (space >= 0 or self._named < _MOST_NAMED):
+        if self.run.text_fits or (shown == len(body) and (space >= 0 or self._named < _MOST_NAMED)):
             self._named += space < 0
             return title + body
         key = self.run.keep(title + body[shown:])

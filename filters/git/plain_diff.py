@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rtk.core.shell.options import NUMBER, Options
-from rtk.filters.contract import BUDGET, Filter
+from rtk.filters.contract import Filter
 from rtk.filters.shapes.diff import Diff
 from rtk.filters.table import Call
 
@@ -19,4 +19,4 @@ def select(call: Call) -> Filter | None:
     if options.has(_OTHER_LAYOUTS) or not options.has("-u -U --unified"):
         return None
     context = any(options.values("-U --unified")) or options.has(_WITH_CONTEXT)
-    return Filter(lambda run: [Diff(run, context)], data=True, budget=BUDGET)
+    return Filter(lambda run: [Diff(run, context)], data=True, cap=1)

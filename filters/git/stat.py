@@ -38,7 +38,9 @@ class Stat(Condenser):
         fates = _fates(lines)
         notes = {path: label for label, path in fates}
         amounts = [(path, " ".join(filter(None, (amount, notes.get(path))))) for path, amount in files]
-        most = len(amounts) if self._most is None or len(amounts) <= self._most + 5 else self._most
+        most = len(amounts)
+        if self._most is not None and most > self._most + 5 and not self.run.text_fits:
+            most = self._most
         shown = _by_folder(amounts[:most]) + self.run.cut([" ".join(row) for row in amounts[most:]])
         named = {path for path, _ in files}
         rest = rows(fate for fate in fates if fate[1] not in named)
@@ -106,4 +108,4 @@ def summary(run: Run, lines: Lines) -> list[str]:
 
 
 def _first(run: Run, shown: list[str], most: int) -> list[str]:
-    return shown if len(shown) <= most + 5 else shown[:most] + run.cut(shown[most:])
+    return shown if run.text_fits or len(shown) <= most + 5 else shown[:most] + run.cut(shown[most:])

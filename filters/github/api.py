@@ -46,7 +46,7 @@ class Api(Json):
         try:
             while _OPENING.match(rest):
                 document, rest = _first_document(rest, reducer)
-                shown += wrapped(document)
+                shown += wrapped(document, self.run.text_limit)
         except (ValueError, RecursionError):
             if not shown:
                 return [text]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rtk.core.shell.options import Options, first_operand
-from rtk.filters.contract import BUDGET, Filter
+from rtk.filters.contract import Filter
 from rtk.filters.table import Call
 
 _REPO = frozenset({"-R", "--repo"})
@@ -30,7 +30,7 @@ def select(call: Call) -> Filter | None:
     if action in ("list", "ls"):
         from rtk.filters.github.lists import Rows
 
-        return Filter(lambda run: [Rows(run, times=call.subcommand == "run")], budget=BUDGET)
+        return Filter(lambda run: [Rows(run, times=call.subcommand == "run")], cap=1)
     if (call.subcommand, action) == ("pr", "checks"):
         from rtk.filters.github.lists import Checks
 
@@ -70,7 +70,7 @@ def _watch() -> Filter:
 def _view() -> Filter:
     from rtk.filters.github.view import View
 
-    return Filter(lambda run: [View(run)], data=True, budget=BUDGET)
+    return Filter(lambda run: [View(run)], data=True, cap=1)
 
 
 def _run_view(options: Options) -> Filter | None:

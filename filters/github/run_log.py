@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import BUDGET, BY_SHAPE, Condenser, Lines, Pattern, Run, pointer
+from rtk.filters.contract import BY_SHAPE, Condenser, Lines, Pattern, Run, pointer
 from rtk.filters.shapes.fit import size
-from rtk.filters.shapes.log import condensed
+from rtk.filters.shapes.log import condensed, room_for_a_log
 from rtk.filters.shapes.nested import condensed as condensed_alone
 
 _TIME = r"\ufeff?\d{4}-\d\d-\d\dT[\d:.]++Z ?"
@@ -50,7 +50,7 @@ class RunLog(Condenser):
         self._following = _LINE_OF_JOB if one_job else _LINE
         self.opens = self._first.source
         self._only_failed = only_failed
-        self._space = BUDGET
+        self._space = room_for_a_log(run)
         self._cut_lines = 0
         self._key = ""
 

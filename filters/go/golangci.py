@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rtk.core.shell.options import first_operand
 from rtk.core.shell.programs import global_options
-from rtk.filters.contract import BUDGET, Filter
+from rtk.filters.contract import Filter
 from rtk.filters.go.findings import Findings
 from rtk.filters.table import Call
 
@@ -17,4 +17,4 @@ def select(call: Call) -> Filter | None:
         return None
     if any(word.startswith(_FORMAT_OPTIONS) for word in call.args):
         return None
-    return Filter(lambda run: [Findings(run)], budget=BUDGET)
+    return Filter(lambda run: [Findings(run)])

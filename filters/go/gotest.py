@@ -78,7 +78,7 @@ class GoTest(Runner):
     def _chatty_passes(self, lines: Lines) -> list[str]:
         """Once the logs of passing tests have had their share, the rest are stored in bulk, for speed."""
         start = lines.at
-        if self._chatty < _MOST_CHATTY or lines.dropped + start < self._read_singly_until:
+        if self.run.fits or self._chatty < _MOST_CHATTY or lines.dropped + start < self._read_singly_until:
             return []
         if self._current or self._logs:
             return lines.take_while(_PASS)

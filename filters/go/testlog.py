@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rtk.filters.contract import Pattern, Run
-from rtk.filters.shapes.testrun import Failure
+from rtk.filters.shapes.results import Failure
 
 _ENTRY = Pattern(r"    (\S+\.go:\d+):(?: (.*))?$")
 _TESTIFY_FIELD = Pattern(r" *\t(Error Trace|Error|Test|Messages): *\t(.*)")

@@ -9,7 +9,7 @@ from rtk.filters.js.bun import EXCERPT, in_jest_layout
 from rtk.filters.js.explain import Explanation
 from rtk.filters.js.frames import with_short_stacks
 from rtk.filters.js.report import JsRunner
-from rtk.filters.shapes.testrun import Failure
+from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.text import BLANK
 
 _START = Pattern(r"bun test v\d\S+ \(\w+\)$")

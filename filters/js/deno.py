@@ -7,9 +7,10 @@ from collections.abc import Iterable
 from rtk.filters.contract import Filter, Lines, Noise, Pattern, Run
 from rtk.filters.js.explain import Explanation
 from rtk.filters.js.frames import NodeStack, site
-from rtk.filters.js.report import JsRunner
+from rtk.filters.js.report import UNCAUGHT, JsRunner
 from rtk.filters.shapes.kinds import KindsCondenser
-from rtk.filters.shapes.testrun import Failure, tally
+from rtk.filters.shapes.results import Failure
+from rtk.filters.shapes.testrun import tally
 from rtk.filters.shapes.text import BLANK, indent
 from rtk.filters.table import Call
 
@@ -24,7 +25,6 @@ _HEADING = Pattern(r"(\S.*) => (\S+):(\d+):\d+$|(\S+) \(uncaught error\)$")
 _TOTALS = Pattern(r"(?:ok|FAILED) \| (\d+ passed.* \| \d+ failed.*?) \([\dµms]+\)$")
 _STEPS = Pattern(r" \(\d+ steps?\)")
 _AFTER_BODY = Pattern("|".join(each.source for each in (_HEADING, _SECTION, _TOTALS)))
-_STRAY = "(uncaught error)"
 _LECTURE = Pattern(r"This error was not caught from a test and|It most likely originated from a dangling promise")
 _CARET = Pattern(r"\s*(?:\^|~+)$")
 
@@ -64,9 +64,9 @@ class DenoTest(JsRunner):
             self.printed(f"{output[1]}{owner}:", lines.take_until(_OUTPUT_END))
             lines.match(_OUTPUT_END)
         elif heading := lines.match(_HEADING):
-            self._failure(heading[1] or _STRAY, self.run.relative(heading[2] or heading[4]), heading[3], lines)
+            self._failure(heading[1] or UNCAUGHT, self.run.relative(heading[2] or heading[4]), heading[3], lines)
         elif uncaught := lines.match(_UNCAUGHT):
-            self.announced(Failure(_STRAY, uncaught[1]))
+            self.announced(Failure(UNCAUGHT, uncaught[1], is_test=False))
         elif outcome := lines.match(_OUTCOME):
             self._parallel = bool(outcome[1])
             return self._outcome(outcome[0], outcome[2], outcome[3], lines.peek() or "")

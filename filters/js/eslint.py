@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import BUDGET, Filter, Lines, Noise, Pattern
+from rtk.filters.contract import Filter, Lines, Noise, Pattern
 from rtk.filters.js.frames import NodeStack
 from rtk.filters.shapes.kinds import KindsCondenser
 from rtk.filters.shapes.text import BLANK, plural
@@ -37,7 +37,7 @@ _RESTATING = {
 def select(call: Call) -> Filter | None:
     if call.has(*_UNTOUCHED) or call.value("-f", "--format") not in (None, "stylish"):
         return None
-    return Filter(lambda run: [Eslint(run), NodeStack(run), Noise(run, r"$")], budget=BUDGET)
+    return Filter(lambda run: [Eslint(run), NodeStack(run), Noise(run, r"$")])
 
 
 def _gist(message: str, rule: str) -> str:

@@ -8,9 +8,9 @@ from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.js.coverage import Coverage
 from rtk.filters.js.explain import Explanation
 from rtk.filters.js.frames import NodeStack, site, with_short_stacks
-from rtk.filters.js.report import JsRunner, failed_files, reporters, take_tree
-from rtk.filters.shapes.results import MOST_RECORDED
-from rtk.filters.shapes.testrun import Failure, tally
+from rtk.filters.js.report import NOT_LOADED, JsRunner, failed_files, reporters, take_tree
+from rtk.filters.shapes.results import MOST_RECORDED, Failure
+from rtk.filters.shapes.testrun import tally
 from rtk.filters.shapes.text import BLANK
 from rtk.filters.table import Call
 
@@ -64,7 +64,7 @@ class Jest(JsRunner):
         elif failed := lines.match(_FAILED_FILE):
             self._file = self.run.relative(failed[1])
             if not self._repeating or hash(self._file) not in self._known:
-                self.announced(Failure(self._file))
+                self.announced(Failure(self._file, is_test=False))
             self._results(lines)
         elif suites := lines.match(_SUITES):
             return self._summary(suites[0], lines)
@@ -95,7 +95,7 @@ class Jest(JsRunner):
         why = Explanation(lines.take_while(_BODY), self._file, self.run)
         key = hash((head[1], *why.detail))
         if not (self._repeating and key in self._known):
-            self.explain("suite failed to run" if broken else head[1], self._file, why)
+            self.explain(NOT_LOADED if broken else head[1], self._file, why)
         if len(self._known) < MOST_RECORDED:
             self._known.update((key, hash(self._file)))
         return True

@@ -9,7 +9,7 @@ from rtk.filters.js.coverage import Coverage
 from rtk.filters.js.explain import Explanation
 from rtk.filters.js.frames import NodeStack, site
 from rtk.filters.js.report import JsRunner, take_tree
-from rtk.filters.shapes.testrun import Failure
+from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.text import BLANK, indent
 from rtk.filters.table import Call
 

@@ -8,7 +8,7 @@ from rtk.filters.contract import BY_SHAPE, Filter, Lines, Pattern, Run
 from rtk.filters.js.explain import Explanation
 from rtk.filters.js.frames import with_short_stacks
 from rtk.filters.js.report import JsRunner
-from rtk.filters.shapes.testrun import Failure
+from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.text import BLANK
 from rtk.filters.table import Call
 

@@ -8,7 +8,7 @@ from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.js.explain import Explanation
 from rtk.filters.js.frames import NodeStack
 from rtk.filters.js.report import JsRunner, reporters
-from rtk.filters.shapes.testrun import Failure
+from rtk.filters.shapes.results import Failure
 from rtk.filters.table import Call
 
 _TITLE = r"(\[[^\]]+\] › )?(\S[^›]{0,500}?):(\d+):\d+ › (.*)"

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from rtk.core.shell.options import first_operand
 from rtk.core.shell.programs import global_options
-from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Noise, Pattern, Run
+from rtk.filters.contract import Condenser, Filter, Lines, Noise, Pattern, Run
 from rtk.filters.js.scripts import Banner, runs_untouched
 from rtk.filters.js.workspace import Workspace
 from rtk.filters.table import Call
@@ -33,7 +33,7 @@ def select(call: Call) -> Filter | None:
     if call.subcommand in ("install", "i", "add"):
         return Filter(lambda run: [Notices(run), Noise(run, _INSTALL_NOISE), Install(run), Banner(run)])
     if call.subcommand in ("list", "ls"):
-        return Filter(lambda run: [Noise(run, r"│?$|Legend: production"), Listing(run)], budget=BUDGET)
+        return Filter(lambda run: [Noise(run, r"│?$|Legend: production"), Listing(run)], cap=1)
     if call.subcommand == "outdated":
         return None if call.has("--format", "--no-table") else Filter(lambda run: [Outdated(run)])
     at = first_operand(call.rest, global_options("pnpm"))

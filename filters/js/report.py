@@ -8,9 +8,13 @@ from rtk.core.shell.options import Options
 from rtk.filters.contract import Lines, Pattern
 from rtk.filters.js.explain import Explanation
 from rtk.filters.shapes.fit import shortened
-from rtk.filters.shapes.testrun import Failure, Runner, counts
+from rtk.filters.shapes.results import Failure
+from rtk.filters.shapes.testrun import Runner, counts
 from rtk.filters.shapes.text import indent, plural
 from rtk.filters.table import Call
+
+NOT_LOADED, UNCAUGHT, NAMELESS = "suite failed to run", "(uncaught error)", "(name cut off)"
+"""What stands in the place of a test's name."""
 
 _JOINT = Pattern(r" [>›] ")
 _TITLE = Pattern(r" *(?:[✓✔√]|PASS|\(pass\)) +(.*?)(?: \(\d+ tests?.*| +[(\[]?[\d.]+ ?m?s[)\]]?)?$")
@@ -59,7 +63,9 @@ class JsRunner(Runner):
         detail = shortened(why.detail, self.run)
         thrown = next((at for at, line in enumerate(detail) if line.startswith("at ")), -1)
         root = detail[: thrown + 1] if thrown > 0 and all(map(_FRAME.match, detail[thrown:])) else ()
-        self.failed(Failure(name, place, detail, source=why.where.source if why.where else "", root=root))
+        source = why.where.source if why.where else ""
+        is_test = name not in ("", file, NOT_LOADED, UNCAUGHT, NAMELESS)
+        self.failed(Failure(name, place, detail, source=source, root=root, is_test=is_test))
 
     def counted(self, totals: dict[str, int], remarks: Iterable[str] = (), green: bool = True) -> None:
         self.ended(totals, ", ".join([counts(totals), *remarks]), green)

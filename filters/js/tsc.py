@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import BUDGET, Filter, Lines, Pattern
+from rtk.filters.contract import Filter, Lines, Pattern
 from rtk.filters.js.frames import NodeStack
 from rtk.filters.shapes.diagnostics import DiagnosticCondenser
 from rtk.filters.shapes.text import BLANK, indent
@@ -35,7 +35,7 @@ _WORTH_COUNTING = 10
 def select(call: Call) -> Filter | None:
     if _UNTOUCHED.intersection(word.lower() for word in call.args):
         return None
-    return Filter(lambda run: [Tsc(run), NodeStack(run)], budget=BUDGET)
+    return Filter(lambda run: [Tsc(run), NodeStack(run)])
 
 
 class Tsc(DiagnosticCondenser):

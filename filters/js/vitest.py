@@ -8,9 +8,10 @@ from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.js.coverage import Coverage
 from rtk.filters.js.explain import ADVICE, Explanation
 from rtk.filters.js.frames import NodeStack, with_short_stacks
-from rtk.filters.js.report import JsRunner, failed_files, reporters
+from rtk.filters.js.report import NAMELESS, JsRunner, failed_files, reporters
 from rtk.filters.shapes.fit import shortened
-from rtk.filters.shapes.testrun import Failure, tally
+from rtk.filters.shapes.results import Failure
+from rtk.filters.shapes.testrun import tally
 from rtk.filters.shapes.text import BLANK, plural, trimmed
 from rtk.filters.table import Call
 
@@ -105,7 +106,7 @@ class Vitest(JsRunner):
             self._file = file[1]
             self._broken_files |= "(0 test)" in file.string
             if "failed" not in file.string:
-                self.announced(Failure(file[1]))
+                self.announced(Failure(file[1], is_test=False))
         elif failed := lines.match(_FAILED):
             return self._announce(failed[1], lines)
         elif not lines.take_while(_NOISE):
@@ -149,7 +150,7 @@ class Vitest(JsRunner):
         if not _END_OF_BODY.match(lines.peek() or ""):
             lines.at = start
             return False
-        self.explain("(name cut off)", "", Explanation(body, "", self.run))
+        self.explain(NAMELESS, "", Explanation(body, "", self.run))
         return True
 
     def _stray_error(self, heading: str, lines: Lines) -> None:
@@ -158,7 +159,7 @@ class Vitest(JsRunner):
         why = Explanation([line for line in body if not _BLAME.match(line)], "\0", self.run)
         notes = [f"while running {each[1]}" if each[1] else f"last test: {each[2]}" for each in blamed]
         if why.detail or notes:
-            self.failed(Failure(f"({heading})", detail=shortened(why.detail, self.run), output=notes))
+            self.failed(Failure(f"({heading})", detail=shortened(why.detail, self.run), output=notes, is_test=False))
 
     def _summary(self, lines: Lines) -> Iterable[str] | None:
         rows: dict[str, str] = {}

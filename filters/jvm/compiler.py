@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from textwrap import dedent
 
-from rtk.filters.contract import BUDGET, Filter, Lines, Pattern, Run
+from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.shapes.kinds import KindsCondenser
 from rtk.filters.shapes.results import MOST_RECORDED
 from rtk.filters.shapes.text import indent
@@ -24,7 +24,7 @@ _END_OF_BUILD = Pattern(r"(?:\[INFO\] Scanning for projects\.\.\.|BUILD (?:SUCCE
 
 
 def select(call: Call) -> Filter | None:
-    return None if call.has("-version", "-help", "-verbose") else Filter(lambda run: [Compiler(run)], budget=BUDGET)
+    return None if call.has("-version", "-help", "-verbose") else Filter(lambda run: [Compiler(run)])
 
 
 class Compiler(KindsCondenser):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import BUDGET, Filter, Lines, Pattern
+from rtk.filters.contract import Filter, Lines, Pattern
 from rtk.filters.jvm.compiler import Compiler
 from rtk.filters.jvm.gradle_tests import GradleTests
 from rtk.filters.jvm.stack import Trace
@@ -40,7 +40,7 @@ _VERDICT = Pattern(r"(BUILD (?:SUCCESSFUL|FAILED)) in [\dhms ]+$")
 def select(call: Call) -> Filter | None:
     if call.has(*_UNTOUCHED) or any(_SERVES.match(word) for word in call.args if word[:1] != "-"):
         return None
-    return Filter(lambda run: [Compiler(run), GradleTests(run), Gradle(run), Trace(run)], by_shape=True, budget=BUDGET)
+    return Filter(lambda run: [Compiler(run), GradleTests(run), Gradle(run), Trace(run)], by_shape=True)
 
 
 class Gradle(Concluding):

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from rtk.filters.contract import Lines, Pattern
 from rtk.filters.jvm import stack
-from rtk.filters.shapes.testrun import Failure, Runner
+from rtk.filters.shapes.results import Failure
+from rtk.filters.shapes.testrun import Runner
 from rtk.filters.shapes.text import BLANK
 
 _TREE = r"(?:[│ ]  )*+"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import BUDGET, Filter, Lines, Pattern, Run
+from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.jvm.compiler import Compiler
 from rtk.filters.jvm.stack import Trace
 from rtk.filters.jvm.surefire import Surefire
@@ -53,7 +53,7 @@ _RESUME = Pattern(r"\[ERROR\]   (mvn <\w+> -rf \S+)$")
 def select(call: Call) -> Filter | None:
     if call.has(*_UNTOUCHED) or any(_SERVES.match(word) for word in call.args if word[:1] != "-"):
         return None
-    return Filter(lambda run: [Compiler(run), Surefire(run), Maven(run), Trace(run)], by_shape=True, budget=BUDGET)
+    return Filter(lambda run: [Compiler(run), Surefire(run), Maven(run), Trace(run)], by_shape=True)
 
 
 class Maven(Concluding):

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from rtk.filters.contract import BY_SHAPE, Lines, Pattern, Run
 from rtk.filters.shapes.fit import shortened
 from rtk.filters.shapes.nested import condensed
-from rtk.filters.shapes.testrun import Failure, Runner
+from rtk.filters.shapes.results import Failure
+from rtk.filters.shapes.testrun import Runner
 from rtk.filters.shapes.text import EMPTY, trimmed
 
 _PROJECT = Pattern(r"Test project /|Internal ctest changing into directory: ")

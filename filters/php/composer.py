@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Pattern, Run
+from rtk.filters.contract import Condenser, Filter, Lines, Pattern, Run
 from rtk.filters.shapes.text import plural
 from rtk.filters.table import Call
 
@@ -23,7 +23,7 @@ _MOST_NAMED = 10
 def select(call: Call) -> Filter | None:
     if call.has("-v", "-vv", "-vvv", "--verbose", "--dry-run"):
         return None
-    return Filter(lambda run: [Composer(run)], by_shape=True, budget=BUDGET)
+    return Filter(lambda run: [Composer(run)], by_shape=True)
 
 
 class Composer(Condenser):

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import BUDGET, Filter, Lines, Pattern, Run
+from rtk.filters.contract import Filter, Lines, Pattern, Run
+from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.stack import Frame, called_by_test, is_library
-from rtk.filters.shapes.testrun import Failure, Runner
+from rtk.filters.shapes.testrun import Runner
 from rtk.filters.shapes.text import BLANK
 from rtk.filters.table import Call
 
@@ -31,7 +32,7 @@ _COUNTED = {"Failures": "failed", "Tests": "ran"}
 def select(call: Call) -> Filter | None:
     if any(word.startswith(("--list-", "--teamcity", "--debug", "--generate-")) for word in call.args):
         return None
-    return Filter(lambda run: [PHPUnit(run, certain=True)], by_shape=True, budget=BUDGET)
+    return Filter(lambda run: [PHPUnit(run, certain=True)], by_shape=True)
 
 
 class PHPUnit(Runner):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import BUDGET, Filter, Lines, Pattern, Run
+from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.python.launcher import launcher_noise
 from rtk.filters.python.traceback import Traceback
 from rtk.filters.shapes.diagnostics import DiagnosticCondenser
@@ -22,7 +22,7 @@ _CODE = Pattern(r"  \[[a-z-]+\]$")
 def select(call: Call) -> Filter | None:
     if call.has(*_UNTOUCHED) or call.value("--output", "-O") is not None:
         return None
-    return Filter(lambda run: [*launcher_noise(call, run), Findings(run), Traceback(run)], budget=BUDGET)
+    return Filter(lambda run: [*launcher_noise(call, run), Findings(run), Traceback(run)])
 
 
 class Findings(DiagnosticCondenser):

@@ -8,7 +8,7 @@ from rtk.filters.contract import Condenser, Filter, Lines, Pattern, Run
 from rtk.filters.python.launcher import launcher_noise
 from rtk.filters.python.packages import PackageDetails, PackageTable, is_verbose
 from rtk.filters.python.traceback import Traceback
-from rtk.filters.shapes.testrun import with_status
+from rtk.filters.shapes.verdict import with_status
 from rtk.filters.table import Call
 
 _STEPS = (

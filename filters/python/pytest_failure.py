@@ -36,7 +36,7 @@ class Block:
         found = _ERROR_HEADING.match(heading)
         self.stage = (found[1] or found[2]) if found else ""
         self.heading = found[3] if found else heading.removeprefix("[doctest] ")
-        self.failure = Failure(self.heading)
+        self.failure = Failure(self.heading, is_test=self.stage != "collecting")
         self.message: set[int] = set()  # hashes of its lines, which the short summary may repeat
 
 

@@ -7,8 +7,8 @@ from collections import Counter, deque
 from rtk.filters.contract import Lines, Pattern
 from rtk.filters.python.pytest_summary import as_heading
 from rtk.filters.shapes.names import joined
-from rtk.filters.shapes.results import MOST_RECORDED
-from rtk.filters.shapes.testrun import Failure, Runner
+from rtk.filters.shapes.results import MOST_RECORDED, Failure
+from rtk.filters.shapes.testrun import Runner
 
 NODE = r"[^\s:\[]++::[^\s\[]++(?:\[.{0,2000}\])?"
 GAUGE = r"\[ *\d+(?:%|/\d+)\]"

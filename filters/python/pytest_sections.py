@@ -7,9 +7,10 @@ from collections import Counter
 from rtk.filters.contract import Lines, Pattern, Run
 from rtk.filters.python.pytest_progress import NODE
 from rtk.filters.python.traceback import short_path, with_short_tracebacks
-from rtk.filters.shapes.diagnostics import Diagnostic, grouped
+from rtk.filters.shapes.diagnostics import grouped
 from rtk.filters.shapes.listing import by_folder
 from rtk.filters.shapes.names import by_parent, joined
+from rtk.filters.shapes.results import Diagnostic
 
 _WARNED = Pattern(rf"{NODE}$|[^\s:]+(?:: \d+ warnings?|:\d+)$")
 _WARNING = Pattern(r"  ([^\s:][^:]*):(\d+): (\w+: .*)")

@@ -11,7 +11,8 @@ from rtk.filters.python.pytest_failure import CAPTURED, read_block, read_capture
 from rtk.filters.python.pytest_progress import HEADER, MARKS, NODE, VERBOSE, WORKERS, Progress, is_progress_so_far
 from rtk.filters.python.pytest_summary import OUTCOME, ShortSummary, as_heading
 from rtk.filters.shapes.names import by_parent
-from rtk.filters.shapes.testrun import Failure, Runner, tally
+from rtk.filters.shapes.results import Failure
+from rtk.filters.shapes.testrun import Runner, tally
 
 _FIRST_COUNT = (
     r"(?:\d+ (?:x?passed|x?failed|skipped|deselected|warnings?|errors?)|no tests ran"
@@ -214,7 +215,7 @@ class Session(Runner):
         known = {each.place.partition(":")[0] for each in self.result.failures}
         for file in self._progress.failing_files if not (only_if_none and known) else ():
             if file not in known:
-                self.announced(Failure(file))
+                self.announced(Failure(file, is_test=False))
 
     def progress(self) -> Iterable[str]:
         return [*self._progress.facts(), *([] if self.run.partial else ["no summary came"])]

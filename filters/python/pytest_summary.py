@@ -6,8 +6,8 @@ from collections import deque
 
 from rtk.filters.contract import Lines, Pattern
 from rtk.filters.python.pytest_failure import Block
-from rtk.filters.shapes.results import MOST_RECORDED
-from rtk.filters.shapes.testrun import Failure, Runner
+from rtk.filters.shapes.results import MOST_RECORDED, Failure
+from rtk.filters.shapes.testrun import Runner
 
 OUTCOME = Pattern(r"(?:(FAILED|ERROR)|SUBFAILED([\[(].*?[\])])|([\[(].*?[\])]) SUBFAIL) ([^\s:\[(]++(?:::| - |$).*)")
 
@@ -36,7 +36,8 @@ class ShortSummary:
         waiting = self._unnamed.get((error, f"{as_heading(node)} {subtest}" if subtest else as_heading(node)))
         node = f"{node} {subtest}" if subtest else node
         if not waiting:  # as with --tb=no
-            self._runner.failed(Failure(node, "(error)" if error else "", [message] if message else ()))
+            detail = [message] if message else []
+            self._runner.failed(Failure(node, "(error)" if error else "", detail, is_test="::" in node))
             return []
         block = waiting.popleft()
         self._runner.explained(node)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import BUDGET, Filter, Lines, Pattern, Run
+from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.python.launcher import launcher_noise
 from rtk.filters.shapes.diagnostics import DiagnosticCondenser
 from rtk.filters.shapes.listing import by_folder
@@ -37,7 +37,7 @@ _FORMAT_COUNTS = Pattern(r"\d+ files? would be reformatted(?:, (\d+) files? alre
 def select(call: Call) -> Filter | None:
     if call.has(*_UNTOUCHED) or call.value("--output-format") not in (None, "concise", "text"):
         return None
-    return Filter(lambda run: [*launcher_noise(call, run), Findings(run)], budget=BUDGET)
+    return Filter(lambda run: [*launcher_noise(call, run), Findings(run)])
 
 
 class Findings(DiagnosticCondenser):

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from rtk.filters.contract import Lines, Pattern
 from rtk.filters.python.traceback import read_failure
-from rtk.filters.shapes.testrun import Failure, Runner
+from rtk.filters.shapes.results import Failure
+from rtk.filters.shapes.testrun import Runner
 from rtk.filters.shapes.text import EMPTY
 
 _HEAVY_RULE, _LIGHT_RULE = "=" * 70, "-" * 70
@@ -18,6 +19,7 @@ _OUTCOME = Pattern(r"(ok|FAIL|ERROR|expected failure|unexpected success)$|skippe
 _MARKS = Pattern(r"[.sxuFE]++$")
 _RAN = Pattern(r"(Ran (\d{1,12}) tests?) in [\d.]++s$")
 _VERDICT = Pattern(r"(OK|FAILED|NO TESTS RAN)(?: \(([a-z ]++=\d{1,12}(?:, [a-z ]++=\d{1,12})*+)\))?$")
+_FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
 _COUNTED = {"failures": "failed", "expected failures": "xfailed"}
 
 
@@ -73,6 +75,7 @@ class Unittest(Runner):
             return None
         lines.next()
         failure = read_failure(name, lines.take_until(_RULE), self.run)
+        failure.is_test = not (place or "").startswith("unittest.loader.") and method not in _FIXTURES
         failure.output += [f"docstring: {line}" for line in docstring]
         self.failed(failure)
         return ()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import BUDGET, Condenser, Filter, Lines, Pattern
+from rtk.filters.contract import Condenser, Filter, Lines, Pattern
 from rtk.filters.shapes.text import plural
 from rtk.filters.table import Call
 
@@ -18,7 +18,7 @@ _MOST_NAMED = 10
 
 
 def select(call: Call) -> Filter | None:
-    return None if call.has("-V", "--verbose") else Filter(lambda run: [Bundler(run)], by_shape=True, budget=BUDGET)
+    return None if call.has("-V", "--verbose") else Filter(lambda run: [Bundler(run)], by_shape=True)
 
 
 class Bundler(Condenser):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import BUDGET, Filter, Lines, Pattern, Run
+from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.ruby.stack import FRAME, frames
+from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.stack import called_by_test
-from rtk.filters.shapes.testrun import Failure, Runner
+from rtk.filters.shapes.testrun import Runner
 from rtk.filters.shapes.text import BLANK
 from rtk.filters.table import Call
 
@@ -28,7 +29,7 @@ _ADVICE = "You have skipped tests. Run with --verbose for details."
 def select(call: Call) -> Filter | None:
     if call.has("-h", "-b", "--backtrace"):
         return None
-    return Filter(lambda run: [Minitest(run, certain=True)], by_shape=True, budget=BUDGET)
+    return Filter(lambda run: [Minitest(run, certain=True)], by_shape=True)
 
 
 class Minitest(Runner):

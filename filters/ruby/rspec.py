@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from textwrap import dedent
 
-from rtk.filters.contract import BUDGET, Filter, Lines, Pattern, Run, pointer
+from rtk.filters.contract import Filter, Lines, Pattern, Run, pointer
 from rtk.filters.ruby.stack import FRAME, frames
+from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.stack import Frame, called_by_test
-from rtk.filters.shapes.testrun import Failure, Runner, tally
+from rtk.filters.shapes.testrun import Runner, tally
 from rtk.filters.shapes.text import BLANK, trimmed
 from rtk.filters.table import Call
 
@@ -31,7 +32,7 @@ def select(call: Call) -> Filter | None:
         return None
     if call.value("-f", "--format") not in (None, "p", "progress", "d", "doc", "documentation"):
         return None
-    return Filter(lambda run: [RSpec(run, certain=True)], by_shape=True, budget=BUDGET)
+    return Filter(lambda run: [RSpec(run, certain=True)], by_shape=True)
 
 
 class RSpec(Runner):

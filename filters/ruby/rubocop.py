@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import BUDGET, Filter, Lines, Pattern
+from rtk.filters.contract import Filter, Lines, Pattern
 from rtk.filters.shapes.kinds import KindsCondenser
 from rtk.filters.shapes.text import BLANK
 from rtk.filters.table import Call
@@ -20,7 +20,7 @@ _PARSER = Pattern(r"\(Using Ruby [\d.]+ parser; ")
 def select(call: Call) -> Filter | None:
     if call.has(*_UNTOUCHED) or call.value("-f", "--format") not in (None, "p", "progress", "c", "clang"):
         return None
-    return Filter(lambda run: [RuboCop(run)], by_shape=True, budget=BUDGET)
+    return Filter(lambda run: [RuboCop(run)], by_shape=True)
 
 
 class RuboCop(KindsCondenser):

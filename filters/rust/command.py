@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from rtk.filters.contract import BUDGET, Condenser, Filter, Run
+from rtk.filters.contract import Condenser, Filter, Run
 from rtk.filters.rust.build import Build
 from rtk.filters.rust.panic import Panics
 from rtk.filters.table import Call
@@ -51,4 +51,4 @@ def _build(*then: Callable[[Run], Condenser], verdict: bool = True) -> Filter:
     def condensers(run: Run) -> list[Condenser]:
         return [*(each(run) for each in then), Build(run, verdict), Panics(run)]
 
-    return Filter(condensers, budget=BUDGET)
+    return Filter(condensers)

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from rtk.filters.contract import Lines, Pattern, Run
 from rtk.filters.rust.failure import failure
-from rtk.filters.shapes.testrun import Failure, Runner, counts
+from rtk.filters.shapes.results import Failure
+from rtk.filters.shapes.testrun import Runner, counts
 from rtk.filters.shapes.text import EMPTY, trimmed
 
 _TARGET = Pattern(r"     Running (?:unittests )?(\S+\.rs) \(.*\)$|   Doc-tests [\w-]+$")

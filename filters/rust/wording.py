@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rtk.filters.contract import Pattern, Run
 from rtk.filters.rust.rustc import Label, Part
-from rtk.filters.shapes.diagnostics import Diagnostic
+from rtk.filters.shapes.results import Diagnostic
 from rtk.filters.shapes.stack import is_library
 
 _CLIPPY_LINT = Pattern(r"for further information visit https://rust-lang\.github\.io/rust-clippy/[^#]*#(\w+)$")

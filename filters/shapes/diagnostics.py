@@ -10,8 +10,6 @@ from rtk.filters.shapes.fit import size, space_left, spend, within
 from rtk.filters.shapes.results import MOST_RECORDED, Diagnostic
 from rtk.filters.shapes.text import clipped
 
-__all__ = ["Diagnostic", "DiagnosticCondenser", "grouped"]
-
 _PARTICULARS = Pattern(r"""'[^']*'|"[^"]*"|`[^`]*`|‘[^’]*’|(?<![A-Za-z\d])\d+""")
 _FOR_FINDINGS = 0.85  # of the space; the rest is for the files that have more
 
@@ -79,7 +77,7 @@ class DiagnosticCondenser(Condenser):
             space //= 4
         if minor := all(each.minor for each in found):
             space = min(space, int(self.run.limit * self.share_for_minor) - self._spent_on_minor)
-        if size(shown) > max(space, 200) and (key := self.run.keep(shown)):
+        if not self.run.fits and size(shown) > max(space, 200) and (key := self.run.keep(shown)):
             shown = self._most_telling(found, max(space, 0), key)
         self._spent += size(shown)
         self._spent_on_minor += size(shown) * minor

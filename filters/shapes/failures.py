@@ -118,7 +118,7 @@ class FailureReport:
         whole = _in_full(groups, self._cause_once)
         space, others = space_left(self._run), list[Failure]()
         short = whole
-        if size(whole) > space - reserved:
+        if size(whole) > space - reserved and not self._run.fits:
             short, others = self._distinct(groups, int((space - reserved // 2) * _FOR_DETAIL))
         if short != whole or len(groups) < len(exact):
             key = self._run.keep(_in_full(exact, _cause))

@@ -35,7 +35,7 @@ def fair_shares(wanted: Sequence[int], space: int) -> list[int]:
 
 
 def shortened(lines: list[str], run: Run, head: int = 50, tail: int = 25) -> list[str]:
-    if len(lines) <= head + tail + 10:
+    if run.fits or len(lines) <= head + tail + 10:
         return lines
     return [*lines[:head], *run.cut(lines[head:-tail]), *lines[-tail:]]
 
@@ -72,7 +72,7 @@ class Allowance:
     def fit(self, lines: list[str]) -> list[str]:
         """The lines for which there still is space, and a pointer to the rest."""
         shown = 0
-        while shown < len(lines) and self._characters > 0:
+        while shown < len(lines) and (self._characters > 0 or self._run.fits):
             self._characters -= len(lines[shown]) + 1
             shown += 1
         rest = lines[shown:]

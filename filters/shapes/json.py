@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.filters.contract import BUDGET, Condenser, Lines, Pattern, Run
+from rtk.filters.contract import Condenser, Lines, Pattern, Run
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _STRINGS = Pattern(_STRING)
@@ -17,16 +17,16 @@ _LARGEST = 2 << 20  # characters; nobody reads more, and taking it apart would c
 _WIDTH = 1000
 
 
-def compact(text: str) -> list[str] | None:
+def compact(text: str, limit: int) -> list[str] | None:
     """The document without its layout, or None if it is not JSON."""
     if len(text) > _LARGEST or not _is_json(text):
         return None
-    return wrapped("".join(_UNSPACED.findall(text)))
+    return wrapped("".join(_UNSPACED.findall(text)), limit)
 
 
-def wrapped(document: str) -> list[str]:
+def wrapped(document: str, limit: int) -> list[str]:
     """One line. A document that is too long for a client to show ends up in a file, so it gets lines for grep."""
-    if len(document) <= BUDGET:
+    if len(document) <= limit:
         return [document]
     lines = [""]
     for member in _MEMBER.findall(document):
@@ -79,12 +79,12 @@ class Json(Condenser):
         return () if lines.at > first else None
 
     def present(self, document: list[str]) -> list[str]:
-        return compact("\n".join(document)) or document
+        return compact("\n".join(document), self.run.text_limit) or document
 
     def flush(self) -> list[str]:
         held = self._held()
         if self.run.partial and _START_OF_OBJECT.match("\n".join(held[:3])):  # `head` has taken its end
-            return wrapped("".join(_UNSPACED.findall("\n".join(held))))
+            return wrapped("".join(_UNSPACED.findall("\n".join(held))), self.run.text_limit)
         return held
 
     def _held(self) -> list[str]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from rtk.filters.contract import Pattern
-from rtk.filters.shapes.diagnostics import Diagnostic, DiagnosticCondenser, grouped
+from rtk.filters.shapes.diagnostics import DiagnosticCondenser, grouped
 from rtk.filters.shapes.fit import size
+from rtk.filters.shapes.results import Diagnostic
 
 _QUOTED = Pattern(r"""(?<!\w)(?:'[^']{1,300}'|"[^"]{1,300}"|`[^`]{1,300}`)(?!\w)""")
 _SHORTEST_MESSAGE = 40

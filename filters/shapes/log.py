@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from rtk.filters.contract import BUDGET, Condenser, Lines, Pattern, Run, pointer
+from rtk.filters.contract import Condenser, Lines, Pattern, Run, pointer
 
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z| ?[+-]\d\d:?\d\d| UTC)?"
 _DATE = r"\d{4}[-/]\d\d[-/]\d\d[T ]|\d\d/\w{3}/\d{4}[: ]|\d\d \w{3} \d{4} |[A-Z][a-z]{2} [ \d]\d |[IWEF]\d{4} "
@@ -24,6 +24,7 @@ _ANY = Pattern("")
 _LONGEST_ENTRY = 80
 _LONGEST_CYCLE = 4
 _LEAST_ROOM = 2000
+_FOR_A_LOG = 0.8  # of the limit; other commands of the call need the rest
 
 
 class _Entry:
@@ -128,11 +129,15 @@ def _worth_keeping(blocks: list[list[str]], troubled: list[int], room: int) -> s
     return kept
 
 
-def condensed(run: Run, lines: Sequence[str], room: int = BUDGET, timed: bool = True) -> list[str]:
+def room_for_a_log(run: Run) -> int:
+    return int(run.text_limit * _FOR_A_LOG)
+
+
+def condensed(run: Run, lines: Sequence[str], room: int, timed: bool = True) -> list[str]:
     """The log in about `room` characters. Without `timed`, lines that differ in their time are not repeats."""
     blocks = _blocks(lines, timed)
     whole = [line for block in blocks for line in block]
-    if _size(whole) <= room:
+    if _size(whole) <= room or run.text_fits:
         return whole
     troubled = [at for at, block in enumerate(blocks) if _TROUBLE.search("\n".join(["", *block]).lower())]
     kept = _worth_keeping(blocks, troubled, room)
@@ -160,7 +165,7 @@ class Log(Condenser):
     def __init__(self, run: Run, timed: bool = True) -> None:
         super().__init__(run)
         self._timed = timed
-        self._room = BUDGET
+        self._room = room_for_a_log(run)
 
     def take(self, lines: Lines) -> Iterable[str]:
         result = condensed(self.run, lines.take_while(_ANY), max(self._room, _LEAST_ROOM), self._timed)

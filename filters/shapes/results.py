@@ -17,10 +17,11 @@ class Failure:
     source: the test's statement at `place`. It is no part of the cause, which several tests may share.
     frames: the stack without the test's own frame, a line for each frame (see `stack.folded`).
     output: what the test printed.
+    is_test: False for a file that did not load, or an error outside any test.
     root: for an error raised outside the test, its place and its text. Many tests may reach it by different ways.
     """
 
-    __slots__ = ("detail", "frames", "message", "name", "output", "place", "root", "source")
+    __slots__ = ("detail", "frames", "is_test", "message", "name", "output", "place", "root", "source")
 
     def __init__(
         self,
@@ -33,10 +34,11 @@ class Failure:
         frames: Sequence[str] = (),
         output: Sequence[str] = (),
         root: Sequence[str] = (),
+        is_test: bool = True,
     ) -> None:
         self.name, self.place, self.source = name, place, source
         self.detail, self.frames, self.output = list(detail), list(frames), list(output)
-        self.root = tuple(root)
+        self.root, self.is_test = tuple(root), is_test
         self.message = message or (detail[0].strip() if detail else "")
 
 
@@ -44,17 +46,19 @@ class Result:
     """One test run.
 
     passes: the names that the runner printed, which may be none or only some.
+    skips: likewise, for the tests that were skipped or expected to fail.
     totals: the runner's own counts, such as {"failed": 1, "passed": 9}; None if the output has none.
     summary: the totals as they are shown.
     stopped: the runner gave up before the last test, as under `-x`.
     """
 
-    __slots__ = ("failures", "passes", "runner", "stopped", "summary", "totals")
+    __slots__ = ("failures", "passes", "runner", "skips", "stopped", "summary", "totals")
 
     def __init__(self, runner: str) -> None:
         self.runner = runner
         self.failures: list[Failure] = []
         self.passes: list[str] = []
+        self.skips: list[str] = []
         self.totals: dict[str, int] | None = None
         self.summary = ""
         self.stopped = False

@@ -12,10 +12,9 @@ from rtk.filters.shapes.results import MOST_RECORDED, Failure, Result
 from rtk.filters.shapes.text import clipped, plural
 from rtk.filters.shapes.verdict import Concluding, ending, with_status
 
-__all__ = ["Failure", "Runner", "counts", "tally", "with_status"]
-
 _COUNT = Pattern(r"(?<!\d)\d{1,12} [a-z]+(?: [a-z]+)*")
 _NEVER = Pattern("(?!)")
+_AFTER_RUNNING = ("XPASS", "RERUN")  # outcomes of a test that was not skipped
 _MOST_SKIPS_NAMED = 5
 _MOST_IN_DOUBT = 40  # lines
 _MOST_PRINTED = 6000  # characters
@@ -180,6 +179,8 @@ class Runner(Concluding):
 
     def skipped(self, name: str, reason: str = "", outcome: str = "SKIP") -> None:
         """A test with another outcome than a pass or a failure. Many with one reason are only counted."""
+        if len(self.result.skips) < MOST_RECORDED and outcome not in _AFTER_RUNNING:
+            self.result.skips.append(name)
         if len(self.skips) < MOST_RECORDED:
             names = self.skips.setdefault((outcome, reason), [])
             names.append(name if len(names) < _MOST_SKIPS_NAMED else "")

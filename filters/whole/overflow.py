@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from rtk.filters.whole.source import Part, Source
 
 _FOR_POINTERS = 400  # characters
-_LONGEST_LOG = 16_000  # more of a log that has to be cut anyway would seldom tell more
+_FOR_A_LOG = 0.55  # of the limit; more of a log that has to be cut anyway would seldom tell more
+_LEAST_LOG = 10_000  # characters
 _LOG_NAMES = (".log", ".out", ".output", ".err", "/log", "log.txt")
 _TROUBLE = ("error", "fail", "panic", "fatal", "exception", "traceback", "assert", "denied", "refused", "warn")
 _MOST_HITS = 400  # of each word
@@ -42,7 +43,7 @@ def _fit(source: Source, text: str, room: int, run: Run) -> str:
         return text
     room -= _FOR_POINTERS
     if source.prints_messages:
-        return _log(text, min(room, _LONGEST_LOG), run)
+        return _log(text, min(room, max(int(run.limit * _FOR_A_LOG), _LEAST_LOG)), run)
     members = [member for member in source.members if member.kind is not Kind.ECHO]
     return _start(source, text, room, run) if all(map(_is_read_from_the_start, members)) else _log(text, room, run)
 

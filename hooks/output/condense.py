@@ -5,13 +5,13 @@ from __future__ import annotations
 from os.path import isdir
 
 from rtk.core import ledger, recall, tokens
-from rtk.core.clients import profile
 from rtk.core.exclusions import wants_raw
 from rtk.core.paths import inside, repository_root
 from rtk.filters.channel import encode
 from rtk.filters.contract import Run
 from rtk.filters.whole.sources import Settings, sources
 from rtk.filters.whole.view import View, view
+from rtk.hooks.output import limits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def after(call: Call) -> None:
 
 
 def _tokens(call: Call, text: str) -> int:
-    return tokens.of_result(text, profile(call.client).shows(call.status, len(text)))
+    return tokens.of_result(text, limits.for_call(call, len(text)).shows(call.status, len(text)))
 
 
 def replayed(call: Call) -> View:
@@ -64,7 +64,8 @@ def _ignored(paths: Sequence[str], call: Call) -> set[str]:
 
 
 def _view(call: Call, run: Run) -> View:
-    run.limit = call.limit
+    run.limit = run.success_limit = call.limit
+    run.size = len(call.output)
     run.tests, run.diagnostics = call.tests, call.diagnostics
     found = sources(call.script, call.steps, Settings(call.cwd, call.env, call.config))
     return view(found, call.output, call.status, run, strict=call.env.get("RTK_DEBUG") == "1")

@@ -248,7 +248,8 @@ def test_a_cut_too_small_for_its_pointer_is_not_made():
             return [lines.next()]
 
     parts, run = [], Run("/", lambda lines: "ab12c")
-    channel = Channel(Filter(lambda run: [Same(run)], budget=6), run, parts.append)
+    run.size = 40_000
+    channel = Channel(Filter(lambda run: [Same(run)], cap=0.0001), run, parts.append)
     channel.feed(b"first\nlast\n")
     channel.advance()
     channel.release()

@@ -6,11 +6,12 @@ import pytest
 
 from tests.filters.captures import select
 from tests.filters.services import serving
+from tests.support import TOOLS_HOME
 
 PSQL = "psql -X -h 127.0.0.1 -p $PORT -U app postgres"
 AWS = "aws --endpoint-url http://127.0.0.1:$PORT"
 needs_postgres = pytest.mark.needs("psql", "runuser")
-needs_moto = pytest.mark.needs("aws", "moto_server")
+needs_moto = pytest.mark.needs("aws", TOOLS_HOME / "moto/bin/python")
 
 
 @pytest.fixture(scope="module")

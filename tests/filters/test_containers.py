@@ -108,6 +108,7 @@ def test_docker_ps_keeps_an_empty_cell_in_its_place(engine):
 
 
 @needs_docker
+@pytest.mark.needs("docker compose version")
 @pytest.mark.parametrize("command", ["docker logs shop-api-1", "docker compose logs api"])
 def test_docker_logs_count_repeats_and_keep_the_error(engine, command):
     bare, short = engine.both(command)

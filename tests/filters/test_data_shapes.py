@@ -5,7 +5,7 @@ import json
 import pytest
 
 from rtk.filters.channel import condense, decode
-from rtk.filters.contract import BUDGET, Filter, Run
+from rtk.filters.contract import Filter, Run
 from rtk.filters.shapes.json import Json
 from rtk.filters.shapes.log import Log, Repeats
 from rtk.filters.shapes.table import PaddedTable, unpadded
@@ -120,7 +120,7 @@ def test_a_long_log_keeps_its_start_its_end_and_each_kind_of_error():
     lines[9000] = "FATAL disk is full\n  at store.write"
     text, store = "\n".join(lines) + "\n", []
     shown = through(Log, text, store)
-    assert len(shown) < BUDGET + 100
+    assert len(shown) < 30_000
     assert all(f"{lines[at]}\n" in shown for at in (1, 9000, -1))
     assert shown.endswith("more errors or warnings: rtk recall ab12c]\n")
     assert set(text.splitlines()) <= {*shown.splitlines(), *store}

@@ -79,7 +79,7 @@ def test_help():
 def test_both_ways_to_the_rest_of_a_cut_file_give_it_exactly(files):
     output = ok("rtk read 'big file'")
     shown, _, last = output.rstrip("\n").rpartition("\n")
-    assert len(output) < 25_000
+    assert len(output) < 30_000
     assert shown + "\n" + recalled(output) == BIG
     assert BIG.startswith(shown + "\n" + ok(re.search("`(.+)`", last)[1])[:5000])
 

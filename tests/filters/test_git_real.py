@@ -171,13 +171,15 @@ def test_a_conflict_keeps_its_combined_diff(shop):
     assert shown == "colour.txt (combined diff)\n" + bare[bare.index("@@@") :]
 
 
-def test_a_deleted_file_is_folded_unless_it_was_asked_for(shop):
+def test_a_deleted_file_is_folded_if_the_diff_does_not_fit_and_it_was_not_asked_for(shop):
     ok("rm table.txt")
+    assert "-row 40" in short("diff")
+    ok("seq -f 'line %g' 9000 > yarn.lock; git add -N yarn.lock")
     store = []
-    assert short("diff", store=store) == "table.txt (deleted) [-40: rtk recall ab12c]\n"
+    assert short("diff", store=store).startswith("table.txt (deleted) [-40: rtk recall ab12c]\n")
     assert "-row 40" in store
-    assert "-row 40" in short("diff", "--", "table.txt")
-    assert "-row 40" in short("diff", "-Srow")
+    assert "-row 40" in short("diff", "--", "table.txt", "yarn.lock")
+    assert "-row 40" in short("diff", "-G.")
     assert "-row 40" in short("diff", store=False)
 
 
@@ -366,5 +368,5 @@ def test_a_long_log_of_patches_is_stored_whole():
     commit += "diff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-old {0}.\n+new {0}.\n\n"
     store = []
     shown = filtered(["git", "log", "-p"], "".join(map(commit.format, range(2000))) + "fatal: bad\n", 128, store=store)
-    assert len(shown) < 25_000 and "fatal: bad\n" in shown
+    assert len(shown) < 30_000 and "fatal: bad\n" in shown
     assert {f"+new {n}." for n in range(2000)} <= {*shown.split("\n"), *store}

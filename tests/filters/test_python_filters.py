@@ -164,10 +164,10 @@ def test_of_very_many_failures_every_name_stays_and_the_rest_can_be_recalled():
 
 
 def test_long_captured_output_keeps_its_start_and_end():
-    printed = [rule("Captured log call", "-"), *(f"step {n}" for n in range(500))]
+    printed = [rule("Captured log call", "-"), *(f"step {n}" for n in range(2000))]
     store = []
     said = filtered(PYTEST, failing_run(failure("test_a", 3, "E       assert 1 == 2") + printed), 1, store=store)
-    assert "step 0\n" in said and "step 499\n" in said and "rtk recall" in said
+    assert "step 0\n" in said and "step 1999\n" in said and "rtk recall" in said
     assert "step 250" in store
 
 
