@@ -58,6 +58,7 @@ class Call:
     mode = ""  # the client's permission mode
     model = ""  # where the client names it
     transcript = ""  # the session's, where a verdict depends on it
+    read_rules: Sequence[tuple[str, str]] = ()  # each pattern with its action, where the payload has the client's rules
     opened: calls.OpenCall | None = None  # after the call: the file of its record
 
     # Once it has ended:

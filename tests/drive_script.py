@@ -43,7 +43,9 @@ class Script:
 
     @property
     def finished(self) -> bool:
-        return sum("output" in result for result in self.results) == sum(len(calls) for _, calls in self.turns)
+        """A call that starts a subagent has no output, since the next calls go to the subagent."""
+        all_made = len(self.results) == sum(len(calls) for _, calls in self.turns)
+        return all_made and all("output" in result for result in self.results[-1:])
 
     def advance(self, request: Json, reply: Json) -> Json | None:
         """File `reply` under the call in flight; return the next call, if any."""

@@ -5,29 +5,31 @@ from __future__ import annotations
 import json
 import os
 import re
+import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
 from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from rtk.bin.manage.init import is_first_on_path, is_installed
+from rtk.bin.manage.init import is_first_on_path, is_on_path, is_present, no_client_found
 from rtk.core import log
-from rtk.core.clients import CLIENTS, Profile
+from rtk.core.clients import CLIENTS, Profile, running
 from rtk.core.config import Config
 from rtk.core.discovery import Discovery
+from rtk.core.exclusions import is_off
 from rtk.core.files import FileProblem, read_bytes, read_text
-from rtk.core.paths import own_executable, project_root, which, working_dir
+from rtk.core.paths import data_dir, own_executable, project_root, which, working_dir
 from rtk.core.process import capture
 from rtk.hooks.clients.base import SHIM_LINES, client_named
-from rtk.hooks.install import jsonc, plan, settings
+from rtk.hooks.install import jsonc, plan, proof, settings
 from rtk.hooks.install.targets import InstallPlan, Target
 from rtk.hooks.prelude import stage as prelude
 from rtk.hooks.resident import control
 from rtk.safety.rules.rule_set import RuleSet
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.hooks.route import RouteName
 
@@ -39,12 +41,12 @@ class Level(StrEnum):
 
 
 Finding = tuple[Level, str]
-_PROBE = "---\npatterns: [doctor-probe]\naction: block\n---\nthe hook answers\n"
+_LEAST_ROOM = 1 << 20  # bytes
 
 
 @click.command("doctor")
 def command() -> None:
-    """Check the installation, and give the remedy for each fault.
+    """Check the installation, try it in a scratch project, and give the remedy for each fault.
 
     \b
     Example:
@@ -69,13 +71,17 @@ def _findings(cwd: str) -> Iterator[Finding]:
         yield from results
         if any(level is not Level.WARNING for level, _ in results):
             anywhere = True
+            yield from _check_last_calls(client)
             yield from _check_version(client)
-        elif is_installed(name):
+        elif is_present(name):
             yield Level.WARNING, f"{client.title} has no rtk hook; to add it, run `rtk init --{name}`"
-    if not anywhere:
+    if not any(map(is_present, CLIENTS)):
+        yield Level.WARNING if anywhere else Level.FAULT, no_client_found(list(CLIENTS))
+    elif not anywhere:
         yield Level.FAULT, "no hook is registered; run `rtk init`"
     yield from _check_log()
     config = Config(cwd)
+    yield from _check_recording(config, cwd)
     for problem in config.problems + RuleSet(Discovery(cwd, os.environ, config).rules(), config).problems:
         yield Level.WARNING, f"{problem}; mend or remove it"
     if not config.flag("resident.enabled"):
@@ -91,6 +97,20 @@ def _findings(cwd: str) -> Iterator[Finding]:
         )
 
 
+def _check_recording(config: Config, cwd: str) -> Iterator[Finding]:
+    """What the trial cannot show, since it has settings and a store of its own."""
+    if is_off(config, cwd):
+        yield Level.WARNING, "rtk is switched off here; run `rtk on`"
+    elif not config.flag("safety.checkpoints"):
+        yield Level.WARNING, "no history is kept; run `rtk config set safety.checkpoints true`"
+    nearest = next(folder for folder in (Path(data_dir()), *Path(data_dir()).parents) if os.path.exists(folder))
+    if not os.access(nearest, os.W_OK):
+        level = Level.WARNING if running() else Level.FAULT  # the hooks run outside an agent's sandbox
+        yield level, f"{nearest} cannot be written from here, and the history is kept there; check its permissions"
+    elif shutil.disk_usage(nearest).free < _LEAST_ROOM:
+        yield Level.FAULT, f"the disk of {nearest} is full, so no history is kept; make room there"
+
+
 def _check_log() -> Iterator[Finding]:
     for path in log.files():
         if headings := log.headings(path):
@@ -98,7 +118,7 @@ def _check_log() -> Iterator[Finding]:
             yield Level.WARNING, f"rtk has met {len(headings)} bug(s) of its own, last {headings[-1]}; {remedy}"
 
 
-def _check_version(client: Profile) -> Iterator[Finding]:
+def _check_last_calls(client: Profile) -> Iterator[Finding]:
     if prelude.was_missing(client.name, os.environ):
         yield (
             Level.FAULT,
@@ -110,14 +130,25 @@ def _check_version(client: Profile) -> Iterator[Finding]:
             Level.FAULT,
             f"this version of {client.title} no longer fits: {problem}; upgrade rtk, or run `rtk init --rewrite`",
         )
-    if which(client.name, os.environ.get("PATH", "")):
-        printed = capture([client.name, "--version"], timeout=20).output.decode(errors="replace")
-        found = re.search(r"(\d+\.\d+\.)\d+", printed)
-        if found and not client.tried.startswith(found[1]):
-            yield (
-                Level.WARNING,
-                f"{client.title} is {found[0]}, and rtk was tried with {client.tried}; what no longer fits stays raw",
-            )
+
+
+def _check_version(client: Profile) -> Iterator[Finding]:
+    printed = capture([client.name, "--version"], timeout=20).output if is_on_path(client.name) else b""
+    found = re.search(r"\d+\.\d+\.\d+", printed.decode(errors="replace"))
+    if not found:
+        return
+    version, oldest = found[0], client_named(client.name).oldest
+    if _numbers(version) < _numbers(oldest):
+        yield Level.FAULT, f"{client.title} is {version}, and rtk needs {oldest} or later; upgrade it"
+    elif _numbers(version)[:2] > _numbers(client.tried)[:2]:
+        yield (
+            Level.WARNING,
+            f"{client.title} is {version}, and rtk was tried with {client.tried}; what no longer fits stays raw",
+        )
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]
 
 
 def _route_of(commands: list[str]) -> tuple[RouteName, str]:
@@ -157,14 +188,28 @@ def _check(target: Target) -> Iterator[Finding]:
     if not any(level is Level.FAULT for level, _ in faults):
         line = next((line for line in commands if "rtk-functions" not in line), "") if planned.settings else ""
         line = line or planned.command(SHIM_LINES["default"])
-        works = _round_trip(planned, line, route)
-        yield (Level.OK, f"{line}: a round trip works") if works else (Level.FAULT, f"{line} gave no answer; {remedy}")
+        yield _try_out(planned, line, route, remedy)
+    for step in client_named(target.client).steps_left(planned):
+        yield Level.WARNING, f"{title}: {step}"
+
+
+def _try_out(planned: InstallPlan, line: str, route: RouteName, remedy: str) -> Finding:
+    """A hook that was registered by hand, or by the first `rtk init`, may have no hook after the call."""
+    is_whole = not planned.settings or bool(re.search(r"[ -](default|paired)\b", line))
+    with proof.trial(planned, line) as trial:
+        faults = trial.faults() if is_whole else []
+        if (faults or not is_whole) and not trial.answers(only_advises=route == "suggest"):
+            return Level.FAULT, f"{line} gave no answer; {remedy}"
+    title = planned.target.profile.title
+    if faults:
+        return Level.FAULT, f"{title}: in a scratch project {' and '.join(faults)}; {remedy}"
+    shown = ": a change was recorded and taken back, and output was condensed" if is_whole else ""
+    return Level.OK, f"{title}: a round trip works{shown}"
 
 
 def _check_settings(planned: InstallPlan, title: str, registered: bool, remedy: str) -> Iterator[Finding]:
     document = jsonc.load(read_text(planned.settings)) if os.path.exists(planned.settings) else {}
     client = client_named(planned.target.client)
-    events = {event for event, _, _, hook in settings.hooks_in(document) if settings.is_own(hook)}
     for hook in settings.other_hooks(document, client.event, client.tool):
         advice = "if this other hook rewrites commands too, remove one of the two"
         yield Level.WARNING, f"{title}: {advice}: {hook.get('command')}"
@@ -176,11 +221,18 @@ def _check_settings(planned: InstallPlan, title: str, registered: bool, remedy: 
     hidden = settings.unreadable_paths(json.dumps(document))
     if registered and planned.unreadable and planned.unreadable not in hidden:
         yield Level.WARNING, f"{title}: the sandbox can read rtk's copies of files that your rules deny; {remedy}"
-    if registered and (missing := [event for event in planned.groups if event not in events]):
-        yield (
-            Level.WARNING,
-            f"{title}: no hook for {', '.join(missing)}, so `rtk undo` does not cover every call; {remedy}",
-        )
+    if registered and (missing := _missing_hooks(planned, json.dumps(document))):
+        yield Level.WARNING, f"{title}: no hook for {', '.join(missing)}, so the history has gaps; {remedy} again"
+
+
+def _missing_hooks(planned: InstallPlan, text: str) -> list[str]:
+    """The events and the tools that `rtk init` would register and the settings lack."""
+    present = settings.own_groups(text)
+    missing = [event for event in planned.groups if event not in present]
+    for event in planned.groups.keys() & present.keys():
+        tools = planned.groups[event].get("matcher", "").split("|")
+        missing += [tool for tool in tools if tool and not settings.matches(present[event], tool)]
+    return list(dict.fromkeys(missing))
 
 
 def _check_file(planned: InstallPlan, path: str, commands: list[str], remedy: str) -> Iterator[Finding]:
@@ -193,24 +245,4 @@ def _check_file(planned: InstallPlan, path: str, commands: list[str], remedy: st
     elif script and not os.access(path, os.X_OK):
         yield Level.FAULT, f"{path} is not executable; run chmod +x on it, or {remedy}"
     elif read_bytes(path) != planned.files[path]:
-        yield Level.WARNING, f"{path} is not the one that this rtk ships; {remedy}"
-
-
-def _round_trip(planned: InstallPlan, line: str, route: RouteName) -> bool:
-    """In a scratch HOME, so that the user's own rules and exclusions do not decide it."""
-    target = planned.target
-    with tempfile.TemporaryDirectory() as scratch:
-        env = {"PATH": os.environ.get("PATH", ""), "HOME": scratch, "RTK_RESIDENT": "0", "RTK_RULES_DIRS": scratch}
-        env |= {name: os.environ[name] for name in ("BASH_ENV", "SHELLOPTS") if name in os.environ}
-        if (variable := planned.project_variable.strip("${}")).isidentifier():
-            env[variable] = scratch
-        os.symlink(os.path.expanduser("~"), f"{scratch}/real-home")
-        line = re.sub(r"^(~|\"?\$HOME\"?)/", "~/real-home/", line)
-        if target.project:
-            os.makedirs(f"{scratch}/{target.profile.project}")
-            os.symlink(f"{target.folder}/hooks", f"{scratch}/{target.profile.project}/hooks")
-        with open(f"{scratch}/rtk.probe.md", "w") as rule:
-            rule.write(_PROBE)
-        typed, expected = ("cargo build", b"rtk cargo") if route == "suggest" else ("doctor-probe", b"the hook answers")
-        payload = json.dumps(client_named(target.client).sample_payload(typed, scratch)).encode()
-        return expected in capture(["bash", "-c", line], payload, timeout=20, env=env, cwd=scratch).output
+        yield Level.WARNING, f"{path} is not the one that this rtk ships; {remedy} again"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -19,7 +19,6 @@ from rtk.hooks.install import plan
 from rtk.hooks.install.targets import Target
 from rtk.hooks.prelude.stage import forget_missing
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.hooks.route import RouteName
 
@@ -103,11 +102,26 @@ def _clients(named: list[str], route: RouteName, flags: dict[str, Any]) -> list[
         raise click.UsageError(f"--{flag} and --{unable[0]} exclude each other")
     if named or flags["uninstall"] or flags["show"]:
         return list(dict.fromkeys(named)) or able
-    return [name for name in able if is_installed(name)] or [name for name in able if CLIENTS[name].rewrites]
+    found = [name for name in able if is_on_path(name) or os.path.isdir(CLIENTS[name].folder())]
+    if not found:
+        raise click.ClickException(no_client_found(able))
+    return found
 
 
-def is_installed(client: str) -> bool:
-    return which(client, os.environ.get("PATH", "")) is not None or os.path.isdir(CLIENTS[client].folder())
+def no_client_found(names: list[str]) -> str:
+    return (
+        f"no client was found: none of {', '.join(names)} is on PATH or has been run. "
+        f"Install one and run `rtk init`, or name one in advance, as in `rtk init --{names[0]}`"
+    )
+
+
+def is_on_path(client: str) -> bool:
+    return which(client, os.environ.get("PATH", "")) is not None
+
+
+def is_present(client: str) -> bool:
+    """Whether it is on PATH, or has written to its folder, as one that an editor starts does."""
+    return is_on_path(client) or plan.has_other_files(Target(client))
 
 
 def is_first_on_path() -> bool:
@@ -142,6 +156,8 @@ def _carry_out(target: Target, route: RouteName | None, dry_run: bool, keep_sett
         client_named(target.client).after_install()
     if not settings:
         click.echo(f"{title}: installed in {where}; restart it to begin")
+    if not is_present(target.client):
+        click.echo(f"{title}: the client itself was not found; the hooks will work once you have it")
     for step in planned.steps:
         click.echo(f"{title}: left to you: {step}")
 

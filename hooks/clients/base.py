@@ -59,6 +59,12 @@ class NoJudge(Judge):
 
     can_ask = False  # a prompt of rtk's could take the place of a refusal of the client's
 
+    def __init__(self, unreadable: list[str]) -> None:
+        self._unreadable = unreadable
+
+    def unreadable_paths(self) -> list[str]:
+        return self._unreadable
+
     def verdict(self, text: str, script: Script, steps: list[Step]) -> Verdict:
         return Verdict.PROMPT
 
@@ -80,10 +86,12 @@ class Client:
     """The defaults fit a payload in Claude Code's layout, which most clients follow."""
 
     name = ""
+    oldest = ""  # the first version of the client with which rtk is known to work
     event = ""  # its hook event before a tool runs
     after_events: tuple[str, ...] = ()  # the first follows a success
     start_event, prompt_event = "SessionStart", "UserPromptSubmit"
     file_tools: Mapping[str, str] = MappingProxyType({})  # each with its argument for the file, or the patch
+    replacement_key = ""  # in a reply that gives the model other output
     notes_wait = False  # only the hook after the call reaches the model
     functions_condense = False  # no hook can replace its output, so the shell functions call the wrappers
     evals_command = False  # its shell gets a script that ends in `eval 'COMMAND'`, and not the command itself
@@ -153,7 +161,7 @@ class Client:
         return call
 
     def judge(self, call: Call) -> Judge:
-        return NoJudge()
+        return NoJudge([])
 
     def aliases(self, call: Call) -> dict[str, str]:
         """The names that the user's rc file redefines in the agent's shell."""
@@ -196,9 +204,17 @@ class Client:
             plan.hook(SHIM_LINES[route], *self.after_events[1:], tools=[self.tool])
         return plan.hook(SHIM_LINES[route], self.start_event, self.prompt_event)
 
-    def sample_payload(self, command: str, cwd: str) -> Json:
-        """The least that the hook before a call answers."""
-        return {"cwd": cwd, "tool_input": {"command": command}}
+    def sample_payload(self, command: str, cwd: str, session: str) -> Json:
+        """For `rtk doctor`: the least that the hook before a call answers."""
+        return {"session_id": session, "cwd": cwd, "tool_input": {"command": command}}
+
+    def sample_end(self, output: str, home: str) -> Json:
+        """What makes that the payload after a call that has succeeded."""
+        raise NotImplementedError
+
+    def steps_left(self, plan: InstallPlan) -> list[str]:
+        """For `rtk doctor`: what the user is known not to have done yet, after `rtk init`."""
+        return []
 
     def incompatibilities(self, env: Mapping[str, str]) -> list[str]:
         """For `rtk doctor`: where the client at hand does not behave as rtk expects."""

@@ -6,7 +6,7 @@ import os
 import re
 from types import MappingProxyType
 
-from rtk.core.files import FileProblem
+from rtk.core.files import FileProblem, read_text
 from rtk.core.paths import inside, which
 from rtk.hooks.clients.base import PATCH_TOOL, hook_reply, text_field
 from rtk.hooks.clients.env_loaded import EnvLoaded
@@ -26,11 +26,13 @@ if TYPE_CHECKING:
 _TABLE = "shell_environment_policy"
 _MARKER = "RTK_SHELL_PID"
 _OWN = {"BASH_ENV": "/rtk-env.sh", "ZDOTDIR": "/rtk-zsh"}  # how rtk's value of each variable ends
+_TRUST_STEP = "trust rtk's hooks with /hooks in Codex; until then there is no history"
 _PATCH_COMMAND = r"(?s)\s*(?:cd [\w./-]+ && )?apply_patch << ?(['\"])(\w+)\1\n(?!.*\n\2\n\s*\S).*\n\2\s*"
 
 
 class Codex(EnvLoaded):
     name, event, after_events = "codex", "PreToolUse", ("PostToolUse",)
+    oldest = "0.177.3"
     functions_condense, tells_folder = True, False
     file_tools = MappingProxyType({PATCH_TOOL: "command"})
     row_marks = (b'"CommandExecution"', b'"FileChange"')
@@ -59,6 +61,16 @@ class Codex(EnvLoaded):
     def reply_after(self, payload: Json, call: Call) -> Json:
         return hook_reply(payload["hook_event_name"], {}, call.notes, call.warnings)
 
+    def sample_end(self, output: str, home: str) -> Json:
+        return {"hook_event_name": "PostToolUse", "tool_response": output}
+
+    def steps_left(self, plan: InstallPlan) -> list[str]:
+        """Codex notes each trusted hook in the user's config.toml, as "PATH:pre_tool_use:GROUP:INDEX"."""
+        path = f"{self.profile.folder()}/config.toml"
+        config = read_text(path) if os.path.exists(path) else ""
+        events = [re.sub(r"\B([A-Z])", r"_\1", event).lower() for event in plan.groups]
+        return [] if all(f"hooks.json:{event}:" in config for event in events) else [_TRUST_STEP]
+
     def install_plan(self, target: Target, route: RouteName) -> InstallPlan:
         plan = self.new_plan(target, "hooks.json", "$(git rev-parse --show-toplevel 2>/dev/null || pwd)")
         # bash expands BASH_ENV. Without an inherited SHLVL, it skips that file in the sandbox.
@@ -69,7 +81,7 @@ class Codex(EnvLoaded):
         ):  # Codex or the model may pick it, whatever SHELL is
             variables["ZDOTDIR"] = f"{target.folder}/hooks/rtk-zsh"
         plan.edits[f"{target.folder}/config.toml"] = lambda text, wanted: _configured(text, variables if wanted else {})
-        plan.steps.append("trust rtk's hooks with /hooks in Codex; until then there is no history and no undo")
+        plan.steps.append(_TRUST_STEP)
         plan.steps += ["trust the project in Codex"] if target.project else []
         return self.with_hooks(plan, route)
 

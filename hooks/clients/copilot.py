@@ -34,6 +34,8 @@ def _parts(result_text: str) -> tuple[str, str, int | None]:
 
 class Copilot(Client):
     name = "copilot"
+    oldest = "1.0.102"
+    replacement_key = "modifiedResult"
     file_tools = MappingProxyType({"edit": "path", "create": "path", "str_replace_editor": "path", PATCH_TOOL: "input"})
     row_marks = (b'"tool.execution_',)
     reading_tools = frozenset("view grep rg glob web_fetch report_intent read_bash list_bash update_todo".split())
@@ -53,8 +55,11 @@ class Copilot(Client):
             return tool, arguments
         return tool, json.loads(arguments) if arguments.startswith("{") else {"input": arguments}
 
-    def sample_payload(self, command: str, cwd: str) -> Json:
-        return {"cwd": cwd, "toolName": self.tool, "toolArgs": {"command": command}}
+    def sample_payload(self, command: str, cwd: str, session: str) -> Json:
+        return {"sessionId": session, "cwd": cwd, "toolName": self.tool, "toolArgs": {"command": command}}
+
+    def sample_end(self, output: str, home: str) -> Json:
+        return {"toolResult": {"textResultForLlm": f"{output}<shellId: 0 completed with exit code 0>"}}
 
     def call_of(self, payload: Json, command: str, caller: Caller) -> Call:
         """A subagent has a session of its own there, and here that of the conversation."""

@@ -57,6 +57,7 @@ class Plugin(EnvLoaded):
 
     event, after_events = "before", ("after",)
     start_event, prompt_event = "start", "prompt"
+    replacement_key = "text"
     notes_wait = True
 
     def has_failed(self, payload: Json) -> bool:

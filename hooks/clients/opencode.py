@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 from types import MappingProxyType
 
-from rtk.hooks.clients.base import PATCH_TOOL, text_field, whole_output
+from rtk.core.paths import repository_root, resolved
+from rtk.hooks.clients.base import PATCH_TOOL, NoJudge, text_field, whole_output
+from rtk.hooks.clients.denials import denied_by_last_match
 from rtk.hooks.clients.env_loaded import Plugin
 
 TYPE_CHECKING = False
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
     from rtk.hooks.call import Call, Caller
     from rtk.hooks.clients.base import Json
     from rtk.hooks.install.targets import InstallPlan, Target
+    from rtk.hooks.permissions.verdict import Judge
     from rtk.hooks.route import RouteName
     from rtk.hooks.turns.learning.calls import CallLog, PastCall
 
@@ -23,6 +27,7 @@ _PLUGIN = """
 export const Rtk = async ({ directory, client }) => {
   // A subagent has a session of its own, and belongs to the conversation at the top.
   const tops = new Map();
+  let read_rules;
   const conversation = async (id) => {
     if (!tops.has(id)) {
       const found = await client.session.get({ path: { id } }).catch(() => ({}));
@@ -33,7 +38,7 @@ export const Rtk = async ({ directory, client }) => {
   const send = async (event, id, fields) => {
     const session_id = await conversation(id);
     const agent_id = id === session_id ? "" : id;
-    const reply = await ask({ hook_event_name: event, session_id, agent_id, cwd: directory, ...fields });
+    const reply = await ask({ hook_event_name: event, session_id, agent_id, cwd: directory, read_rules, ...fields });
     if (reply.warning) client.tui.showToast({ body: { message: reply.warning, variant: "warning" } }).catch(() => {});
     return reply;
   };
@@ -42,6 +47,9 @@ export const Rtk = async ({ directory, client }) => {
     return tools.includes(input.tool) ? send(event, input.sessionID, call) : {};
   };
   return {
+    config: async (config) => {
+      read_rules = config.permission?.read;
+    },
     event: async ({ event }) => {
       if (event.type === "session.created") await send("start", event.properties.info.id, {});
     },
@@ -67,10 +75,18 @@ export const Rtk = async ({ directory, client }) => {
 };
 """
 _METADATA = "\n\n<shell_metadata>"  # how a call ended, where that was not by itself
+_DEFAULT_RULES = (("*.env", "ask"), ("*.env.*", "ask"), ("*.env.example", "allow"))  # for its `read` tool
+
+
+def _regex(pattern: str, root: str) -> str:
+    """Its patterns are matched with the path from the root, and `*` also takes slashes."""
+    body = re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".")
+    return f"{re.escape(root.rstrip('/'))}/{body}"
 
 
 class OpenCode(Plugin):
     name = "opencode"
+    oldest = "1.19.5"
     file_tools = MappingProxyType(
         {"edit": "filePath", "multiedit": "filePath", "write": "filePath", PATCH_TOOL: "patchText"}
     )
@@ -85,7 +101,16 @@ class OpenCode(Plugin):
         call = super().call_of(payload, command, caller)
         folder = text_field(payload.get("tool_input", {}), "workdir")
         call.cwd = os.path.normpath(os.path.join(call.project, folder))
+        configured = payload.get("read_rules") or {}
+        call.read_rules = [("*", configured)] if isinstance(configured, str) else list(configured.items())
         return call
+
+    def judge(self, call: Call) -> Judge:
+        """A file that it asks about counts as denied, unless it asks about all."""
+        root = resolved(repository_root(call.project) or call.project)
+        rules = [(pattern, action) for pattern, action in call.read_rules if (pattern, action) != ("*", "ask")]
+        expressions = [(_regex(pattern, root), action != "allow") for pattern, action in [*_DEFAULT_RULES, *rules]]
+        return NoJudge(denied_by_last_match(expressions))
 
     def finish(self, payload: Json, call: Call) -> None:
         result_text, metadata = payload["result"]["output"], payload["result"].get("metadata") or {}
@@ -97,6 +122,9 @@ class OpenCode(Plugin):
 
     def reply_after(self, payload: Json, call: Call) -> Json:
         return self.replaced(call, payload["result"]["output"])
+
+    def sample_end(self, output: str, home: str) -> Json:
+        return {"hook_event_name": "after", "result": {"output": output, "metadata": {"exit": 0}}}
 
     def install_plan(self, target: Target, route: RouteName) -> InstallPlan:
         return self.plugin_plan(target, "plugins/rtk-hook.js", _PLUGIN)

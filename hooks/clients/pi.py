@@ -70,6 +70,7 @@ def _parts(result_text: str, failed: bool) -> tuple[str, str, int | None]:
 
 class Pi(Plugin):
     name = "pi"
+    oldest = "1.10.0"
     file_tools = MappingProxyType({"edit": "path", "write": "path"})
     row_marks = (b'"toolCall"', b'"toolResult"')
     reading_tools = frozenset({"read", "grep", "find", "ls"})
@@ -96,6 +97,9 @@ class Pi(Plugin):
     def reply_after(self, payload: Json, call: Call) -> Json:
         result_text = payload["result"]["text"]
         return self.replaced(call, result_text, _parts(result_text, payload["result"]["failed"])[1])
+
+    def sample_end(self, output: str, home: str) -> Json:
+        return {"hook_event_name": "after", "result": {"text": output, "failed": False}}
 
     def install_plan(self, target: Target, route: RouteName) -> InstallPlan:
         plan = self.plugin_plan(target, "extensions/rtk-hook.ts", _EXTENSION)

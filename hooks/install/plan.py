@@ -9,13 +9,13 @@ import itertools
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from rtk.core.files import FileProblem, read_bytes, write_atomically
 from rtk.hooks.clients.base import client_named
 from rtk.hooks.install import jsonc, settings
 from rtk.hooks.install.targets import InstallPlan, Target
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.hooks.route import RouteName
 
@@ -245,6 +245,14 @@ def _was_original(plan: InstallPlan, plain: str) -> bool:
         return not settings.own_hooks(text) and plain in again
     except FileProblem:
         return False
+
+
+def has_other_files(target: Target) -> bool:
+    """Whether the client's folder holds anything that `rtk init` cannot have made."""
+    plan = plan_for(target, "default")
+    edited = tuple(os.path.basename(path) for path in (plan.settings, *plan.edits) if path)
+    names = os.listdir(target.folder) if os.path.isdir(target.folder) else []
+    return any(name not in _OWN_FOLDERS and not name.startswith(edited) for name in names)
 
 
 def registered(target: Target) -> list[str]:

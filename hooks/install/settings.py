@@ -31,20 +31,21 @@ def hooks_in(settings: dict[str, Any]) -> Iterator[tuple[str, int, int, Any]]:
                 yield event, at, index, hook
 
 
+def matches(group: Group, tool: str) -> bool:
+    matcher = str(group.get("matcher") or "*")
+    try:
+        return matcher == "*" or bool(re.search(matcher.replace(",", "|"), tool))
+    except re.error:
+        return True
+
+
 def other_hooks(settings: dict[str, Any], event: str, tool: str) -> list[dict[str, Any]]:
     """Those that are not rtk's, and run at this event for this tool."""
-
-    def matches(matcher: str) -> bool:
-        try:
-            return matcher == "*" or bool(re.search(matcher.replace(",", "|"), tool))
-        except re.error:
-            return True
-
     return [
         hook
         for its_event, at, _, hook in hooks_in(settings)
         if its_event == event and isinstance(hook, dict) and not is_own(hook)
-        if matches(str(settings["hooks"][event][at].get("matcher") or "*"))
+        if matches(settings["hooks"][event][at], tool)
     ]
 
 

@@ -24,6 +24,12 @@ RAN, PROMPTED, REFUSED = "ran", "prompted", "refused"
 
 _MODULES = TOOLS_HOME / "clients/node_modules"
 _EXECUTABLES = {"claude": _MODULES / "@anthropic-ai/claude-code-linux-x64/claude", "gemini": _MODULES / ".bin/gemini"}
+RUN_ALL = {
+    "codex": ["--sandbox=workspace-write", "--dangerously-bypass-hook-trust"],
+    "opencode": [],
+    "copilot": ["--allow-all-tools"],
+    "pi": [],
+}
 
 
 @dataclass
@@ -52,7 +58,54 @@ def other(client, commands, *, flags=(), env=None, model="mock"):
     if not ((install / "node_modules/.bin" / client).exists() and shutil.which("unshare")):
         pytest.skip(f"not installed: {client}")
     results = _run("drive_more.py", [client, install, f"--model={model}"], commands, flags, env or {})
-    return ["\n".join(map(_text, [each["output"], *each.get("context", [])])) for each in results]
+    return ["\n".join(map(_text, [each.get("output"), *each.get("context", [])])) for each in results]
+
+
+def converse(client, steps, model="mock"):
+    """Any client, with all that it asks about allowed. For each call, the text that the model got."""
+    if client == "claude":
+        return [result.output for result in claude(steps, approve=True)]
+    if client == "gemini":
+        return [result.output for result in gemini(steps, mode="yolo")]
+    return other(client, steps, flags=RUN_ALL[client], model=model)
+
+
+def write_call(client, name, text):
+    path = os.path.abspath(name)
+    tool, arguments = {
+        "claude": ("Write", {"file_path": name, "content": text}),
+        "gemini": ("write_file", {"file_path": name, "content": text}),
+        "opencode": ("write", {"filePath": name, "content": text}),
+        "copilot": ("create", {"path": path, "file_text": text}),
+        "pi": ("write", {"path": name, "content": text}),
+        "codex": ("exec_command", {"cmd": _patch_command(f"*** Add File: {name}\n+{text}")}),
+    }[client]
+    return {"tool": tool, "input": arguments}
+
+
+def edit_call(client, name, old, new):
+    """`old` is a whole line."""
+    path = os.path.abspath(name)
+    tool, arguments = {
+        "claude": ("Edit", {"file_path": name, "old_string": old, "new_string": new}),
+        "gemini": ("replace", {"file_path": name, "old_string": old, "new_string": new, "instruction": "Do it."}),
+        "opencode": ("edit", {"filePath": name, "oldString": old, "newString": new}),
+        "copilot": ("edit", {"path": path, "old_str": old, "new_str": new}),
+        "pi": ("edit", {"path": name, "edits": [{"oldText": old, "newText": new}]}),
+        "codex": ("exec_command", {"cmd": _patch_command(f"*** Update File: {name}\n@@\n-{old}\n+{new}\n")}),
+    }[client]
+    return {"tool": tool, "input": arguments}
+
+
+def patch_call(client, body):
+    patch = f"*** Begin Patch\n{body}*** End Patch\n"
+    arguments = {"codex": patch, "copilot": {"input": patch}, "opencode": {"patchText": patch}}[client]
+    return {"tool": "apply_patch", "input": arguments}
+
+
+def _patch_command(body):
+    """Codex offers a model that it does not know no file tool, but takes this command for one."""
+    return f"apply_patch <<'EOF'\n*** Begin Patch\n{body}*** End Patch\nEOF"
 
 
 def _text(content):
@@ -84,4 +137,5 @@ def _result(client, raw):
     output = raw["output"] if isinstance(raw["output"], str) else json.dumps(raw["output"])
     refused = raw["is_error"] and not (client == "claude" and output.startswith("Exit code"))
     verdict = PROMPTED if "prompt" in raw else REFUSED if refused else RAN
-    return Result(raw["input"].get("command", ""), verdict, output, "\n".join(raw.get("context", [])), raw["is_error"])
+    command = raw["input"].get("command") or json.dumps(raw["input"])
+    return Result(command, verdict, output, "\n".join(raw.get("context", [])), raw["is_error"])

@@ -125,7 +125,7 @@ def test_a_file_that_cannot_be_read_is_refused_with_its_line(home, content):
     (home / ".claude").mkdir()
     (home / ".claude/settings.json").write_text(content)
     before = files_under(home)
-    done = sh("rtk init")
+    done = sh("rtk init --gemini --claude")
     assert done.returncode == 1 and "settings.json:3:" in done.stdout
     assert files_under(home) == before
 
@@ -148,9 +148,11 @@ def test_a_project_install_works_from_another_folder(home, project, client, even
 
 def test_it_installs_for_the_clients_that_it_finds_and_says_what_is_left_to_do(home):
     path = f"{os.path.dirname(sys.executable)}:{home}/bin:/usr/bin:/bin"
-    assert re.findall(
-        r"(?m)^(.*): installed", ok("rtk init; rtk init --uninstall; rm -r ~/.claude ~/.gemini", PATH=path)
-    ) == ["Claude Code", "Gemini CLI"]
+    for command in ("rtk init", "rtk doctor"):
+        done = sh(command, PATH=path)
+        assert done.returncode == 1 and "no client was found" in done.stdout and files_under(home) == {}
+    assert "itself was not found" in ok("rtk init --claude", PATH=path)
+    assert "no client was found" in ok("rtk doctor; rtk init --uninstall; rmdir ~/.claude", PATH=path)
     program(home / "bin", "codex", "true")
     (home / ".pi/agent").mkdir(parents=True)
     printed = ok("rtk init", PATH=path)
@@ -218,7 +220,7 @@ def test_no_patch_leaves_the_settings_to_the_user(home):
 
 
 def test_many_installs_at_once(home):
-    ok("for n in 1 2 3 4 5 6; do rtk init & done; for job in $(jobs -p); do wait $job; done")
+    ok("for n in 1 2 3 4 5 6; do rtk init --claude --gemini & done; for job in $(jobs -p); do wait $job; done")
     assert len(commands(home / ".claude/settings.json", "PreToolUse")) == 1
 
 
@@ -247,11 +249,14 @@ def test_doctor_names_each_fault_and_its_remedy(home):
     (home / ".claude/settings.json").write_bytes(FILES["other-hook"])
     ok("rtk init --claude")
     status, said = doctor()
-    assert status == 0 and "round trip works" in said and "lint.sh" in said
-    (home / ".gemini").mkdir()
+    assert status == 0 and "recorded and taken back, and output was condensed" in said and "lint.sh" in said
+    (home / ".gemini/tmp").mkdir(parents=True)
     assert "Gemini CLI has no rtk hook" in doctor()[1]
     program(home / "newer", "claude", "echo 3.0.1")
     assert "Claude Code is 3.0.1" in doctor(PATH=f"{home}/newer:{os.environ['PATH']}")[1]
+    program(home / "older", "claude", "echo '2.1.117 (Claude Code)'")
+    status, said = doctor(PATH=f"{home}/older:{os.environ['PATH']}")
+    assert status == 1 and "needs 2.1.121" in said
     program(home / "rival", "rtk", "true")
     status, said = doctor(PATH=f"{home}/rival:{os.environ['PATH']}")
     assert status == 1 and "first on PATH" in said and "gave no answer" in said
@@ -259,3 +264,24 @@ def test_doctor_names_each_fault_and_its_remedy(home):
     assert doctor()[0] == 1 and "chmod +x" in doctor()[1]
     ok("rtk init --claude")
     assert doctor()[0] == 0
+
+
+def test_doctor_asks_for_a_new_init_and_leaves_nothing_behind(home, tmp_path):
+    ok("rtk init --claude")
+    path = home / ".claude/settings.json"
+    current = path.read_text()
+    earlier = json.loads(re.sub(r'"Bash\|[\w|]+"', '"Bash"', current))
+    del earlier["hooks"]["UserPromptSubmit"]
+    path.write_text(json.dumps(earlier, indent=2))
+    before = files_under(home)
+    said = ok("rtk doctor", TMPDIR=str(tmp_path))
+    assert re.search(r"no hook for UserPromptSubmit, Edit.*run `rtk init --claude` again", said)
+    assert files_under(home) == before and not os.listdir(tmp_path) and not list(home.rglob("*.db"))
+    ok("rtk init --claude")
+    assert json.loads(path.read_text()) == json.loads(current) and "again" not in ok("rtk doctor")
+
+
+def test_doctor_sees_a_hook_that_answers_and_does_not_work(home):
+    ok("rtk init --claude")
+    program(home / ".claude/hooks", "rtk-rewrite.sh", "rtk hook claude --guard")
+    assert "a change could not be taken back and output was not condensed" in sh("rtk doctor").stdout

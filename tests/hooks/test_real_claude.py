@@ -9,20 +9,22 @@ from pathlib import Path
 import pytest
 
 from rtk.hooks.clients.claude.programs import READING_FILES
-from tests.hooks.clients import PROMPTED, RAN, REFUSED, claude
+from tests.hooks.clients import PROMPTED, RAN, REFUSED, claude, edit_call, write_call
 from tests.hooks.test_permissions import HEREDOC_COMMIT, make_repository, predicted
 from tests.support import ROOT, ok, resident
 
 RULES = {
     "allow": ["Bash(make test:*)", "Bash(git commit *)", "Bash(rm:*)", "Bash(cat:*)"],
     "ask": ["Bash(git log:*)", "Bash(rm c.txt)"],
-    "deny": ["Bash(git push:*)", "Bash(git show:*)", "Read(./.env)", "Bash(rm d.txt)"],
+    "deny": ["Bash(git push:*)", "Bash(git show:*)", "Read(./.env)", "Bash(rm d.txt)", "Edit(./denied.txt)"],
 }
 COMMANDS = [
     *("git status", "git diff --output=out", "git log -1", "git show", "git push", "git add a.txt"),
     *("make test", "make other", "git status && make other", "ls | head -1; git status", "cd src && git status; cd .."),
     *("cat a.txt", "cat .env", "cat ../outside.txt", "head -1 link", "ls ..", "find . -name x -exec ls {} +"),
     *("rm b.txt", "rm c.txt", "rm d.txt", "rm -f .git/x", HEREDOC_COMMIT),
+    edit_call("claude", "src/x.py", "hi", "ho"),
+    *(write_call("claude", name, "x") for name in ("denied.txt", "../new.txt")),
 ]
 # Offline it has no classifier, and gives up after a few refusals for want of one.
 IN_AUTO_MODE = ["git status", "git log -1", "git push", "make test", "make other", "cat .env", "rm b.txt", "rm c.txt"]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.hooks.clients import PROMPTED, RAN, REFUSED, gemini
+from tests.hooks.clients import PROMPTED, RAN, REFUSED, edit_call, gemini, write_call
 from tests.hooks.test_permissions import make_repository, write_policies
 from tests.support import failing_suite, ok, resident
 
@@ -76,6 +76,7 @@ def test_no_verdict_is_widened(home, monkeypatch, commands, policies, options, e
 
 def test_the_default_route_changes_no_verdict(home, monkeypatch):
     commands = [*RULED, *READING, "git status | head -1", "git reset --hard", "rm c.txt", "echo x > new.txt"]
+    commands += [edit_call("gemini", "src/x.py", "hi", "ho"), write_call("gemini", "../new.txt", "x")]
     verdicts = []
     for name, install in (("bare", ""), ("with", "--global")):
         results = session(monkeypatch, home / name, commands, POLICIES | {"git reset": "allow"}, install, terminal=True)

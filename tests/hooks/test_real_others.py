@@ -9,18 +9,12 @@ from pathlib import Path
 import pytest
 
 from rtk.hooks.turns.learning import transcripts
-from tests.hooks.clients import other
+from tests.hooks.clients import RUN_ALL, edit_call, other, write_call
 from tests.support import failing_suite, make_repository, ok, resident
 
 pytestmark = pytest.mark.needs("node", "make")
 
 CLIENTS = ["codex", "opencode", "copilot", "pi"]
-RUN_ALL = {
-    "codex": ["--sandbox=workspace-write", "--dangerously-bypass-hook-trust"],
-    "opencode": [],
-    "copilot": ["--allow-all-tools"],
-    "pi": [],
-}
 ALLOWED, ASKED, DENIED = ["git status", "make test", "rm b.txt"], ["touch", "rm c.txt"], ["git show", "rm d.txt"]
 COMMANDS = [
     *("git status", "git status | head -1", "make test", "make other", "touch x", "git show", "git diff"),
@@ -55,16 +49,20 @@ def set_rules(client, home):
         write(home / ".codex/rules/default.rules", "\n".join(lines))
     elif client == "opencode":
         bash = {"*": "allow"} | {f"{each}*": ("allow", "ask", "deny")[kind] for each, kind in rules}
-        settings = {"permission": {"bash": bash}, "experimental": {"continue_loop_on_deny": True}}
+        edit = {"*": "allow", "*denied.txt": "deny"}
+        settings = {"permission": {"bash": bash, "edit": edit}, "experimental": {"continue_loop_on_deny": True}}
         write(home / ".config/opencode/opencode.json", json.dumps(settings))
     elif client == "copilot":  # what no flag names is asked about
         allowed = ["git status", "make", "git diff", "git clean", "git add"]
         return [f"--allow-tool=shell({each})" for each in allowed] + [
             "--deny-tool=shell(git show)",
             "--deny-tool=shell(rm)",
+            "--allow-tool=write",
+            "--deny-tool=write(denied.txt)",
         ]
     else:  # it has no rules but those of an extension, which here loads after rtk's
-        gate = f"/{'|'.join(ASKED + DENIED)}/.test(e.input.command) ? {{block: true, reason: 'denied'}} : undefined"
+        words = "|".join([*ASKED, *DENIED, "denied.txt"])
+        gate = f"/{words}/.test(e.input.command ?? e.input.path) ? {{block: true, reason: 'denied'}} : undefined"
         write(
             home / ".pi/agent/extensions/zz-gate.ts", f"export default (pi) => pi.on('tool_call', async (e) => {gate})"
         )
@@ -83,11 +81,13 @@ def test_no_verdict_changes(client, home, monkeypatch):
         if name == "with":
             ok(f"rtk init --{client}")
         with resident(monkeypatch):
-            outputs = other(client, COMMANDS, flags=flags)
-        refused = {command for command, output in zip(COMMANDS, outputs, strict=True) if re.search(REFUSAL, output)}
+            edits = [edit_call(client, "src/x.py", "hi", "ho"), write_call(client, "../denied.txt", "x\n")]
+            outputs = other(client, COMMANDS + edits, flags=flags)
+        names = [*COMMANDS, "edit", "write"]
+        refused = {name for name, output in zip(names, outputs, strict=True) if re.search(REFUSAL, output)}
         seen.append((refused, ok("git status --porcelain")))
     assert seen[0] == seen[1]
-    assert {"git show", "touch x", "rm d.txt"} <= seen[0][0] and "git status" not in seen[0][0]
+    assert {"git show", "touch x", "rm d.txt", "write"} <= seen[0][0] and not {"git status", "edit"} & seen[0][0]
     assert "unstaged: M a.txt" in outputs[0]
 
 

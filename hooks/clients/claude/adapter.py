@@ -45,6 +45,8 @@ class Claude(Client):
     file_tools = MappingProxyType(
         {"Edit": "file_path", "MultiEdit": "file_path", "Write": "file_path", "NotebookEdit": "notebook_path"}
     )
+    oldest = ".".join(map(str, version.OLDEST))
+    replacement_key = "updatedToolOutput"
     evals_command = True
     row_marks = (b'"tool_use"', b'"tool_result"', b'"hook_success"')
     reading_tools = frozenset(
@@ -143,6 +145,9 @@ class Claude(Client):
             kept = {key: value for key, value in payload["tool_response"].items() if "persistedOutput" not in key}
             specific["updatedToolOutput"] = kept | {"stdout": call.shown.removesuffix("\n")}
         return hook_reply(payload["hook_event_name"], specific, call.notes, call.warnings)
+
+    def sample_end(self, output: str, home: str) -> Json:
+        return {"hook_event_name": "PostToolUse", "tool_response": {"stdout": output}}
 
     def incompatibilities(self, env: Mapping[str, str]) -> list[str]:
         return [exit_trap.UNKNOWN_LAYOUT] if marks.is_set(env, exit_trap.UNKNOWN_LAYOUT) else []

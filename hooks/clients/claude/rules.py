@@ -10,6 +10,7 @@ from rtk.core.cache import parsed
 from rtk.core.clients import CLIENTS
 from rtk.core.files import FileProblem
 from rtk.core.paths import home, project_root, repository_root, resolved
+from rtk.hooks.clients.denials import glob_regex
 from rtk.hooks.clients.process import ClientProcess, option_values, split_rules
 from rtk.safety import sealed
 
@@ -162,15 +163,15 @@ class ClaudeRules:
     def _path_patterns(self, pattern: str, base: str) -> list[str]:
         """As in .gitignore, with `//` for the root, `~/` for HOME and `/` for where the settings are."""
         if pattern.startswith("//"):
-            return [_glob_regex("", pattern[1:])]
+            return [glob_regex("", pattern[1:])]
         if pattern.startswith("~/"):
-            return [_glob_regex(self._home, pattern[1:])]
+            return [glob_regex(self._home, pattern[1:])]
         if pattern.startswith("/"):
-            return [_glob_regex(root, pattern) for root in {base, self._project, resolved(self._project)}]
+            return [glob_regex(root, pattern) for root in {base, self._project, resolved(self._project)}]
         pattern = pattern.removeprefix("./")
         anywhere = "/" not in pattern.removesuffix("/**").rstrip("/")
         start = "/**/" if anywhere else "/"
-        return [_glob_regex(root, start + pattern) for root in {self._project, resolved(self._project), self._cwd}]
+        return [glob_regex(root, start + pattern) for root in {self._project, resolved(self._project), self._cwd}]
 
     def names_command(self, kind: str, spellings: set[str]) -> bool:
         return any(_matches(rule, text) for rule in self._commands[kind] for text in spellings)
@@ -214,10 +215,3 @@ def _wildcard(pattern: str, text: str) -> bool:
             return False
         at += len(part)
     return text[at:].endswith(rest[-1])
-
-
-def _glob_regex(root: str, pattern: str) -> str:
-    tokens = {"/**/": "/(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-    parts = re.split(r"(/\*\*/|\*\*|\*|\?|\[\w[\w-]*\])", pattern.removesuffix("/**").rstrip("/"))
-    body = "".join(tokens.get(part) or ("[^/]" if part[:1] == "[" else re.escape(part)) for part in parts)
-    return f"(?s){re.escape(root.rstrip('/'))}{body}(?:/.*)?"

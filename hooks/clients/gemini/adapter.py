@@ -48,6 +48,8 @@ def _framed(result_text: str) -> tuple[str, str, str, int]:
 class Gemini(Client):
     name, event, after_events = "gemini", "BeforeTool", ("AfterTool",)
     notes_wait, routes = True, ("default", "rewrite", "suggest")
+    oldest = "0.72.0"
+    replacement_key = "tailToolCallRequest"
     prompt_event = "BeforeAgent"
     file_tools = MappingProxyType({"replace": "file_path", "write_file": "file_path"})
     row_marks = (b'"toolCalls"',)
@@ -111,6 +113,10 @@ class Gemini(Client):
         )
         tail_call = {"name": self.profile.read_tool, "args": {"file_path": path}}
         return hook_reply("AfterTool", {"tailToolCallRequest": tail_call}, [], call.warnings)
+
+    def sample_end(self, output: str, home: str) -> Json:
+        response = {"llmContent": f"Output: {output}"}
+        return {"hook_event_name": "AfterTool", "tool_response": response, "transcript_path": f"{home}/chats/one"}
 
     def install_plan(self, target: Target, route: RouteName) -> InstallPlan:
         from rtk.hooks.clients.gemini.rules import OWN_POLICY

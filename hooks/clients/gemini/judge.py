@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import re
 
+from rtk.core.files import FileProblem, read_text
 from rtk.core.paths import inside, resolved
 from rtk.core.shell.flow import follow
 from rtk.core.shell.launchers import shell_script
 from rtk.core.shell.model import to_text
 from rtk.core.shell.syntax import parse
+from rtk.hooks.clients.denials import denied_by_ignore_file
 from rtk.hooks.clients.gemini.caution import is_dangerous, runs_edited_build
 from rtk.hooks.clients.gemini.rules import GeminiRules
 from rtk.hooks.permissions.unwrap import started
@@ -32,6 +34,13 @@ class GeminiJudge(Judge):
         self._call = call
         self._rules = GeminiRules(call)
         self.can_ask = self._rules.interactive
+
+    def unreadable_paths(self) -> list[str]:
+        root = resolved(self._call.project)
+        try:
+            return denied_by_ignore_file(root, read_text(f"{root}/.geminiignore"))
+        except (OSError, FileProblem):
+            return []
 
     def verdict(self, text: str, script: Script, steps: list[Step]) -> Verdict:
         if restricted := self.restriction(text, script, steps):
