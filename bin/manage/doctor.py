@@ -203,8 +203,8 @@ def _try_out(planned: InstallPlan, line: str, route: RouteName, remedy: str) -> 
     title = planned.target.profile.title
     if faults:
         return Level.FAULT, f"{title}: in a scratch project {' and '.join(faults)}; {remedy}"
-    shown = ": a change was recorded and taken back, and output was condensed" if is_whole else ""
-    return Level.OK, f"{title}: a round trip works{shown}"
+    shown = "a change was recorded and taken back, and output was condensed, so " if is_whole else ""
+    return Level.OK, f"{title}: {shown}a round trip works"
 
 
 def _check_settings(planned: InstallPlan, title: str, registered: bool, remedy: str) -> Iterator[Finding]:

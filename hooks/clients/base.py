@@ -11,6 +11,7 @@ from rtk.core.clients import CLIENTS
 from rtk.core.files import FileProblem, digest, read_bytes
 from rtk.hooks.call import Call
 from rtk.hooks.history import patches
+from rtk.hooks.output import limits
 from rtk.hooks.permissions.verdict import Judge, Verdict
 
 TYPE_CHECKING = False
@@ -183,7 +184,7 @@ class Client:
         raise NotImplementedError
 
     def end(self, call: Call, status: int | None, output: str) -> None:
-        call.end(status, output, self.profile.limit_for(status))
+        call.end(status, output, limits.for_call(call, len(output)).limit_for(status))
 
     def reply_after(self, payload: Json, call: Call) -> Json:
         raise NotImplementedError

@@ -30,7 +30,6 @@ _RELEASED = (
     "59de5fca705df6929aedc483639a23ce905b44da6ad163cae9643d038c4442ab",
     "6316a290a2d3c946515b940b1a3a25dd248f04e18655eb8f7783e5ea1b58537d",
     "7bd89b2c013ad51746f133f52a572c8daa8dd0148c0731a2f704512958017a41",
-    "b3a75bf3ba2df972082c7fbf93a0bfc4bf86e83ad70151aa8b85bf9a5973abd8",
     "be6ae2f090cd1b8a2072e262f39c814e1cf25ee72065d8b59c2e8935fb20d1b4",
     "d8d6ce531dd689bdfb4608803a116964cc880e269bf7b7b51c500bf3a4d92b38",
 )
@@ -137,6 +136,8 @@ def _is_ours(path: str, current: bytes) -> bool:
     content = read_bytes(path)
     if os.path.islink(path):  # as a manager of dotfiles leaves it
         return content == current
+    if path.endswith(".json"):  # it names the shim by a path that varies
+        return settings.runs_only_shims(content.decode(errors="replace"))
     return content == current or hashlib.sha256(content.split(b"\n", 3)[-1]).hexdigest() in _RELEASED
 
 

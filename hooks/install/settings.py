@@ -64,6 +64,15 @@ def has_rtk(text: str) -> bool:
     return any(re.search(_SHIM, str(hook["command"])) for *_, hook in own_hooks(text))
 
 
+def runs_only_shims(text: str) -> bool:
+    """For a file of hooks in Copilot CLI's layout."""
+    try:
+        commands = [hook["bash"] for hooks in jsonc.load(text)["hooks"].values() for hook in hooks]
+        return bool(commands) and all(re.search(_SHIM, command) for command in commands)
+    except (FileProblem, LookupError, TypeError, AttributeError):
+        return False
+
+
 def without_rtk(text: str) -> str:
     """A group, an event or `hooks` itself goes too once rtk's entry was all that it held."""
     while found := own_hooks(text):

@@ -214,6 +214,13 @@ def test_upstreams_hooks_are_replaced(home):
     assert not list(home.rglob("rtk.ts")) and ok("rtk doctor").count("round trip works") == 6
 
 
+def test_copilots_file_from_an_earlier_init_is_replaced(home, project):
+    ok('rtk init --copilot --project; sed -i \'s/"bash|[a-z_|]*"/"bash"/\' .github/hooks/rtk.json')
+    assert "rtk init --copilot --project` again" in ok("rtk doctor")
+    assert ".bak" not in ok("rtk init --copilot --project")
+    assert "apply_patch" in (project / ".github/hooks/rtk.json").read_text()
+
+
 def test_no_patch_leaves_the_settings_to_the_user(home):
     assert "PreToolUse" in ok("rtk init -g --claude --no-patch")
     assert os.listdir(home / ".claude") == ["hooks"]

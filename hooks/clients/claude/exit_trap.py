@@ -12,13 +12,13 @@ import stat
 import time
 
 from rtk.core import calls, ledger
-from rtk.core.clients import CLIENTS
 from rtk.core.exclusions import is_off
 from rtk.core.files import BUILT_IN, read_bytes
 from rtk.core.shell.words import Word, quote
 from rtk.hooks.after import OUTPUT_STAGES, review
 from rtk.hooks.call import NeedsEnvironment
 from rtk.hooks.clients.base import MOST_OUTPUT
+from rtk.hooks.output import limits
 from rtk.hooks.prelude.text import filled
 from rtk.hooks.upkeep import marks
 
@@ -70,7 +70,7 @@ def condense(report: str, caller: Caller, make_call: Callable[[dict[str, str], s
         call.opened, call.record = opened, record
         call.agent = "" if opened.agent == calls.name_part("") else opened.agent
     call.end(int(status), raw.decode("utf-8", "surrogateescape"), 0)
-    call.limit = CLIENTS[call.client].limit_for(call.status if is_failure(call) else 0)
+    call.limit = limits.for_call(call, len(raw)).limit_for(call.status if is_failure(call) else 0)
     review(call, () if is_off(call.config, call.cwd) else OUTPUT_STAGES)
     shown = call.shown.encode("utf-8", "surrogateescape")
     # In the sandbox only the shell's own descriptor can write to it.
