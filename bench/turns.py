@@ -16,15 +16,15 @@ from pathlib import Path
 
 from rtk.bin.manage.replay import recorded
 from rtk.core.shell.flow import Step
+from rtk.core.shell.words import join
 from rtk.core.tokens import of_result
-from rtk.filters.contract import pointer
 from rtk.filters.whole.programs import most_lines
 from rtk.hooks.after import review
 from rtk.hooks.call import Call
 from rtk.hooks.turns.checks import is_check, piped_checks
 from rtk.hooks.turns.learning.waste import RERUN, SHOWS_FAILURE, WRONG_PLACE, ZSH, ZSH_GLOB, Waste
 from rtk.hooks.turns.pipes.copies import Copy
-from rtk.hooks.turns.pipes.report import Reading, note
+from rtk.hooks.turns.pipes.reading import Reading
 
 EDITS = re.compile(r"(?i)edit|write|patch|replace|task|agent")
 LINE = 35
@@ -70,7 +70,7 @@ class Notes:
 
     What a pipe hid was not recorded. So each piped check that shows a failure is replaced by the nearest failed one of
     the same source that had no pipe. That is cut as `head` or `tail` cut it, or to three lines for any other filter, and
-    the real note on it is counted.
+    what rtk adds to that is counted.
     """
 
     def __init__(self) -> None:
@@ -100,13 +100,22 @@ class Notes:
         for place, name, cut in self._piped:
             if self._whole:
                 _, call, step = min(self._whole, key=lambda each: (each[2].name != name, abs(each[0] - place)))
-                reading = Reading(Copy(step, call.output, call.status, partial=False), call)
-                lines = note(reading, "\n".join(call.output.splitlines()[cut]))
-                text = "\n".join([*lines, pointer("whole output", "k3x9q")]) if lines else ""
-                self.tokens["pipes"] += of_result(text, len(text))
+                self.tokens["pipes"] += _added_behind_a_pipe(call, step, cut)
             else:
                 self.tokens["pipes"] += 3 * LINE
         self._whole, self._piped = [], []
+
+
+def _added_behind_a_pipe(failed: Call, step: Step, cut: slice) -> int:
+    stage = f"head -n {cut.stop}" if cut.stop else f"tail -n {-cut.start}"
+    piece = "\n".join(failed.output.splitlines()[cut])
+    call = recorded(f"{join(step.argv)} 2>&1 | {stage}", step.cwd, 0, piece)
+    review(call, ["output.condense"])
+    before = of_result(call.shown)
+    reading = Reading(Copy(call.steps[0], failed.output, failed.status, partial=False), call)
+    call.piped, call.record.copies_pipes = [reading], True
+    review(call, ["turns.pipes.whole", "turns.pipes.stage"])
+    return of_result("\n".join([call.shown, *call.notes])) - before
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Sums over the ledger. What was recalled, or run again raw, is taken off the saving."""
+"""Sums over the ledger. What rtk added, and what was recalled or run again raw, is taken off the saving."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from typing import Any
 
 NO_CLIENT = "(none)"
 """For a command that a person typed, and for rows of the first release."""
+NOTES = "(rtk's notes)"
+"""Stands in the place of a tool for what rtk has added to results, and for recalls made from that."""
 _RERUN_WINDOW = 600
 _LAST_TIME = 1 << 33
 _SUMMED = ("runs", "bare", "shown", "refetched", "recalls", "stored", "fallbacks")
@@ -46,9 +48,11 @@ class Accounts:
 
     def __init__(self, rows: Iterable[dict[str, Any]], project: str | None = None, client: str | None = None) -> None:
         self.runs: list[Line] = []
+        self.added: list[Line] = []
         self.events: dict[str, Counter[str]] = defaultdict(Counter)
         self.events_by_client: dict[str, Counter[str]] = defaultdict(Counter)
         by_key: dict[str, Line] = {}
+        keys_of_others: set[str] = set()
         latest: dict[tuple[str, str], Line] = {}
         calls: set[tuple[str, str]] = set()
         for row in rows:
@@ -58,12 +62,16 @@ class Accounts:
             except (ValueError, TypeError, OverflowError):
                 continue
             who, call = str(row.get("client") or NO_CLIENT), (name, str(row.get("call")))
-            if kind == "recalled":
-                if line := by_key.get(key):
-                    line.refetched += shown
-                    line.recalls += 1
+            if kind == "recalled" and (line := by_key.get(key)):
+                line.refetched += shown
+                line.recalls += 1
             elif project not in (None, where) or client not in (None, who) or not 0 <= when < _LAST_TIME:
-                continue
+                keys_of_others.add(key)
+            elif kind == "note":
+                self.added.append(Line(NOTES, when, shown=shown, client=who))
+            elif kind == "recalled":
+                if key not in keys_of_others:
+                    self.added.append(Line(NOTES, when, refetched=shown, recalls=1, client=who))
             elif kind == "run":
                 line = Line(name, when, 1, bare, shown, stored=int(bool(key)), client=who)
                 line.fallbacks = int(bool(row.get("fallback")))
@@ -80,7 +88,7 @@ class Accounts:
 
     def summed(self, key: Callable[[Line], str]) -> list[Line]:
         sums: dict[str, Line] = {}
-        for line in self.runs:
+        for line in self.runs + self.added:
             name = key(line)
             total = sums.setdefault(name, Line(name))
             for field in _SUMMED:

@@ -12,14 +12,14 @@ if TYPE_CHECKING:
 
     from rtk.hooks.call import Call
 
-OUTPUT_STAGES = ("output.condense", "turns.boilerplate", "turns.reruns")
+OUTPUT_STAGES = ("output.condense", "turns.pipes.whole", "turns.boilerplate", "turns.reruns")
 """They set `shown`. For a failure in Claude Code they run from the exit trap, which may be inside the sandbox."""
 
 NOTE_STAGES = (
     "crashes.telling",
+    "turns.pipes.stage",
     "saving.checkpoint",
     "prelude.stage",
-    "turns.pipes.stage",
     "turns.globs",
     "turns.remedies",
 )

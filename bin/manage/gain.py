@@ -152,12 +152,18 @@ def _counts(accounts: Accounts) -> dict[str, int]:
     return {name: accounts.events[kind].total() for kind, name in _EVENTS.items()}
 
 
+def _tokens_of_notes(accounts: Accounts) -> int:
+    """A report behind a pipe, or a reminder of a warning, can also be shorter than what it replaces."""
+    return sum(line.shown for line in accounts.added if line.shown > 0)
+
+
 def _all_turns(accounts: Accounts) -> int:
     return _turns(sum(accounts.events_by_client.values(), Counter()))
 
 
 def _print_json(accounts: Accounts, views: Sequence[View]) -> None:
     report = {**_figures(accounts.total), **_counts(accounts), "turns_estimate": _all_turns(accounts)}
+    report["tokens_of_notes"] = _tokens_of_notes(accounts)
     report["rules"] = dict(accounts.rules.most_common())
     always: list[View] = ["tool", "day", "client"]
     for view in [*always, *views]:
@@ -196,18 +202,20 @@ def _print_text(accounts: Accounts, views: Sequence[View], graph: bool) -> None:
     days = sorted(accounts.summed(lambda line: line.date(_PERIODS["day"])), key=lambda line: line.name)
     if days and (graph or not views):
         _graph(days[-_GRAPH_DAYS if graph else -7 :])
+    click.echo("\nfor what that is of your whole bill, and the settings that lower it: rtk cost")
 
 
 def _summary(accounts: Accounts) -> None:
     total = accounts.total
     share = f" ({total.saved / total.bare:.0%} of {total.bare:,})" if total.bare else ""
-    click.echo(f"tokens saved: {total.saved:,}{share} in {total.runs:,} runs, after {total.refetched:,} fetched again")
+    costs = f"{_tokens_of_notes(accounts):,} in rtk's notes and {total.refetched:,} fetched again"
+    click.echo(f"tokens saved: {total.saved:,}{share} in {total.runs:,} runs, after {costs}")
     click.echo(f"turns saved: about {_all_turns(accounts):,} (an estimate, and not counted in the tokens)")
     click.echo(", ".join(f"{name.replace('_', ' ')}: {count:,}" for name, count in _counts(accounts).items()))
     if accounts.rules:
         click.echo("rules that fire most: " + ", ".join(f"{name} ({n})" for name, n in accounts.rules.most_common(5)))
     tools = sorted(accounts.summed(lambda line: line.name), key=lambda line: -line.recalls)
-    if recalled := [f"{line.name} ({line.recalls} of {line.runs})" for line in tools if line.recalls]:
+    if recalled := [f"{line.name} ({line.recalls} of {line.runs})" for line in tools if line.recalls and line.runs]:
         click.echo("recalled or rerun raw: " + ", ".join(recalled))
 
 

@@ -58,7 +58,8 @@ def command(
         for line in _selected(file, pattern, span):
             sys.stdout.buffer.write(line)
             shown.add(line)
-    ledger.add("recalled", "recall", working_dir(), key=key.lower(), shown=shown.tokens(0))
+    if ledger.reaches_model():
+        ledger.add("recalled", "recall", working_dir(), key=key.lower(), shown=shown.tokens(0))
     if pattern is not None and not shown.start:
         raise click.ClickException("no line matches")
 

@@ -92,6 +92,6 @@ def _shared_start(lines: list[str]) -> str:
     """Up to a space. A line keeps the word that marks it as a problem."""
     if lines[0][:_SHORTEST_START] != lines[-1][:_SHORTEST_START] or not _LOG_START.match(lines[0]):
         return ""
-    start = _FROM_SEVERITY.sub("", commonprefix(lines)[:_LONGEST_START])
+    start = _FROM_SEVERITY.sub("", commonprefix(lines)[:_LONGEST_START])  # noqa: RUF071
     start = _LAST_WORD.sub("", start)
     return start if len(start.strip()) >= _SHORTEST_START else ""

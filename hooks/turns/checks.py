@@ -58,9 +58,14 @@ def _ends_at_model(steps: list[Step], step: Step) -> bool:
     return not any(each.command.redirected for each in (step, *later[start:end]))
 
 
+def runs_tests(step: Step) -> bool:
+    """Of a check, as far as its words tell."""
+    return bool(re.search(_TESTING, " ".join([step.name, *step.argv[1:4]])))
+
+
 def runner_of(steps: list[Step]) -> Step | None:
     """The command that the call's test results came from, if only one can be meant."""
     checks = [step for step in steps if is_check(step.argv)]
     if len(checks) > 1:
-        checks = [step for step in checks if re.search(_TESTING, " ".join([step.name, *step.argv[1:4]]))]
+        checks = [step for step in checks if runs_tests(step)]
     return checks[0] if len(checks) == 1 else None

@@ -18,6 +18,7 @@ _MAY_EDIT = r"sed|perl|python|node|ruby|php|bun|deno"
 _IN_PLACE = r"-[Enrszuplaw0-7]*i|--in-place"
 _WRITES = r"write|open\(|file_put_contents|inplace"
 _REPLACES = r"replace|\bg?subn?\b|=~ ?s"
+_LOOP_WORDS = r"\bfor \w+ in ([^;\n]+)"
 _QUOTED = r"""(?<=['"`])[\w./@+ ()\[\]*-]{1,300}(?=['"`])"""
 
 
@@ -88,6 +89,8 @@ def _files(step: Step, command: str) -> list[str]:
     names = [step.variables.get(word.strip('"${}')) or word if "$" in word else word for word in step.argv[1:]]
     if not _is_in_place(step):
         names += re.findall(_QUOTED, _script(step, command))
+    elif "loop" in step.command.within:
+        names += [word.strip("'\"") for words in re.findall(_LOOP_WORDS, command) for word in words.split()]
     found = []
     for name in dict.fromkeys(names[: 4 * _MOST_FILES]):
         path = os.path.normpath(os.path.join(step.cwd, name))

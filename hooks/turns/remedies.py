@@ -8,6 +8,7 @@ from importlib import import_module
 
 from rtk.core.exclusions import is_excluded
 from rtk.hooks.turns.folders import chain
+from rtk.hooks.turns.notes import is_first_time
 from rtk.hooks.turns.skills import database, files
 from rtk.hooks.turns.skills.lookups import Symptom
 from rtk.hooks.turns.skills.skill import filled
@@ -36,8 +37,9 @@ def after(call: Call) -> None:
         if line not in answered and len(notes) < MOST_NOTES and (note := _remedy(skill, symptom)):
             answered.add(line)
             notes.setdefault(skill.name, note)
-    call.notes += notes.values()
-    call.events += [("remedy", name) for name in notes]
+    new = {name: note for name, note in notes.items() if is_first_time(call, note)}
+    call.notes += new.values()
+    call.events += [("remedy", name) for name in new]
 
 
 def symptoms(call: Call) -> Iterator[tuple[Skill, int, Symptom]]:

@@ -1,174 +1,150 @@
-"""How a test run differs from the last one of the same tests. That one is a JSON object in `test-runs/v1`."""
+"""How a test run differs from the last one of the same tests."""
 
 from __future__ import annotations
 
-import contextlib
-import json
 import os
 import re
+from functools import cache
 
-from rtk.core import spool
-from rtk.core.files import FileProblem, digest, read_bytes, write_atomically
-from rtk.core.paths import data_dir, private_dir
-from rtk.core.shell.launchers import launched
-from rtk.core.shell.options import Options
+from rtk.core import tokens
+from rtk.core.files import FileProblem, read_bytes
 from rtk.filters.shapes.names import joined
 from rtk.filters.shapes.text import clipped
+from rtk.hooks.turns import notes, outcome
 from rtk.hooks.turns.checks import runner_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterable
 
     from rtk.core.shell.flow import Step
-    from rtk.filters.shapes.results import Diagnostic, Failure, Result
+    from rtk.filters.shapes.results import Result
     from rtk.hooks.call import Call
+    from rtk.hooks.turns.outcome import Outcome, Test
 
-    Test = tuple[str, str]  # its name, and its file if that is known
-
-_FOLDER = "test-runs/v1"
-_MOST_KEPT = 2000
 _MOST_NAMED = 200  # characters for each group
-_VERBOSITY = frozenset(
-    "-v -q -s -r -x --verbose --quiet --silent --tb --no-header --color --no-color --reporter --nocapture -count "
-    "--disable-warnings --durations --maxfail --bail --".split()
-)
-_FAIL_FAST = frozenset("-x --exitfirst --maxfail --bail -failfast --failfast --fail-fast --stop-on-failure".split())
-_UNCOUNTED = ("go test",)  # it counts no passes
-_recorded: dict[str, Summary] = {}
-
-
-class Summary:
-    """`ran` counts the tests, and is None unless the run went to its end and all of its failures are known."""
-
-    def __init__(self, failing: list[Test], ran: int | None) -> None:
-        self.failing, self.ran = failing, ran
-        self._exact = set(failing)
-        self._by_own_name: dict[str, list[Test]] = {}
-        for test in failing:
-            self._by_own_name.setdefault(own_name(test[0]), []).append(test)
-
-    def has(self, test: Test) -> bool:
-        return test in self._exact or any(
-            _is_same(test, other) for other in self._by_own_name.get(own_name(test[0]), ())
-        )
-
-
-def own_name(name: str) -> str:
-    """Without the file, classes or groups, which a runner spells in several ways."""
-    function, bracket, case = name.partition("[")
-    return re.split(r"::| [>›] ", function)[-1] + bracket + case
-
-
-def _test(failure: Failure) -> Test:
-    """The file stands in the place or before the name, by how much the runner was asked to print."""
-    file = re.match(r"[^\s:(]+\.\w+(?=::)", failure.name) or re.match(r"[^\s:(]+\.\w+", failure.place)
-    return (failure.name.removeprefix(f"{file[0]}::"), file[0]) if file else (failure.name, "")
-
-
-def _is_same(one: Test, other: Test) -> bool:
-    return (one[0].endswith(other[0]) or other[0].endswith(one[0])) and (
-        one[1] == other[1] or not (one[1] and other[1])
-    )
-
-
-def _summary(step: Step, results: list[Result], errors: bool) -> Summary:
-    failures = [each for result in results for each in result.failures]
-    failing = list(dict.fromkeys(map(_test, failures)))
-    is_whole = all(result.totals is not None and not result.stopped for result in results)
-    if is_whole and len(failing) > _count(results, "fail|error"):  # some test was read under two names
-        return Summary([], None)
-    gave_up = failures and any(word.partition("=")[0] in _FAIL_FAST for word in step.argv)
-    crashed = any(each.message.startswith("panic:") for each in failures)
-    is_whole = is_whole and not (errors or gave_up or crashed or _count(results, "not run|interrupted|cancelled"))
-    if not (is_whole and _count(results, "^fail") <= len(failures) <= _MOST_KEPT):
-        return Summary(failing[:_MOST_KEPT], None)
-    if _count(results, "^ran$"):
-        return Summary(failing, _count(results, "^ran$") - _count(results, "^(?:skip|excluded|pending|invalid)"))
-    return Summary(failing, _count(results, "^(?:pass|fail|error|flaky)"))
-
-
-def _count(results: list[Result], names: str) -> int:
-    """Runners have their own words for the outcomes."""
-    return sum(n for result in results for name, n in (result.totals or {}).items() if re.search(names, name))
+_SHORT_NAMES = 60  # longer ones are given only where they tell tests apart
+_MOST_LOOKED_UP = 100  # tests
+_LARGEST_FILE = 1 << 20
+_WAY_TO_GREEN = "edits since they passed: rtk show --from green"
 
 
 def after(call: Call) -> None:
-    """Leads a test run with what changed since the last one. Behind a pipe, the pipes stage does so from its copy."""
-    step = runner_of(call.steps) if call.tests and not call.record.copies_pipes else None
-    line = changes(call, step, call.tests, call.diagnostics) if step else ""
-    if not line:
+    """Leads a test run with what changed since the last one."""
+    if not (line := changes(call)):
         return
     fits = len(line) + len(call.shown) < len(call.output)
-    if fits or call.status:  # the exit trap, which handles failures, has no notes
+    if fits or call.status or call.piped:  # the exit trap, which handles failures, has no notes
         call.shown = f"{line}\n{call.shown}"
+        notes.count(call, tokens.of_result(line))
     else:
         call.notes.append(line)
 
 
-def changes(call: Call, step: Step, results: list[Result], diagnostics: list[Diagnostic]) -> str:
+def changes(call: Call) -> str:
     """One line, or nothing. This run becomes the last one."""
-    if not (results and call.session) or step.command.within & {"loop", "function"} or not step.literal:
+    step = runner_of(call.steps) if call.tests and call.session else None
+    if step is None or step.command.within & {"loop", "function"} or not step.literal:
         return ""
-    # A compiler's error may have kept some of the tests from running.
-    key, now = _key(call, step), _summary(step, results, errors=any(not each.minor for each in diagnostics))
+    reading = next((each for each in call.piped or () if each.step is step), None)
+    before = outcome.last(call, step)
+    if (reading and reading.masked) or (before and before.call == call.id):
+        return ""
+    now = outcome.outcome_of(step, call.tests, call.diagnostics, "pipe" in step.command.within and not reading)
+    folder = None if call.recorded else step.cwd
+    now.spelled = _spelled(now.failing, folder)
+    outcome.remember(call, step, now)
+    parts = _compared(before, now, call.tests, folder) if before else []
+    if _has_newly_failed(before, now) and _has_green(call, step, before) and notes.is_first_time(call, _WAY_TO_GREEN):
+        parts.append(_WAY_TO_GREEN if parts else _WAY_TO_GREEN.replace("they", "these tests"))
+        if len(parts) == 1:
+            return parts[0]
+    return f"since the last run: {'; '.join(parts)}" if parts else ""
+
+
+def _has_newly_failed(before: Outcome | None, now: Outcome) -> bool:
+    if before is None or not before.failed:
+        return now.failed
+    return before.ran is not None and not all(map(before.fails, now.failing))
+
+
+def _has_green(call: Call, step: Step, before: Outcome | None) -> bool:
     if call.recorded:
-        before, _recorded[key] = _recorded.get(key), now
-    else:
-        before = _load(key, call.env)
-        _store(key, now, call.env)
-    return _described(before, now, results) if before else ""
+        return bool(before and before.passed)
+    return False
 
 
-def _described(before: Summary, now: Summary, results: list[Result]) -> str:
+def _compared(before: Outcome, now: Outcome, results: list[Result], folder: str | None) -> list[str]:
+    still = [test for test in now.failing if before.fails(test)]
+    new = [test for test in now.failing if not before.fails(test)] if before.ran is not None else []
+    fates = _fates(before, now, results, folder)
+    if not (fates or new) and (now.ran is None or before.ran is None):
+        return []
+    all_is_well = not now.failing and list(fates) in (["fixed"], ["no longer failing"])
+    parts = [_group(tests, fate, not all_is_well) for fate, tests in fates.items()]
+    if new:
+        parts.append(_group(new, "newly failing", True) if still else f"{len(new)} newly failing")
+    return parts + [f"{len(still)} still failing"] * bool(still)
+
+
+def _fates(before: Outcome, now: Outcome, results: list[Result], folder: str | None) -> dict[str, list[Test]]:
+    """What became of the tests that failed before and do not now, apart from those that may not have been reached."""
+    gone = [test for test in before.failing if not now.fails(test)]
     passes = {name for result in results for name in result.passes}
-    # A test that no longer fails may also have been skipped, deleted or never reached.
-    is_uncounted = all(result.runner in _UNCOUNTED for result in results)
-    all_ran = now.ran is not None and (is_uncounted or now.ran >= (before.ran or len(before.failing)))
-    fixed = [
-        test
-        for test in before.failing
-        if not now.has(test) and (all_ran or passes & {test[0], f"{test[1]}::{test[0]}"})
-    ]
-    still = [test for test in now.failing if before.has(test)]
-    new = [test for test in now.failing if not before.has(test)] if before.ran is not None else []
-    if not (fixed or new) and (now.ran is None or before.ran is None):
-        return ""
-    parts = [
-        _group(fixed, "fixed", True),
-        _group(new, "newly failing", bool(still)),
-        _group(still, "still failing", False),
-    ]
-    return "since the last run: " + "; ".join(filter(None, parts)) if any(parts) else ""
+    skips = {name for result in results for name in result.skips}
+    was_spelled = set(before.spelled[:_MOST_LOOKED_UP]).intersection(gone)
+    is_spelled = set(_spelled(was_spelled, folder))
+    doubt = _doubt(before, now)
+    all_ran = outcome.counts_tests(results) and not now.left_out and not doubt
+    fates: dict[str, list[Test]] = {}
+    for test in gone:
+        names = {test[0], f"{test[1]}::{test[0]}", f"{test[1]} > {test[0]}"}
+        if skips & names:
+            fate = "now skipped or expected to fail" if "xfailed" in now.totals else "now skipped"
+        elif passes & names:
+            fate = "fixed"
+        elif now.ran is None:
+            continue
+        elif test in was_spelled and test not in is_spelled:
+            fate = "removed or renamed"
+        else:
+            fate = "fixed" if all_ran and test in is_spelled else f"no longer failing{doubt}"
+        fates.setdefault(fate, []).append(test)
+    return fates
 
 
-def _group(tests: list[Test], title: str, named: bool) -> str:
-    names = joined(name or file for name, file in tests)
-    return "" if not tests else f"{len(tests)} {title}" + (f" ({clipped(names, _MOST_NAMED)})" if named else "")
+def _doubt(before: Outcome, now: Outcome) -> str:
+    """A sign in the totals that a test which does not fail any more did not run."""
+    growth = {name: count - before.totals.get(name, 0) for name, count in now.left_out.items()}
+    if more := [f"{count} more {name}" for name, count in growth.items() if count > 0]:
+        return f", but {' and '.join(more)}"
+    fewer = (before.ran or len(before.failing)) - (now.ran or 0)
+    return f", but {fewer} fewer ran" if now.ran and fewer > 0 else ""
 
 
-def _key(call: Call, step: Step) -> str:
-    tool, args = launched(step.argv)
-    options = Options([word for word in args if word != "--"], "--tb --reporter --maxfail --durations -r -count")
-    selection = [option for option in options.options if option[0] not in _VERBOSITY]
-    return digest(repr((call.session, step.cwd, tool, selection, [each.rstrip("/") for each in options.operands])))
+def _spelled(tests: Iterable[Test], folder: str | None) -> list[Test]:
+    """Those whose names stand in their files, outside comments. The name of one with parameters does not."""
+
+    @cache
+    def code_of(file: str) -> str:
+        try:
+            text = read_bytes(os.path.join(folder or "", file), _LARGEST_FILE).decode("utf-8", "replace")
+        except (OSError, FileProblem):
+            return ""
+        return re.sub(r"(?m)^[ \t]*(?:#|//).*", "", text)
+
+    def is_spelled(name: str, file: str) -> bool:
+        own = outcome.own_name(name)
+        own = own.rpartition(".")[2] if re.fullmatch(r"[\w.]+", own) else own
+        return own in code_of(file) and bool(re.search(rf"(?<!\w){re.escape(own)}(?!\w)", code_of(file)))
+
+    return [test for test in list(tests)[:_MOST_LOOKED_UP] if folder and test[1] and is_spelled(*test)]
 
 
-def _load(key: str, env: Mapping[str, str]) -> Summary | None:
-    """The exit trap may have run in a sandbox, and then wrote to the spool."""
-    paths = [f"{data_dir(env)}/{_FOLDER}/{key}", *(f"{folder}/test-runs/{key}" for folder in spool.existing(env))]
-    try:
-        row = json.loads(read_bytes(max(filter(os.path.isfile, paths), key=os.path.getmtime)))
-        return Summary([(str(name), str(file)) for name, file in row["failing"]], row["ran"] and int(row["ran"]))
-    except (OSError, ValueError, KeyError, TypeError, FileProblem):
-        return None
-
-
-def _store(key: str, summary: Summary, env: Mapping[str, str]) -> None:
-    data = json.dumps({"failing": summary.failing, "ran": summary.ran}).encode()
-    for in_spool in (False, True):
-        with contextlib.suppress(OSError):
-            folder = f"{spool.writable(env)}/test-runs" if in_spool else private_dir(_FOLDER, env)
-            os.makedirs(folder, exist_ok=True)
-            write_atomically(f"{folder}/{key}", data, 0o600, durable=False)
-            return
+def _group(tests: list[Test], title: str, must_name: bool) -> str:
+    """`2 no longer failing (a, b), but 2 more skipped`"""
+    names = joined(name for name, _ in tests)
+    title, comma, doubt = title.partition(",")
+    if not must_name and len(names) > _SHORT_NAMES:
+        return f"{len(tests)} {title}{comma}{doubt}"
+    return f"{len(tests)} {title} ({clipped(names, _MOST_NAMED)}){comma}{doubt}"

@@ -56,6 +56,21 @@ def test_a_recall_or_a_raw_rerun_is_subtracted():
     assert re.search(r"recalled or rerun raw: .*git status \(1 of 1\)", ok("rtk gain"))
 
 
+def test_notes_and_recalls_from_them_are_subtracted():
+    ledger.add("run", "ls", "/p", bare=100, shown=10, key="first")
+    ledger.add("note", "notes", "/p", shown=30)
+    ledger.add("recalled", "recall", "/p", key="other", shown=80)
+    report = gain()
+    assert (report["runs"], report["tokens_saved"], report["tokens_of_notes"]) == (1, -20, 30)
+    assert ok("rtk gain").rstrip().endswith("rtk cost")
+
+
+@pytest.mark.parametrize("reader", ["> out", "> /dev/null", "> out 2>&1", "2> errors | wc -l"])
+def test_output_that_no_model_reads_counts_for_nothing(reader):
+    ok(f"git init -q; touch a b; CLAUDECODE=1 rtk git status {reader}")
+    assert gain()["runs"] == 0
+
+
 def test_saves_and_undos_are_counted_by_call():
     ok("touch a b; rtk run -- rm a; rtk run -- rm b; true")
     ok("rtk undo")

@@ -6,12 +6,10 @@ from pathlib import Path
 import pytest
 
 from rtk.core import ledger, recall
-from rtk.filters.shapes.results import Failure, Result
-from rtk.hooks.turns import reruns as history
 from rtk.hooks.turns.checks import is_check
 from tests.calls import ShellCall
 from tests.calls import bare as shell
-from tests.hooks.corrections import finished, lay
+from tests.hooks.corrections import lay
 from tests.support import agent, ok, program, sh
 
 SHELLS = ["bash", pytest.param("zsh", marks=pytest.mark.needs("zsh"))]
@@ -60,8 +58,7 @@ def suite(*failing, passing=()):
 def test_bytes_and_status_stay(tools, name, command):
     ended = call(command, name)
     assert (ended.status, ended.output) == shell(command, name)
-    [note] = ended.notes
-    assert "status 3" in note and ("error: first" in note) == ("| od" not in command)
+    assert "status 3" in ended.said and ("error: first" in ended.said) == ("| od" not in command)
 
 
 @pytest.mark.parametrize(
@@ -91,7 +88,8 @@ def test_a_function_of_the_same_name_stays_in_charge(tools, name):
     rc = 'function make { echo "as ${FUNCNAME-$0}"; command make "$@"; }\n'
     command = "make a 2>/dev/null; make 2>&1 | head -1; make z 2>&1 | sed -n 1,2p"
     ended = call(command, name, rc)
-    assert ended.output == shell(command, name, rc)[1] and "as make\nargs 1 z" in ended.output and ended.notes
+    assert ended.output == shell(command, name, rc)[1] and "as make\nargs 1 z" in ended.output
+    assert "status 3" in ended.said
 
 
 @pytest.mark.parametrize("name", SHELLS)
@@ -113,46 +111,66 @@ def test_where_the_store_is_read_only(tools, home, tmp_path, monkeypatch):
     begun = ShellCall("make 2>&1 | tail -1")
     [prelude] = home.glob(".local/share/rtk/shell/v1/" + "[0-9a-f]" * 8 + "*.sh")
     prelude.write_text(prelude.read_text().replace('[ -w "$_rtk_work" ]', "false"))
-    assert "status 3" in begun.run().end().notes[0]
+    assert "status 3" in begun.run().end().said
     assert list(tmp_path.glob("rtk-*/calls")) and not list(tmp_path.glob("rtk-*/calls/*"))
 
 
-def test_only_the_hidden_failures_are_named(tools):
+def test_the_report_of_the_whole_run_replaces_a_tail(tools):
     suite("parse", "parse_more", "store", passing=["fine"])
-    ended = call(f"{PYTEST} 2>&1 | tail -3")
-    heading, failure, pointer = ended.notes[0].split("\n")
-    assert heading.startswith("the pipe hid 1 failure; pytest ended with status 1: 3 failed, 1 passed")
-    assert failure.startswith("FAIL test_parse test_app.py:2 ") and "'parse' ==" in failure
-    stored = Path(recall.locate(pointer.split()[-1].rstrip("]"), True, ended.env)).read_text()
-    assert "test session starts" in stored and stored.endswith(ended.output)
+    ended = call(f"echo before; {PYTEST} 2>&1 | tail -3; echo after")
+    before, heading, *report, totals, after = ended.shown.split("\n")
+    assert (before, totals, after, ended.notes) == ("before", "3 failed, 1 passed", "after", [])
+    assert heading.startswith("[pytest ended with status 1; this reports its whole run, not only the tail")
+    for name in ("parse", "parse_more", "store"):
+        assert ended.shown.count(f"FAIL test_{name} ") == 1 and any(f"{name}{name}" in line for line in report)
+    stored = Path(recall.locate(heading.split()[-1].rstrip("]"), True, ended.env)).read_text()
+    assert "test session starts" in stored
     assert [row["name"] for row in ledger.rows() if row["kind"] == "hidden"] == ["pytest"]
-    assert call(f"{PYTEST} -q --tb=line 2>&1 | tail -4").notes == ["since the last run: 3 still failing"]
+    assert call(f"{PYTEST} -q --tb=line 2>&1 | tail -4").shown.startswith("since the last run: 3 still failing\n")
 
 
-def test_many_failures_make_a_short_note(tools):
-    lay(
-        "test_app.py", text="import pytest\n@pytest.mark.parametrize('n', range(150))\ndef test_n(n):\n    assert not n"
-    )
-    [note] = call(f"{PYTEST} --tb=line -q | tail -1").notes
-    assert "hid 149 failures" in note and "test_n[1] " in note and "more" in note and len(note) < 3600
+def test_under_pipefail_the_exit_trap_gives_the_report_and_no_note_repeats_it(tools):
+    suite("parse", "store")
+    ok("rtk init --claude")
+    done = agent(f"set -o pipefail; {PYTEST} 2>&1 | tail -1")
+    assert done.returncode == 1 and "the pipe hid" not in done.stdout and "since" not in done.stdout
+    assert done.stdout.count("FAIL test_parse") == 1 and "storestore" in done.stdout
+
+
+def test_a_passing_run_is_no_longer_than_its_tail(tools):
+    lay("test_app.py", text="import warnings\ndef test_a():\n    warnings.warn('a long story ' * 20)\n")
+    ended = call(f"{PYTEST} -q 2>&1 | tail -1")
+    assert "1 passed" in ended.said and len(ended.said) <= len(ended.output)
+
+
+def test_after_grep_its_lines_stay_and_only_missing_reasons_follow(tools):
+    source = "def test_short():\n    raise KeyError(1)\ndef test_long():\n    raise ValueError('x' * 90 + ' is over')\n"
+    lay("test_app.py", text=source)
+    ended = call(f"{PYTEST} 2>&1 | grep FAILED")
+    [note] = ended.notes
+    assert ended.shown == ended.output and note.startswith("the pipe hid details of 1 failure; pytest ended with")
+    assert "x is over" in note and "test_short" not in note
+
+
+def test_a_long_log_is_not_brought_back(tools):
+    program(tools, "make", "seq -f 'step %g went well' 900; echo 'error: no disk'; seq -f 'undoing %g' 50; exit 2")
+    ended = call("make 2>&1 | tail -2")
+    assert ended.shown == ended.output and "error: no disk" in ended.notes[0] and len(ended.said) < 300
+
+
+def test_many_failures_fit_what_the_client_shows_of_one_run(tools):
+    source = "import pytest\n@pytest.mark.parametrize('n', range(400))\ndef test_n(n):\n    assert not n"
+    lay("test_app.py", text=source)
+    said = call(f"{PYTEST} --tb=line -q | tail -1").said
+    assert "399 failed" in said and "test_n[1]" in said and "rtk recall" in said and len(said) < 10_500
 
 
 @pytest.mark.needs("gcc")
 def test_hidden_errors_of_a_compiler(project):
     lay("a.c", text="int f() { return x; }\nint g() { return y; }\n")
-    [note] = call("gcc -c a.c 2>&1 | tail -3").notes
+    assert "1:18 error" in call("gcc -c a.c 2>&1 | tail -3").shown
+    [note] = call("gcc -c a.c 2>&1 | grep a.c:2").notes
     assert "hid 1 error" in note and "a.c:1" in note and "a.c:2" not in note
-
-
-def test_what_changed_since_the_last_run(tools):
-    suite("a", "b", passing=["c"])
-    ok("rtk init --claude")
-    assert "since" not in agent(PYTEST).stdout
-    suite("b", "c", passing=["a"])
-    shown = agent(f"{PYTEST} -v").stdout
-    assert shown.startswith("since the last run: 1 fixed (test_a); 1 newly failing (test_c); 1 still failing\n")
-    assert "test_b test_app.py:2" in shown and "'b' == " in shown
-    assert "fixed" not in agent(f"{PYTEST} -x").stdout  # test_c was not reached
 
 
 @pytest.mark.parametrize(
@@ -232,24 +250,3 @@ def test_zsh_still_refuses_a_glob_in_a_call_that_writes(project, command, goes_o
     lay("a.py", "app/[slug]/page.tsx")
     call(command, "zsh")
     assert os.path.exists("done") == goes_on
-
-
-@pytest.mark.parametrize(
-    ("totals", "expected"),
-    [  # constructed
-        ({"failed": 1, "passed": 9}, "since the last run: 1 fixed (a); 1 newly failing"),
-        ({"failed": 1, "passed": 6, "did not run": 3}, "since the last run: 1 newly failing"),
-        ({"failed": 1, "passed": 8, "skipped": 1}, "since the last run: 1 newly failing"),
-        ({"failed": 1, "skipped": 1, "ran": 10}, "since the last run: 1 newly failing"),
-        ({"failed": 2, "passed": 8}, "since the last run: 1 newly failing"),  # the other one may be `a`
-        (None, "since the last run: 1 newly failing"),
-    ],
-)
-def test_a_test_that_may_not_have_run_is_not_called_fixed(project, totals, expected):
-    def changes(failing, totals):
-        result, ended = Result("runner"), finished("npm test", 1, "")
-        result.failures, result.totals = [Failure(failing, "a.js:1")], totals
-        return history.changes(ended, ended.steps[0], [result], [])
-
-    assert changes("a", {"failed": 1, "passed": 9}) == ""
-    assert changes("b", totals) == expected

@@ -13,7 +13,8 @@ from tests.hooks.corrections import finished, lay, manage, ran
 from tests.support import ok
 
 
-def told(call):
+def told(call, session=""):
+    call.session = session
     remedies.after(call)
     return "\n".join(call.notes)
 
@@ -215,3 +216,10 @@ def test_a_users_remedy(home, project):
     assert told(call) == ""
     manage(skills, "disable", "db")
     assert told(finished("./app", 1, "no database shop")) == ""
+
+
+def test_a_conversation_gets_a_remedy_once(project):
+    def note(session):
+        return told(finished("pip install x", 1, "error: externally-managed-environment\n"), session)
+
+    assert "venv" in note("one") and note("one") == "" and "venv" in note("two")

@@ -17,10 +17,10 @@ _PICKING_OPTIONS = f"-e -E -F -P -i -w -x -a -n -c -m -A -B -C --regexp --line-b
 
 def may_mask(steps: list[Step], check: Step) -> bool:
     """True unless every later stage is known only to shorten the output or to pick its lines."""
-    return not all(map(_only_shortens, _later_stages(steps, check)))
+    return not all(map(_only_shortens, later_stages(steps, check)))
 
 
-def _later_stages(steps: list[Step], check: Step) -> list[Step]:
+def later_stages(steps: list[Step], check: Step) -> list[Step]:
     """With all that stands in them, as in `| while read line; do ...; done`, and those after an enclosing group."""
     later = [step for step in steps[steps.index(check) + 1 :] if "substitution" not in step.command.within]
     if check.command.within != {"pipe"}:

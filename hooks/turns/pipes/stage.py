@@ -1,4 +1,4 @@
-"""What a pipe hid: arranges for a copy of a check's output, and afterwards names the failures that the result lacks."""
+"""What a pipe hid: arranges for a copy of a check's output, and afterwards adds the failures that the result lacks."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.hooks.call import Call
     from rtk.hooks.plan import Plan
-    from rtk.hooks.turns.pipes.copies import Copy
 
 
 def before(plan: Plan) -> None:
@@ -33,35 +32,22 @@ def before(plan: Plan) -> None:
 
 
 def after(call: Call) -> None:
-    if not (call.opened and call.record.copies_pipes) or call.running:
+    if not call.record.copies_pipes or call.running:
         return
-    from rtk.hooks.turns.checks import piped_checks
-    from rtk.hooks.turns.pipes import copies
-
-    for copy in copies.read(call.opened, call.steps, piped_checks(call.steps)):
-        _tell(call, copy)
-
-
-def _tell(call: Call, copy: Copy) -> None:
-    from rtk.core import recall
-    from rtk.filters.contract import pointer
     from rtk.hooks.turns import reruns
-    from rtk.hooks.turns.checks import runner_of
-    from rtk.hooks.turns.pipes import masking, report
+    from rtk.hooks.turns.pipes.missing import Missing
+    from rtk.hooks.turns.pipes.reading import readings
+    from rtk.hooks.turns.pipes.whole import was_shown
 
-    reading = report.Reading(copy, call)
-    if masking.may_mask(call.steps, copy.step):
-        lines = report.masked_note(reading, call.output[: call.limit])
-        if lines:
-            call.notes.append("\n".join(lines[:1] if call.shared else lines))
-            call.events.append(("hidden", copy.step.name))
-        return
-    results = reading.tests or call.tests  # jest reports on standard error, which may pass by the pipe
-    if copy.step is runner_of(call.steps) and (line := reruns.changes(call, copy.step, results, reading.diagnostics)):
+    found = readings(call)
+    if line := reruns.changes(call):  # where the output cannot be replaced
         call.notes.append(line)
-    if lines := report.note(reading, call.output[: call.limit]):
-        lines = lines[:1] if call.shared else lines
-        key = recall.store(copy.output.encode(), call.project_root, call.env)
-        lines += [pointer("its output" if copy.partial else "whole output", key)] if key else []
-        call.notes.append("\n".join(lines))
-        call.events.append(("hidden", copy.step.name))
+    seen = call.shown[: call.limit]
+    for reading in found:
+        if was_shown(reading, call):
+            continue
+        missing = Missing(reading, seen if call.shown == call.output else f"{seen}\n{call.output[: call.limit]}")
+        note = missing.what and (missing.masked_note(call) if reading.masked else missing.note(call))
+        if note:
+            call.notes.append(note)
+            call.events.append(("hidden", reading.step.name))

@@ -1,0 +1,102 @@
+"""What a check wrote into a pipe, parsed as it would be without the pipe."""
+
+from __future__ import annotations
+
+import re
+from itertools import takewhile
+
+from rtk.core import recall
+from rtk.core.shell.flow import follow
+from rtk.core.shell.launchers import launched
+from rtk.core.shell.programs import without_global_options
+from rtk.core.shell.syntax import parse
+from rtk.core.shell.words import join
+from rtk.filters.channel import encode
+from rtk.filters.contract import Run
+from rtk.filters.whole.sources import Settings, sources
+from rtk.filters.whole.view import view
+from rtk.hooks.turns.checks import piped_checks, runner_of, runs_tests
+from rtk.hooks.turns.pipes import copies, masking
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from rtk.hooks.call import Call
+
+_FOR_TESTS, _FOR_FINDINGS = 10_000, 5_000  # characters of a report, unless the pipe let more through
+_FOR_HEADINGS = 600
+_BROKEN_PIPE = (120, 141)  # Python's status when it cannot flush, and SIGPIPE
+_NO_KEY_YET = "\ue000" * 5
+
+
+class Draft:
+    """Condensed text whose cuts are stored only if the model gets it."""
+
+    def __init__(self, cwd: str, limit: int, size: int) -> None:
+        self._cuts: list[Sequence[str]] = []
+        self.run = Run(cwd, self._keep)
+        self.run.limit = self.run.success_limit = limit
+        self.run.size = size
+
+    def _keep(self, lines: Sequence[str]) -> str:
+        self._cuts.append(lines)
+        return _NO_KEY_YET
+
+    def stored(self, text: str, bare: str, call: Call) -> str | None:
+        """The text with the ID of its cuts. None if they cannot be stored."""
+        if call.recorded:
+            return text.replace(_NO_KEY_YET, recall.ANY_KEY)
+        entry = recall.Entry(call.env, call.project_root)
+        keys = [entry.keep(lines) for lines in self._cuts]
+        entry.add_bare(encode(bare))
+        entry.close(wanted=True)
+        if _NO_KEY_YET in text and not (entry.stored and all(keys)):
+            return None
+        return text.replace(_NO_KEY_YET, entry.key)
+
+    @property
+    def has_cuts(self) -> bool:
+        return bool(self._cuts)
+
+    @property
+    def way_to_all(self) -> str:
+        return f"rtk recall {_NO_KEY_YET}" + " --full" * self.has_cuts
+
+
+class Reading:
+    """`status` is the check's own, and None if it is not known. `masked`: the model must not see the copy's text."""
+
+    def __init__(self, copy: copies.Copy, call: Call) -> None:
+        self.copy, self.step = copy, copy.step
+        self.status = None if copy.partial and copy.status in _BROKEN_PIPE else copy.status
+        self.masked = masking.may_mask(call.steps, copy.step)
+        self.is_shown = False  # its report has taken the place of what the pipe let through
+        room = max(_FOR_TESTS if runs_tests(copy.step) else _FOR_FINDINGS, len(call.output))
+        self.draft = Draft(call.cwd, min(room, call.limit - _FOR_HEADINGS), len(copy.output))
+        script = parse(join(copy.step.argv))
+        own = sources(script, follow(script, copy.step.cwd, call.env), Settings(call.cwd, call.env, call.config))
+        for source in own:
+            source.partial = copy.partial
+        self.report = view(own, copy.output, None if copy.partial else copy.status, self.draft.run).text
+        self.tests, self.diagnostics = self.draft.run.tests, self.draft.run.diagnostics
+
+    @property
+    def label(self) -> str:
+        """`pytest`, `go test` or `npm run lint`."""
+        tool, args = launched(self.step.argv)
+        words = without_global_options([tool, *args])
+        named = words[: 3 if words[1:2] == ["run"] else 2]
+        return " ".join(takewhile(lambda word: word == tool or re.fullmatch(r"[a-z][a-z:-]{0,30}", word), named))
+
+
+def readings(call: Call) -> list[Reading]:
+    """The call's test results become those of the whole run, in place of what the pipe let through."""
+    if call.piped is None:
+        found = copies.read(call.opened, call.steps, piped_checks(call.steps)) if call.opened else []
+        call.piped = [Reading(copy, call) for copy in found]
+        runner = runner_of(call.steps)
+        for reading in call.piped:
+            if reading.step is runner and reading.tests:  # jest reports on standard error, which may pass by the pipe
+                call.tests[:], call.diagnostics[:] = reading.tests, reading.diagnostics
+    return call.piped
