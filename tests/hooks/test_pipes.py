@@ -120,13 +120,19 @@ def test_the_report_of_the_whole_run_replaces_a_tail(tools):
     ended = call(f"echo before; {PYTEST} 2>&1 | tail -3; echo after")
     before, heading, *report, totals, after = ended.shown.split("\n")
     assert (before, totals, after, ended.notes) == ("before", "3 failed, 1 passed", "after", [])
-    assert heading.startswith("[pytest ended with status 1; this reports its whole run, not only the tail")
+    assert heading.startswith("[pytest ended with status 1; this reports its whole run, not only what the pipe kept")
     for name in ("parse", "parse_more", "store"):
         assert ended.shown.count(f"FAIL test_{name} ") == 1 and any(f"{name}{name}" in line for line in report)
     stored = Path(recall.locate(heading.split()[-1].rstrip("]"), True, ended.env)).read_text()
     assert "test session starts" in stored
     assert [row["name"] for row in ledger.rows() if row["kind"] == "hidden"] == ["pytest"]
     assert call(f"{PYTEST} -q --tb=line 2>&1 | tail -4").shown.startswith("since the last run: 3 still failing\n")
+
+
+@pytest.mark.parametrize("stages", ["tail -c 9", "cut -c1-200 | tail -n 1", "tee log | head -99 | tail -1"])
+def test_other_ways_to_shorten(tools, stages):
+    ended = call(f"make 2>&1 | {stages}")
+    assert ended.shown.startswith("[make ended with status 3; ") and "error: first" in ended.shown and not ended.notes
 
 
 def test_under_pipefail_the_exit_trap_gives_the_report_and_no_note_repeats_it(tools):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from rtk.core import tokens
 from rtk.hooks.turns import notes
 
@@ -71,17 +73,30 @@ def _cutters(reading: Reading, call: Call) -> list[Step]:
 
 def _let_through(reading: Reading, call: Call) -> str:
     """What the pipeline printed, without the space at its ends. Empty unless it only keeps first or last lines."""
-    from rtk.filters.whole.programs import most_lines
-
     if reading.masked or reading.copy.partial or reading.status is None or "loop" in reading.step.command.within:
         return ""
-    lines = reading.copy.output.removesuffix("\n").split("\n")
+    text = reading.copy.output
     for stage in _cutters(reading, call):
-        count = most_lines(stage.name, stage.argv[1:], piped=True) if stage.name in ("head", "tail") else None
-        if not count:
-            return ""
-        lines = lines[:count] if stage.name == "head" else lines[-count:]
-    return "\n".join(lines).strip()
+        text = _after_stage(text, stage)
+    return text.strip()
+
+
+def _after_stage(text: str, stage: Step) -> str:
+    """Empty for a stage that does something else than `head`, `tail` or a `cut` of long lines."""
+    from rtk.filters.whole.programs import most_lines
+
+    args, lines = stage.argv[1:], text.removesuffix("\n").split("\n")
+    characters = re.fullmatch(r"-c(?:1?-)?([1-9]\d{0,8})", "".join(args))
+    if stage.name == "cut" and characters:
+        return "".join(f"{line[: int(characters[1])]}\n" for line in lines)
+    if stage.name not in ("head", "tail"):
+        return ""
+    if characters:
+        data, count = text.encode(), int(characters[1])
+        return (data[:count] if stage.name == "head" else data[-count:]).decode(errors="replace")
+    count = most_lines(stage.name, args, piped=True) or 0
+    kept = lines[:count] if stage.name == "head" else lines[max(0, len(lines) - count) :]
+    return "".join(f"{line}\n" for line in kept)
 
 
 def _report(reading: Reading, piece: str, call: Call) -> str:
@@ -94,7 +109,7 @@ def _report(reading: Reading, piece: str, call: Call) -> str:
     if reading.status or any(each.failures for each in reading.tests):
         if len(report) - reading.draft.run.spent > max(len(piece), _MOST_UNPARSED):
             return ""
-        more = f"; this reports its whole run, not only the {cutters[-1].name}. Bare output: {reading.draft.way_to_all}"
+        more = f"; this reports its whole run, not only what the pipe kept. Bare output: {reading.draft.way_to_all}"
         report = f"[{_ending(reading)}{'' if is_all else more}]\n{report}"
     elif is_all or len(report) > len(piece) or cutters[0].name == "head":  # `head` asks for the versions and settings
         return ""
