@@ -148,6 +148,7 @@ class Run:
         self.named: set[str] = set()  # the words of the scripts that a package manager said it would run
         self.tests: list[Result] = []  # each test run that was parsed, in order
         self.diagnostics: list[Diagnostic] = []
+        self.installations: dict[str, bool] = {}  # the folders of library frames, and whether one has been shown
         self.folder = ""  # where a build tool says that it works now; paths in messages are relative to it
         self.keep = keep  # stores lines for `rtk recall` and gives the ID, or None if it cannot
         self.ignored = ignored  # which of these paths git ignores

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import compress
 
 from rtk.filters.contract import Condenser, Filter, Lines, Pattern, Run, pointer
+from rtk.filters.shapes.installations import naming_installations_once
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -122,6 +123,8 @@ class Engine:
         self._active = condenser
 
     def _show(self, lines: list[str]) -> None:
+        if self._run.installations:
+            lines = naming_installations_once(lines, self._run.installations)
         if self._budget is None:
             self.shown += lines
             return
@@ -170,4 +173,4 @@ class Engine:
         self.shown += self._overflow
         self._declare_cut()
         for condenser in self._own + (self._shapes.loaded if self._shapes else []):
-            self.shown += condenser.finish()
+            self.shown += naming_installations_once(list(condenser.finish()), self._run.installations)

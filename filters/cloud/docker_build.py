@@ -157,7 +157,7 @@ class BuildKit(Condenser):
                     )
         if self._built:
             done = f"{plural(self._built, 'step')} done" + (f" ({self._cached} cached)" if self._cached else "")
-            yield with_status("in these lines: " * self.run.partial + done, self.run.status)
+            yield with_status(self.run.in_sight(done), self.run.status)
         if self._hidden > 0:
             yield pointer(f"{plural(self._hidden, 'line')} of step output", self._key)
 

@@ -10,6 +10,7 @@ from rtk.filters.elixir.markup import without_bulk
 from rtk.filters.elixir.stack import frames
 from rtk.filters.shapes.failures import captured
 from rtk.filters.shapes.fit import Allowance
+from rtk.filters.shapes.quoted import Outline
 from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.stack import called_by_test
 from rtk.filters.shapes.testrun import Runner, tally
@@ -36,6 +37,7 @@ class ExUnit(Runner):
     name = "mix test"
     opens = r"[.*?]*$| {0,2}\d+\) |\r?  \* |\d|Running ExUnit |Finished in |[A-Z][\w.]* \["
     header = _HEADER
+    outline = Outline(_HEADER.source, _COUNTS.source)
     totals = Pattern(rf"{_FINISHED.source}|{_COUNTS.source}| {{0,2}}\d+\) test .* \([A-Z][\w.]*Test\)$")
 
     def __init__(self, run: Run, certain: bool = False) -> None:

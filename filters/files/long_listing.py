@@ -21,14 +21,14 @@ _FEWEST = 3  # entries that are worth a legend
 
 
 class Entry:
-    __slots__ = ("day", "kind", "links", "mode", "name", "owner", "size", "time")
+    __slots__ = ("date", "kind", "links", "mode", "name", "owner", "size")
 
     def __init__(self, fields: tuple[str, ...]) -> None:
-        self.kind, bits, mark, self.links, owner, self.size, day, self.time, self.name = fields
+        self.kind, bits, mark, self.links, owner, self.size, day, time, self.name = fields
         self.mode = _octal(bits) + mark.strip(".")  # the dot is on every file where SELinux is on
         names = owner.split()
         self.owner = (":" if len(names) == 2 else " ").join(names)
-        self.day = " ".join(day.split())
+        self.date = " ".join([*day.split(), time])
 
 
 class Usual:
@@ -37,12 +37,11 @@ class Usual:
     def __init__(self, entries: list[Entry]) -> None:
         self.owner = _commonest(each.owner for each in entries)
         self.modes = {kind: _commonest(each.mode for each in entries if each.kind == kind) for kind in "-d"}
-        self.day = _commonest(each.day for each in entries)
-        self.time = _commonest(each.time for each in entries if each.day == self.day)
+        self.date = _commonest(each.date for each in entries)
 
     def legend(self) -> str:
         modes = [f"{what} {self.modes[kind]}" for kind, what in (("-", "files"), ("d", "dirs")) if self.modes[kind]]
-        facts = [self.owner, *modes, f"{self.day} {self.time}".strip()]
+        facts = [self.owner, *modes, self.date]
         return f"[name size; unless noted: {', '.join(filter(None, facts))}]" if any(facts) else "[name size]"
 
     def notes(self, entry: Entry) -> list[str]:
@@ -53,10 +52,8 @@ class Usual:
             notes.append(entry.owner)
         if entry.kind == "-" and entry.links != "1":
             notes.append(f"({entry.links} links)")
-        if entry.day != self.day or (entry.time != self.time and ":" not in entry.time):
-            notes.append(f"{entry.day} {entry.time}")
-        elif entry.time != self.time:
-            notes.append(entry.time)
+        if entry.date != self.date:
+            notes.append(entry.date)
         return notes
 
 

@@ -31,7 +31,6 @@ class Commits(Condenser):
         self._in_commit = False
         self._in_message = False
         self._margin = 0  # the width of the graph beside this commit
-        self._year = ""
 
     def take(self, lines: Lines) -> Iterable[str] | None:
         line = lines.peek() or ""
@@ -84,10 +83,7 @@ class Commits(Condenser):
         found = _DATE.match(text)
         if not found or found[1] not in _MONTHS:  # --date or log.date chose this form
             return text
-        day = f"{_MONTHS.index(found[1]) + 1:02}-{int(found[2]):02}"
-        if found[4] != self._year:
-            self._year = found[4]
-            day = f"{found[4]}-{day}"
+        day = f"{found[4]}-{_MONTHS.index(found[1]) + 1:02}-{int(found[2]):02}"
         return f"{day} {found[3]} {found[5]}" if self._times else day
 
     def _message(self, lines: Lines) -> list[str]:

@@ -28,10 +28,12 @@ class Stat(Condenser):
         self._most = most
 
     def take(self, lines: Lines) -> Iterable[str] | None:
-        start, files = lines.at, []
+        start, found = lines.at, []
         while row := _row(lines.peek() or ""):
-            files.append(row)
+            found.append(row)
             lines.next()
+        scaled = not all(exact for _, exact, _ in found)  # then all rows keep git's form
+        files = [(path, drawn if scaled else exact) for path, exact, drawn in found]
         total = total_of(lines)
         if not total and not (self.run.partial and files[1:]):  # rows alone could be anyone's
             return lines.buffer[start : lines.at] or None
@@ -64,20 +66,20 @@ def _says_all(row: str, total: str) -> bool:
     return total.startswith("1 file") and f"{amounts} " in f"{row} "
 
 
-def _row(line: str) -> tuple[str, str] | None:
+def _row(line: str) -> tuple[str, str, str] | None:
+    """The path, the amount as `+3 -1` if the bar tells that much, and the amount as git draws it."""
     path, bar, amount = line.rpartition(" | ")
     found = _AMOUNT.match(uncoloured(amount)) if bar and line[:1] == " " and line[1] != " " else None
     if not found:
         return None
     path, added, removed = path.strip(" "), found[2] or "", found[3] or ""
     if found[4] or not (added or removed):
-        return path, found[4] or f"| {found[1]}"
-    count = int(found[1])
+        amount = found[4] or f"| {found[1]}"
+        return path, amount, amount
+    count, drawn = int(found[1]), f"| {found[1]} {added}{removed}"
     if not (added and removed):
-        return path, f"{(added or removed)[0]}{count}"
-    if len(added + removed) == count:
-        return path, f"+{len(added)} -{len(removed)}"
-    return path, f"| {count} {added}{removed}"  # a scaled bar gives only the proportion
+        return path, f"{(added or removed)[0]}{count}", drawn
+    return path, f"+{len(added)} -{len(removed)}" if len(added + removed) == count else "", drawn
 
 
 def total_of(lines: Lines) -> str:

@@ -100,7 +100,9 @@ class Status(Condenser):
         if not following.startswith("Your branch "):
             return branch
         if found := lines.match(_UPSTREAM):
-            return f"{branch} = {found[1]}" if found[1] else f"{branch}, {found[2]} {found[3]} by {found[4]}"
+            if found[1]:
+                return f"{branch}, up to date with {found[1]}"
+            return f"{branch}, {found[2]} {found[3]} by {found[4]}"
         if (found := _DIVERGED.match(following)) and (by := _DIVERGED_BY.match(lines.peek(1) or "")):
             lines.at += 2
             return f"{branch}, diverged from {found[1]}: ahead {by[1]}, behind {by[2]}"

@@ -3,30 +3,36 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rtk.filters.contract import Lines, Pattern, Run, pointer
+from rtk.filters.go.quoted import quoted_runs
 from rtk.filters.go.testlog import failure, logged
+from rtk.filters.shapes.quoted import MARK, Span
 from rtk.filters.shapes.results import MOST_RECORDED
 from rtk.filters.shapes.testrun import Runner, counts
 from rtk.filters.shapes.text import indent
 
 _MARKER = Pattern(r"=== (?:RUN  |PAUSE|CONT |NAME ) (\S*)$")
-_PASS = Pattern(r" *+--- PASS: [^ ]++ \([0-9.]++s\)$")
+# A verdict is indented by four spaces for each test around it. One that stands further in is quoted in a log.
+_MARGIN = r"(?:(?=-)|" + "|".join(rf" {{{4 * n}}}(?=--- \w{{4}}: (?:[^/ \n]*+/){{{n}}})" for n in range(1, 9)) + ")"
+_PASS = Pattern(rf"{_MARGIN}--- PASS: [^ ]++ \([0-9.]++s\)$")
 _QUIET = Pattern(rf"=== (?:RUN  |PAUSE|CONT |NAME ) [^ ]*+$|{_PASS.source}")
-_QUIET_LINES = Pattern(r"(?:=== (?:RUN  |PAUSE|CONT |NAME ) [^ \n]*+\n| *+--- PASS: [^ \n]++ \([0-9.]++s\)\n)*+")
+_QUIET_LINES = Pattern(rf"(?:=== (?:RUN  |PAUSE|CONT |NAME ) [^ \n]*+\n|{_MARGIN}--- PASS: [^ \n]++ \([0-9.]++s\)\n)*+")
 _STARTED_TESTS = Pattern(r"\n=== RUN   ([^/\n]+)(?=\n)")
 _PASSED_TESTS = Pattern(r"\n--- PASS: (\S+)")
 _ALL_PASSED = Pattern(r"--- PASS: (\S+)")
-_VERDICT = Pattern(r"( *)--- (FAIL|SKIP): ((?:Test|Example|Fuzz|Benchmark)\S*)(?: \([\d.]+s\))?$")
+_VERDICT = Pattern(rf"({_MARGIN})--- (FAIL|SKIP): ((?:Test|Example|Fuzz|Benchmark)\S*)(?: \([\d.]+s\))?$")
 _LOG = Pattern(r"    \S+\.go:\d+: ")
 _PACKAGE_OK = Pattern(r"ok  \t(\S+)\t(\(cached\)|[\d.]+s)(?:\t(coverage: .*?))?( \[no tests to run\])?$")
 _PACKAGE_FAILED = Pattern(r"FAIL\t(\S+)(?:\t[\d.]+s| (\[\w+ failed\]))$")
+_TIMED = Pattern(r"\t[\d.]+s$")
+_IN_MILLISECONDS = Pattern(r"\.\d{3}s$")
 _NO_TESTS = Pattern(r"\?   \t\S+\t\[no test files\]$|\t(\S+)\t\t(coverage: .+)")
 _CLOSING = Pattern(r"(?:PASS|FAIL|exit status 1|testing: warning: no tests to run)$")
 _COVERAGE = Pattern(r"coverage: ")
 _AFTER_PRINT = Pattern(  # a test printed something and did not end its line
-    r"(\S.{0,1000})(=== (?:RUN  |PAUSE|CONT |NAME ) Test\S+|--- (?:PASS|FAIL|SKIP): Test\S* \([\d.]+s\))$"
+    rf"(?!{MARK})(\S.{{0,1000}})(=== (?:RUN  |PAUSE|CONT |NAME ) Test\S+|--- (?:PASS|FAIL|SKIP): Test\S* \([\d.]+s\))$"
 )
 _KNOWN = "|".join(
     each.source for each in (_QUIET, _VERDICT, _PACKAGE_OK, _PACKAGE_FAILED, _NO_TESTS, _CLOSING, _AFTER_PRINT)
@@ -46,6 +52,7 @@ class GoTest(Runner):
     name, labelled = "go test", True
     opens = f"{_KNOWN}|{_LOG.source}|{_COVERAGE.source}"
     header = Pattern(r"=== RUN   (?:Test|Example|Fuzz)|--- (?:FAIL|PASS): (?:Test|Example|Fuzz)\S* \([\d.]+s\)$")
+    names_passes = True
     totals = Pattern("|".join(each.source for each in (_PACKAGE_OK, _PACKAGE_FAILED, _NO_TESTS)))
 
     def __init__(self, run: Run, certain: bool = False) -> None:
@@ -59,6 +66,9 @@ class GoTest(Runner):
         self._failed: list[tuple[str, list[str]]] = []
         self._chatty = self._read_singly_until = 0
         self._in_package = self._package_failed = False
+
+    def quotes(self, lines: Sequence[str], inside: bool) -> list[Span]:
+        return quoted_runs(lines)
 
     def read(self, lines: Lines) -> Iterable[str] | None:
         line = lines.peek() or ""
@@ -173,6 +183,8 @@ class GoTest(Runner):
             self.printed(title, [f" {line}" for line in text])
 
     def _package_end(self, lines: Lines) -> list[str] | None:
+        if self._may_be_a_scripts(lines.peek() or ""):
+            return None
         if ok := lines.match(_PACKAGE_OK):
             self._packages["with no tests to run" if ok[4] else "ok"] += 1
             self._packages["cached"] += ok[2] == "(cached)" and not ok[4]
@@ -190,11 +202,20 @@ class GoTest(Runner):
         if line.startswith("testing: "):  # the package's line says so too
             return [] if following == "PASS" and (lines.peek(1) or "").endswith("[no tests to run]") else None
         if line == "PASS":
-            return [] if self._in_package or _PACKAGE_OK.match(following) or _COVERAGE.match(following) else None
+            self._in_package |= bool(_PACKAGE_OK.match(following))
+            return [] if self._in_package or _COVERAGE.match(following) else None
         if line == "FAIL" and self._packages["failed"] and not self._in_package:  # the last line of the run
             self._end()
             return []
         return [] if self._package_failed else None
+
+    def _may_be_a_scripts(self, line: str) -> bool:
+        """A script may report its own steps in this form. go gives a path, mostly, and three decimals."""
+        found = _PACKAGE_OK.match(line) or _PACKAGE_FAILED.match(line)
+        if not found or self._in_package or not _TIMED.search(line):
+            return False
+        signs = [self.certain, "/" in found[1], bool(_IN_MILLISECONDS.search(line))]
+        return sum(signs) < 2
 
     def _close(self, package: str, last: list[str], lines: Lines) -> list[str]:
         self._report_held()
@@ -227,7 +248,7 @@ class GoTest(Runner):
         packages = _package_counts(self._packages, looks_green=bool(tests["passed"]) and not tests["failed"])
         green = not self._packages["failed"]
         if self.run.partial:
-            hidden = [f"{tests['passed']} passes not shown"] if tests["passed"] else []
+            hidden = [f"{tests['passed']} passes"] if tests["passed"] else []
             self.ended({}, "in these lines: " + "; ".join([*hidden, packages or "1 package failed"]), green)
             self.result.totals = None
         else:

@@ -115,4 +115,6 @@ def _is_library(path: str, function: str) -> bool:
 
 
 def _shown(frames: list[_GoFrame]) -> list[str]:
-    return [f" {line}" for line in folded([frame for frame in frames if not frame.scaffolding] or frames)]
+    frames = [frame for frame in frames if not frame.scaffolding] or frames
+    in_a_module = bool(frames) and ("/pkg/mod/" in frames[0].text or "vendor/" in frames[0].text)
+    return [f" {line}" for line in folded(frames, 0 if in_a_module else None)]

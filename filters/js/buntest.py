@@ -9,6 +9,7 @@ from rtk.filters.js.bun import EXCERPT, in_jest_layout
 from rtk.filters.js.explain import Explanation
 from rtk.filters.js.frames import with_short_stacks
 from rtk.filters.js.report import JsRunner
+from rtk.filters.shapes.quoted import Outline
 from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.text import BLANK
 
@@ -32,6 +33,7 @@ class BunTest(JsRunner):
     name = "bun"
     opens = f"$|{_OWN.source}|{_ERROR.source}"
     header, totals = _START, _RAN
+    outline = Outline(_START.source, _RAN.source)
 
     def __init__(self, run: Run, certain: bool = False) -> None:
         super().__init__(run, certain)

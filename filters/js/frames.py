@@ -11,7 +11,6 @@ _PLACE = r"(?:.{1,999}:\d{1,9}:\d{1,9}|<anonymous>|native|index \d+|node:\S+)"
 _AT = Pattern(rf"\s+at (?:([^(]{{1,300}}) \(({_PLACE})\)|(?:async )?([^\s(]{{1,999}}:\d+:\d+))$")
 _ARROW = Pattern(r" ❯ (?:(\S.{0,200}) )?(\S{1,999}:\d+:\d+)$")
 _NAMELESS = Pattern(r"(?:Object|\w*Context|Test)\.|.*<anonymous>")
-_PNPM_STORE = Pattern(r"^.*node_modules/\.pnpm/([^/_]+)[^/]*/node_modules/(?:@[^/]+/)?[^/]+")
 _MINIFIED_COLUMN = 300
 _FOREIGN_FRAMES = 3
 
@@ -36,8 +35,7 @@ class Site:
 
     def frame(self) -> Frame:
         name = self.source or ("" if _NAMELESS.match(self.function) else self.function)
-        place = _PNPM_STORE.sub(r".../\1", self.place)
-        return Frame(f"at {place} {name}".rstrip(), self.library)
+        return Frame(f"at {self.place} {name}".rstrip(), self.library)
 
 
 def site(line: str, run: Run) -> Site | None:

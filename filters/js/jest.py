@@ -43,7 +43,8 @@ def select(call: Call) -> Filter | None:
     watching = any(call.has(flag) and call.value(flag) != "false" for flag in ("--watch", "--watchAll", "--watch-all"))
     if watching or call.has(*_UNTOUCHED) or not {"default", "summary"}.issuperset(reporters(call)):
         return None
-    return Filter(lambda run: [Jest(run, certain=True), Coverage(run), NodeStack(run)])
+    names = call.has("--verbose", "-t", "--testNamePattern")
+    return Filter(lambda run: [Jest(run, certain=True).naming_passes(names), Coverage(run), NodeStack(run)])
 
 
 class Jest(JsRunner):

@@ -32,7 +32,8 @@ def select(call: Call) -> Filter | None:
         return None
     if call.value("-R", "--reporter") not in (None, "spec", "dot", "min"):
         return None
-    return Filter(lambda run: [Mocha(run, certain=True), Coverage(run), NodeStack(run)])
+    names = call.has("-g", "--grep", "-f", "--fgrep")
+    return Filter(lambda run: [Mocha(run, certain=True).naming_passes(names), Coverage(run), NodeStack(run)])
 
 
 class Mocha(JsRunner):

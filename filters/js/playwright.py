@@ -33,7 +33,8 @@ def select(call: Call) -> Filter | None:
         return None
     if not {"list", "line", "dot", "html"}.issuperset(reporters(call)):
         return None
-    return Filter(lambda run: [Playwright(run, certain=True), NodeStack(run)])
+    names = call.has("-g", "--grep")
+    return Filter(lambda run: [Playwright(run, certain=True).naming_passes(names), NodeStack(run)])
 
 
 def _name(project: str | None, title: str) -> str:

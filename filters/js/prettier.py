@@ -45,6 +45,8 @@ class Prettier(Concluding):
             if end[1] == "fixed":
                 fixed, self._untidy = self._untidy, []
                 return [*_listed("reformatted", fixed), end.string.removeprefix("[warn] ")]
+            if self.run.partial:  # it counts files that were cut off
+                return [*self.flush(), end.string]
         else:
             return self._rewritten(lines.take_while(_WRITTEN))
         return ()
@@ -66,7 +68,7 @@ class Prettier(Concluding):
 
     def finish(self) -> Iterable[str]:
         if self._unchanged:
-            yield f"{self._unchanged} unchanged"
+            yield self.run.in_sight(f"{self._unchanged} unchanged")
         yield from super().finish()
 
 

@@ -41,6 +41,7 @@ def select(call: Call) -> Filter | None:
 class Tsc(DiagnosticCondenser):
     opens = r"\S.* TS\d+: |Found \d+ error"
     _seen = False
+    _errors = 0
 
     def take(self, lines: Lines) -> Iterable[str] | None:
         head = lines.match(_HEAD)
@@ -78,8 +79,9 @@ class Tsc(DiagnosticCondenser):
 
     def flush(self) -> Iterable[str]:
         errors = sum(not each.minor for each in self.found)
+        self._errors += errors
         worth_counting = errors > _WORTH_COUNTING and not (self.run.partial or self.run.repeated)
-        return [*super().flush(), *([f"{errors} TypeScript errors above"] if worth_counting else [])]
+        return [*super().flush(), *([f"{self._errors} TypeScript errors above"] if worth_counting else [])]
 
 
 def _reasons(chain: list[str]) -> list[str]:

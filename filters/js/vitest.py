@@ -10,6 +10,7 @@ from rtk.filters.js.explain import ADVICE, Explanation
 from rtk.filters.js.frames import NodeStack, with_short_stacks
 from rtk.filters.js.report import NAMELESS, JsRunner, failed_files, reporters
 from rtk.filters.shapes.fit import shortened
+from rtk.filters.shapes.quoted import Outline
 from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.testrun import tally
 from rtk.filters.shapes.text import BLANK, plural, trimmed
@@ -58,7 +59,8 @@ def select(call: Call) -> Filter | None:
         return None
     if not _REPORTERS.issuperset(reporters(call)):
         return None
-    return Filter(lambda run: [Vitest(run, certain=True), Coverage(run), NodeStack(run)])
+    names = "verbose" in reporters(call)
+    return Filter(lambda run: [Vitest(run, certain=True).naming_passes(names), Coverage(run), NodeStack(run)])
 
 
 class Vitest(JsRunner):
@@ -68,6 +70,7 @@ class Vitest(JsRunner):
         rf"| +(?:Test Files|Snapshots|Tests|Start at|Duration)  |{_INSIDE_BODY.source}"
     )
     header, totals = _START, _CLOSING
+    outline = Outline(_START.source, r"   Duration  [\d.]+m?s")
 
     def __init__(self, run: Run, certain: bool = False) -> None:
         super().__init__(run, certain)

@@ -68,7 +68,7 @@ class Maven(Concluding):
             self.conclude(verdict[1], green=verdict[1].endswith("SUCCESS"))
             return ()
         if modules := lines.take_while(_MODULE):
-            return _reactor(modules)
+            return [self.run.in_sight(_reactor(modules))]
         if packaged := lines.match(_PACKAGED):
             return [packaged[1] + self.run.relative(packaged[2])]
         if resume := lines.match(_RESUME):
@@ -101,9 +101,9 @@ class Maven(Concluding):
         return partial.lstrip().startswith("Progress (")
 
 
-def _reactor(rows: list[str]) -> list[str]:
+def _reactor(rows: list[str]) -> str:
     outcomes: dict[str, list[str]] = {}
     for found in filter(None, map(_MODULE.match, rows)):
         outcomes.setdefault(found[2], []).append(found[1])
     passed = [f"SUCCESS: {plural(len(names), 'module')}"] if (names := outcomes.pop("SUCCESS", [])) else []
-    return ["; ".join([*(f"{outcome}: {', '.join(names)}" for outcome, names in outcomes.items()), *passed])]
+    return "; ".join([*(f"{outcome}: {', '.join(names)}" for outcome, names in outcomes.items()), *passed])

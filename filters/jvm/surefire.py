@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from rtk.filters.contract import Lines, Pattern, Run
 from rtk.filters.jvm import stack
+from rtk.filters.shapes.quoted import Span, by_counts, matching
 from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.testrun import Runner
 from rtk.filters.shapes.text import BLANK, trimmed
@@ -16,6 +17,7 @@ _RUNNING = Pattern(rf"{_LEVEL}Running ((?:[\w$]+\.)*[A-Z][\w$]*)$")
 _CLASS = Pattern(rf"{_LEVEL}{_COUNTS}, Time elapsed: [\d.,]+ s(?:ec)?(?: <<< \w+!)?(?: --? in (.+))?$")
 _TOTALS = Pattern(rf"{_LEVEL}{_COUNTS}(?:, Flakes: (\d{{1,9}}))?$")
 _FAILURE = Pattern(rf"{_LEVEL}(\S.*?)(?: --| ) Time elapsed: [\d.,]+ s(?:ec)? +<<< (?:FAILURE|ERROR)!$")
+_FAILURE_OR_TOTALS = Pattern(rf"{_TOTALS.source}|.* <<< (?:FAILURE|ERROR)!$")
 _JUNIT4_NAME = Pattern(r"(.+)\(([\w$]+(?:\.[\w$]+)*\.[A-Z][\w$]*)\)$")  # before Surefire 3
 _LIST = Pattern(r"\[ERROR\] (?:Failures|Errors): *$")
 _LISTED = Pattern(r"\[ERROR\]   ([A-Z][\w$]*+)(?=[.>:]\w| »)([.>]\S*?|)(?::(\d+))?(?: (.*))?$")
@@ -25,6 +27,14 @@ _NOISE = Pattern(rf"(?:\[INFO\] *|{_LEVEL}(?: T E S T S|Results ?:|-{{55}}|Tests
 _FROM_MAVEN = Pattern(
     rf"\[(?:INFO|WARNING|ERROR)\](?: |$)|Results :$|{_COUNTS}|{_RUNNING.source}|.* Time elapsed: .*<<< \w+!$"
 )
+
+
+def _failures_and_totals(lines: Sequence[str]) -> Iterator[tuple[Span, int | None]]:
+    for at in matching(_FAILURE_OR_TOTALS, lines):
+        if totals := _TOTALS.match(lines[at]):
+            yield (at, at), int(totals[2]) + int(totals[3])
+        elif not _CLASS.match(lines[at]):
+            yield (at, at), None
 
 
 class Surefire(Runner):
@@ -37,6 +47,9 @@ class Surefire(Runner):
         super().__init__(run)
         self._class = self._started = ""
         self._explained: dict[str, list[str]] = {}  # the text of the failures, under each word of their class's name
+
+    def quotes(self, lines: Sequence[str], inside: bool) -> list[Span]:
+        return by_counts(_failures_and_totals(lines))
 
     def read(self, lines: Lines) -> Iterable[str] | None:
         lines.take_while(BLANK)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from rtk.filters.contract import BY_SHAPE, Lines, Pattern, Run
 from rtk.filters.shapes.fit import shortened
 from rtk.filters.shapes.nested import condensed
+from rtk.filters.shapes.quoted import Outline
 from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.testrun import Runner
 from rtk.filters.shapes.text import EMPTY, trimmed
@@ -30,6 +31,7 @@ class CTest(Runner):
     name = "ctest"
     opens = "|".join(part.source for part in (_PROJECT, _START, _RESULT, _COUNT, _LIST, _SEARCH, _LOG))
     header, totals = Pattern(f"{_PROJECT.source}|{_RESULT.source}"), _COUNT
+    outline = Outline("Test project /", _COUNT.source)
 
     def __init__(self, run: Run, certain: bool = False) -> None:
         super().__init__(run, certain)

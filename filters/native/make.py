@@ -71,7 +71,8 @@ class Make(Condenser):
         return [f"same compiler command for {' '.join(alike)}"] if alike else []
 
     def finish(self) -> Iterable[str]:
-        return [f"make: nothing to be done in {plural(self._idle, 'folder')}"] if self._idle else ()
+        idle = f"nothing to be done in {plural(self._idle, 'folder')}"
+        return [f"make: {self.run.in_sight(idle)}"] if self._idle else ()
 
 
 def _without_name(word: str, source: str) -> str:

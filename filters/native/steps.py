@@ -47,9 +47,9 @@ class BuildSteps(Condenser):
         work = [plural(self._compiled, "object")] if self._compiled else []
         work += self._linked.listed()
         if work:
-            return [f"build steps: {', '.join(work)}"]
+            return [f"build steps{' in these lines' * self.run.partial}: {', '.join(work)}"]
         if targets := self._targets.listed():
-            return [f"Built target {', '.join(targets)} (no build steps)"]
+            return [f"Built target {', '.join(targets)}" + ("" if self.run.partial else " (no build steps)")]
         return ()
 
 

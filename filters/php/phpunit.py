@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from rtk.filters.contract import Filter, Lines, Pattern, Run
+from rtk.filters.shapes.quoted import Outline
 from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.stack import Frame, called_by_test, is_library
 from rtk.filters.shapes.testrun import Runner
@@ -39,6 +40,7 @@ class PHPUnit(Runner):
     name = "phpunit"
     header = _HEADER
     totals = Pattern(f"{_OK.source}|{_TOTALS.source}")
+    outline = Outline(_HEADER.source, totals.source)
 
     def __init__(self, run: Run, certain: bool = False) -> None:
         super().__init__(run, certain)

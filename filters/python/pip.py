@@ -77,7 +77,7 @@ class Install(Condenser):
         parts = [" ".join(self._present.values())] if self._present else []
         parts += [f"{self._others} {'more' if parts else 'dependencies'}"] if self._others else []
         self._present, self._others = {}, 0
-        return [f"already satisfied: {' and '.join(parts)}"] if parts else []
+        return [f"already satisfied{' in these lines' * self.run.partial}: {' and '.join(parts)}"] if parts else []
 
     def flush(self) -> list[str]:
         removed, self._removed = self._removed, []

@@ -37,7 +37,7 @@ def explained(marked: list[str], source: str) -> list[str]:
     if source == f"assert {claim}" or (complete and ("..." in claim or len(claim) > _AT_A_GLANCE)):
         head = []
     else:
-        head = [claim if compared and source.startswith("assert") else f"assert {claim}"]
+        head = [f"assert {claim}"]
     return [*lines[:at], *head, *differences, *(f"where {step}" for step in steps)]
 
 

@@ -37,14 +37,15 @@ class Block:
         self.stage = (found[1] or found[2]) if found else ""
         self.heading = found[3] if found else heading.removeprefix("[doctest] ")
         self.failure = Failure(self.heading, is_test=self.stage != "collecting")
-        self.message: set[int] = set()  # hashes of its lines, which the short summary may repeat
+        self.message: list[int] = []  # hashes of its lines, which the short summary may repeat
 
 
 def read_block(heading: str, text: list[str], run: Run, every_frame: bool) -> Block:
     block, lines = Block(heading), Lines(text)
     failure = block.failure
     *causes, last = read_chain(lines.take_until(CAPTURED), run)
-    block.message = {hash(line[1:].strip()) for line in last.marked} | {hash(line.strip()) for line in last.other}
+    message = [*(line[1:] for line in last.marked), *last.other]
+    block.message = [hash(line) for line in map(str.strip, message) if line]
     entries = last.entries
     if block.stage == "collecting":  # pytest's own frames come first, and are all there is of a SyntaxError
         entries = entries[next((at for at, entry in enumerate(entries) if not entry.library), len(entries)) :]
@@ -54,7 +55,9 @@ def read_block(heading: str, text: list[str], run: Run, every_frame: bool) -> Bl
     if statement.startswith("raise ") and f'"{failure.message.partition(": ")[2]}"' in statement:
         entries[-1].source = ""  # it would only say the message twice
     if entries and block.stage == "collecting" and error[:1] and error[0].startswith(("ImportError", "ModuleNotF")):
-        failure.place = " > ".join(_frames(entries, with_source=[]))
+        failure.place = entries[0].place
+        failure.detail += _way(entries, with_source=[], start=1)
+        failure.root = (entries[-1].place, *error)
     elif entries:
         _locate(failure, entries, every_frame)
     failure.detail += error
@@ -63,8 +66,9 @@ def read_block(heading: str, text: list[str], run: Run, every_frame: bool) -> Bl
     for cause in reversed(causes):
         own = [entry for entry in cause.entries if not entry.library][-1:]
         link = "caused by" if "direct cause" in cause.link else "while handling"
-        frames = _frames(cause.entries, cause.entries if every_frame else own)
-        failure.detail += [f"{link}: {' > '.join(frames)}".rstrip(), *_error(cause, own, run)]
+        way = _way(cause.entries, cause.entries if every_frame else own)
+        heading = [f"{link} an error {way[0]}"] if len(way) == 1 else [f"{link}:", *way]
+        failure.detail += [*heading, *_error(cause, own, run)]
     failure.output = read_captured(lines, run)
     if block.stage == "collecting":
         failure.name = "collecting" if failure.place.startswith(f"{block.heading}:") else f"collecting {block.heading}"
@@ -88,18 +92,27 @@ def _locate(failure: Failure, entries: list[Entry], every_frame: bool) -> None:
         for text in folded([_frame(entry, every_frame or entry is entries[-1], True) for entry in deeper], -1):
             failure.detail += text.split("\n")
     elif deeper:
-        frames = _frames([first, *deeper], own[-1:])[1:]
-        failure.detail += [f"> {' > '.join(frames)}", *(_values(own[-1], True) if own else [])]
+        failure.detail += _way([first, *deeper], own[-1:], start=1)
+        failure.detail += _values(own[-1], True) if own else []
 
 
-def _frames(entries: list[Entry], with_source: list[Entry]) -> list[str]:
-    return folded([_frame(entry, entry in with_source) for entry in entries], -1)
+def _way(entries: list[Entry], with_source: list[Entry], start: int = 0) -> list[str]:
+    """`via a.py:3, b.py:8`, then `raised at c.py:5: source`. A frame's source always ends its line."""
+    frames = folded([_frame(entry, entry in with_source) for entry in entries], -1)[start:]
+    raised = [f"raised at {frames.pop()}"] if frames and not frames[-1].startswith("(") else []
+    via: list[str] = []
+    for frame in frames:
+        if via and ": " not in via[-1]:
+            via[-1] += f", {frame}"
+        else:
+            via.append(f"via {frame}")
+    return via + raised
 
 
 def _frame(entry: Entry, with_source: bool, with_values: bool = False) -> Frame:
-    text = f"{entry.place} {entry.source}".rstrip() if with_source else entry.place
+    text = f"{entry.place}: {entry.source}" if with_source and entry.source else entry.place
     if with_values:
-        text = "\n ".join([f"> {text}", *_values(entry, True)])
+        text = "\n ".join([f"at {text}", *_values(entry, True)])
     return Frame(text, entry.library)
 
 

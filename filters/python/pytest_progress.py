@@ -27,6 +27,7 @@ _END = rf" *+(?:{GAUGE}|[\d.]+[mu]?s)?$"
 _WORD = r"(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN)"
 _HEADER = Pattern(HEADER)
 _WORKERS = Pattern(WORKERS)
+_WARNING = Pattern(r"\bWARNING\b|\b[Ww]arning:")
 _ROOT = Pattern(r"rootdir: ([^,]+)")
 _MARKS = Pattern(MARKS)
 _ONLY_DOTS = Pattern(rf"\.++ ++{GAUGE}$")
@@ -87,6 +88,8 @@ class Progress:
         if lines.match(_WORKERS):
             self._parallel = True
             return []
+        if self.in_header and _WARNING.search(lines.peek() or ""):  # such as of a file of settings that is ignored
+            return [lines.next()]
         if self.in_header and (found := lines.match(_ROOT)):
             return [] if found[1] == self._runner.run.cwd else [found.string]
         if self.in_header and (found := lines.match(_HEADER)):

@@ -7,7 +7,7 @@ from collections import Counter
 from rtk.filters.contract import Lines, Pattern, Run
 from rtk.filters.python.pytest_progress import NODE
 from rtk.filters.python.traceback import short_path, with_short_tracebacks
-from rtk.filters.shapes.diagnostics import grouped
+from rtk.filters.shapes.diagnostics import grouped, places
 from rtk.filters.shapes.listing import by_folder
 from rtk.filters.shapes.names import by_parent, joined
 from rtk.filters.shapes.results import Diagnostic
@@ -92,12 +92,12 @@ def take_reasons(lines: Lines, word: str) -> list[str]:
     ]
 
 
-def _places(places: list[str]) -> str:
+def _places(found: list[str]) -> str:
     files: dict[str, list[str]] = {}
-    for place in places:
+    for place in found:
         path, _, line = place.partition(":")
         files.setdefault(path, []).append(line)
-    return " ".join(f"{path}:{','.join(lines)}".rstrip(":") for path, lines in files.items())
+    return "; ".join(places(path, lines) for path, lines in files.items())
 
 
 def take_passed(lines: Lines) -> list[str]:

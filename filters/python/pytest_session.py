@@ -11,6 +11,7 @@ from rtk.filters.python.pytest_failure import CAPTURED, read_block, read_capture
 from rtk.filters.python.pytest_progress import HEADER, MARKS, NODE, VERBOSE, WORKERS, Progress, is_progress_so_far
 from rtk.filters.python.pytest_summary import OUTCOME, ShortSummary, as_heading
 from rtk.filters.shapes.names import by_parent
+from rtk.filters.shapes.quoted import Outline
 from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.testrun import Runner, tally
 
@@ -52,6 +53,15 @@ class Session(Runner):
     header = Pattern(rf"={{3,}} {_STARTS} ={{3,}}$|(?=.*[.FEsx] *\[.*%\]$){MARKS}|{VERBOSE}")
     totals = Pattern(rf"={{3,}} {_SHORT_SUMMARY} ={{3,}}$|(?==){_COUNTS}")
     closing = _SUMMARY
+    names_passes = True
+    outline = Outline(
+        first=rf"={{3,}} {_STARTS} ={{3,}}$",
+        last=_COUNTS,
+        progress=rf"{MARKS}|={{3,}} ERRORS ={{3,}}$",
+        quiet="(?!=)",
+        failing=r"={3,} (?:FAILURES|ERRORS) ={3,}$",
+        green=r"(?!.*(?:failed|error))",
+    )
 
     def __init__(self, run: Run, certain: bool = False, listing: bool = False, every_frame: bool = False) -> None:
         super().__init__(run, certain)
@@ -123,6 +133,7 @@ class Session(Runner):
                 return sections.take_reasons(lines, remark[1]) or [lines.next()]
             if passed := sections.take_passed(lines):
                 self.result.passes = self.result.passes or passed
+                self.names_passes = False  # they are named here
                 return [f"PASSED {row}" for row in by_parent(passed)]
             return self._summary.read(lines)
         return None

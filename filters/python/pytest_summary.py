@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import Counter, deque
 
 from rtk.filters.contract import Lines, Pattern
 from rtk.filters.python.pytest_failure import Block
+from rtk.filters.shapes.quoted import MARK
 from rtk.filters.shapes.results import MOST_RECORDED, Failure
 from rtk.filters.shapes.testrun import Runner
+from rtk.filters.shapes.text import BLANK
 
 OUTCOME = Pattern(r"(?:(FAILED|ERROR)|SUBFAILED([\[(].*?[\])])|([\[(].*?[\])]) SUBFAIL) ([^\s:\[(]++(?:::| - |$).*)")
 
@@ -41,14 +43,29 @@ class ShortSummary:
             return []
         block = waiting.popleft()
         self._runner.explained(node)
-        while (line := lines.peek()) is not None and (not line.strip() or hash(line.strip()) in block.message):
-            lines.next()  # with -vv or in CI, the whole message comes again
+        _skip_repeated_message(lines, block.message)
         if block.stage == "collecting" or block.failure.name == node:
             return []
         block.failure.name = node
         if self._runner.holds(block.failure) or block.failure.place.startswith(node.partition("::")[0] + ":"):
             return []
         return [f"{found[1] or 'FAILED'} {node}"]
+
+
+def _skip_repeated_message(lines: Lines, message: list[int]) -> None:
+    """With -vv or in CI the whole message comes again. It may quote lines that equal those which follow it here."""
+    lines.take_while(BLANK)
+    left = Counter(message)
+    first = lines.peek() or ""
+    margin = " " * first.startswith(" ")  # an assertion's message is indented
+    if not margin and hash(first.removeprefix(MARK).strip()) not in message[:2]:
+        return
+    while (line := lines.peek()) is not None:
+        key = hash(line.removeprefix(MARK).strip())
+        if line.strip() and not (left[key] and line.startswith(margin)):
+            return
+        left[key] -= 1
+        lines.next()
 
 
 def _split(text: str) -> tuple[str, str]:

@@ -76,7 +76,7 @@ class Findings(DiagnosticCondenser):
         self.add(path, f"{cell}:{line}" if cell else line, f"{rule} {message}", notes)
 
     def _read_counts(self, lines: Lines) -> list[str] | None:
-        if self._unformatted and (found := lines.match(_FORMAT_COUNTS)):
+        if self._unformatted and not self.run.partial and (found := lines.match(_FORMAT_COUNTS)):
             return [*self.flush(), *([f"{found[1]} already formatted"] if found[1] else [])]
         if not (self._seen and (found := lines.match(_FOUND))):
             return None

@@ -30,7 +30,7 @@ _REPEATED = Pattern(r"  \[Previous line repeated \d+ more times?\]$")
 _INSTALLED = Pattern(r".*/(?:(?:site|dist)-packages|lib(?=/python\d))/")
 _CONSOLE_SCRIPT = Pattern(r"(?:/.*|\.?venv)/bin/[\w-]+$")
 _BUFFERED = Pattern(r"(Stdout|Stderr):$")
-_OWN_FRAME = Pattern(r" (?!\.\.\./)([^\s:]+:\d+)(?: ([^\s:]+))?(?:: (.*))?$")
+_OWN_FRAME = Pattern(r" (?!\S*/(?:(?:site|dist)-packages|lib/python\d[^/]*)/)([^\s:]+:\d+)(?: ([^\s:]+))?(?:: (.*))?$")
 _CONTINUED = Pattern(r"  ")
 _SHORT_VALUES = Pattern(r"AssertionError: (?:\w+ differ: )?.{1,60} != .{1,60}$")
 _DIFFERENCE = Pattern(r"First differing element \d+:$|\? [ ^+-]*$")
@@ -38,14 +38,15 @@ _TYPED_IN = ("<string>", "<stdin>", "<doctest ")
 
 
 def short_path(run: Run, path: str) -> tuple[str, bool]:
-    """The path as it is to be shown, and whether it is a library's."""
+    """The path from the working folder, and whether it is a library's."""
     path = run.relative(path)
     if _CONSOLE_SCRIPT.match(path):
         return path, True
     if path.startswith(_TYPED_IN) or not is_library(path):
         return path, False
-    installed = _INSTALLED.match(path)
-    return (f".../{path[installed.end() :]}" if installed else path), True
+    if installed := _INSTALLED.match(path):
+        run.installations.setdefault(installed[0], False)
+    return path, True
 
 
 def read_stack(lines: Lines, run: Run, margin: str = "") -> list[str]:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from rtk.filters.contract import Lines, Pattern
 from rtk.filters.python.traceback import read_failure
+from rtk.filters.shapes.quoted import Span, by_counts, matching
 from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.testrun import Runner
 from rtk.filters.shapes.text import EMPTY
@@ -19,15 +20,29 @@ _OUTCOME = Pattern(r"(ok|FAIL|ERROR|expected failure|unexpected success)$|skippe
 _MARKS = Pattern(r"[.sxuFE]++$")
 _RAN = Pattern(r"(Ran (\d{1,12}) tests?) in [\d.]++s$")
 _VERDICT = Pattern(r"(OK|FAILED|NO TESTS RAN)(?: \(([a-z ]++=\d{1,12}(?:, [a-z ]++=\d{1,12})*+)\))?$")
+_HEADING_OR_RAN = Pattern(rf"(?:FAIL|ERROR): |{_RAN.source}")
+_FAILURES = Pattern(r"(?:\(|, )(?:failures|errors)=(\d{1,12})")
 _FIXTURES = ("setUpClass", "tearDownClass", "setUpModule", "tearDownModule")
 _COUNTED = {"failures": "failed", "expected failures": "xfailed"}
 
 
+def _failures_and_totals(lines: Sequence[str]) -> Iterator[tuple[Span, int | None]]:
+    for at in matching(_HEADING_OR_RAN, lines):
+        if not lines[at].startswith("Ran "):
+            if at and lines[at - 1].endswith(_HEAVY_RULE):
+                yield (at - 1, at), None
+        elif verdict := _VERDICT.match("".join(lines[at + 2 : at + 3])):
+            yield (at - 1, at + 2), sum(map(int, _FAILURES.findall(verdict[0])))
+
+
 class Unittest(Runner):
-    name = "unittest"
+    name, names_passes = "unittest", True
     opens = rf"{_RULE.source}|(?:  )?[\w.]++ \([\w.]++\)|{_MARKS.source}|Ran \d"
     header = Pattern(r"test\w*+ \(\w++\.[\w.]++\)(?: \.\.\. |$)|[\w.]++ \(unittest\.loader\._FailedTest")
     totals = Pattern(rf"{_RAN.source}|(?:FAIL|ERROR): test\w*+ \([\w.]++\)")
+
+    def quotes(self, lines: Sequence[str], inside: bool) -> list[Span]:
+        return by_counts(_failures_and_totals(lines))
 
     def read(self, lines: Lines) -> Iterable[str] | None:
         line = lines.peek() or ""

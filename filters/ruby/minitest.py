@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.ruby.stack import FRAME, frames
+from rtk.filters.shapes.quoted import Outline
 from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.stack import called_by_test
 from rtk.filters.shapes.testrun import Runner
@@ -37,6 +38,8 @@ class Minitest(Runner):
     opens = rf"$|Run options: |{_NOISE.source}|.* s = [.FES]$|{_HEADING.source}|\d+ runs, |You have skipped "
     header = _OPTIONS
     totals = _TOTALS
+    outline = Outline(_OPTIONS.source, _TOTALS.source)
+    names_passes = True
 
     def __init__(self, run: Run, certain: bool = False) -> None:
         super().__init__(run, certain)

@@ -17,21 +17,23 @@ _NOISE = Pattern(
     r"|Some errors have detailed explanations: E\d"
     r"|For more information about (?:this|an) error, try `rustc --explain "
     r"|warning: build failed, waiting for other jobs to finish\.\.\.$"
-    r"|warning: `[\w-]+` \([^)]+\) generated \d+ warnings?(?: \(\d+ duplicates?\))?(?: \(run `cargo .*\))?$"
     r"|  cargo::?rerun-if-(?:env-)?changed="
     r"|  = note: some arguments are omitted\. use `--verbose`"
+)
+_WARNED = Pattern(
+    r"(warning: `[\w-]+` \([^)]+\) generated \d+ warnings?(?: \(\d+ duplicates?\))?)(?: \(run `cargo .*\))?$"
 )
 _RUSTC_TOTAL = Pattern(r"error: aborting due to (?:\d+ )?previous error|warning: \d+ warnings? emitted$")
 _WAITED = Pattern(r"    Blocking waiting for file lock on ")
 _FINISHED = Pattern(r"    Finished `?([\w-]+)`? (?:profile )?\[[a-z +]+\] target\(s\) in [\dms. ]+$")
-_GAVE_UP = Pattern(r"error: (could not compile `[\w-]+`(?: \([^)]+\))?) due to (?:\d+ )?previous error")
+_GAVE_UP = Pattern(r"error: (could not compile `[\w-]+`(?: \([^)]+\))?) due to (?:(\d+) )?previous error")
 _LINKER_COMMAND = Pattern(r'  = note: +(?:LC_ALL="C" |env -u |"[^"]+" "-).{200}')
 
 
 class Build(DiagnosticCondenser, Concluding):
     """With `verdict`, the last line says that cargo finished; a test run has a better last line."""
 
-    opens = "|".join(each.source for each in (_NOISE, _WAITED, _FINISHED, _LINKER_COMMAND, HEAD))
+    opens = "|".join(each.source for each in (_NOISE, _WARNED, _WAITED, _FINISHED, _LINKER_COMMAND, HEAD))
 
     def __init__(self, run: Run, verdict: bool = True, label: str = "") -> None:
         super().__init__(run)
@@ -43,6 +45,8 @@ class Build(DiagnosticCondenser, Concluding):
     def take(self, lines: Lines) -> Iterable[str] | None:
         if lines.take_while(_NOISE):
             return ()
+        if warned := lines.match(_WARNED):  # where lines are missing, only this tells how many there are
+            return [*self.flush(), warned[1]] if self.run.partial else ()
         if lines.match(_WAITED):
             return () if lines.peek() else None  # as the last line it explains a hang
         if finished := lines.match(_FINISHED):
@@ -52,8 +56,9 @@ class Build(DiagnosticCondenser, Concluding):
         if command := lines.match(_LINKER_COMMAND):
             return [*self.flush(), *self.run.cut([command.string], "linker command")]
         if self._seen_message and (gave_up := lines.match(_GAVE_UP)):
-            return [*self.flush(), gave_up[1]]
-        if not (self._seen_message and lines.match(_RUSTC_TOTAL)):
+            counted = sum(not each.minor for each in self.found) == int(gave_up[2] or 1) and not self.run.partial
+            return [*self.flush(), gave_up[1] if counted else gave_up.string]
+        if not (self._seen_message and not self.run.partial and lines.match(_RUSTC_TOTAL)):
             message = read_message(lines)
             if message is None:
                 return None

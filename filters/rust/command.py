@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from rtk.core.shell.options import Options
 from rtk.filters.contract import Condenser, Filter, Run
 from rtk.filters.rust.build import Build
 from rtk.filters.rust.panic import Panics
@@ -13,6 +14,10 @@ _UNTOUCHED = (
     "-h", "-v", "-vv", "--verbose", "--message-format", "--unit-graph", "--build-plan", "--explain",
     "--future-incompat-report", "--debugger", "--tracer",
 )  # fmt: skip
+_VALUED = (
+    "-p -j -F -Z --package --exclude --jobs --features --test --bin --example --bench --target --target-dir --profile "
+    "--manifest-path --color --config"
+)
 _UNTOUCHED_AFTER_DASHES = frozenset(
     {"-h", "--help", "help", "--version", "--format", "--error-format", "--emit", "--print-config"}
 )
@@ -29,7 +34,8 @@ def select(call: Call) -> Filter | None:
         from rtk.filters.rust.crash import CrashedBinary
         from rtk.filters.rust.libtest import Libtest
 
-        return _build(lambda run: Libtest(run, certain=True), CrashedBinary, verdict=False)
+        selects = any(word[:1] != "-" for word in Options(call.rest, _VALUED).operands)  # by a part of their names
+        return _build(lambda run: Libtest(run, certain=True).naming_passes(selects), CrashedBinary, verdict=False)
     if call.subcommand == "nextest":
         if not {"run", "r"} & set(call.rest):
             return None

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from rtk.filters.contract import Lines, Pattern, Run
 from rtk.filters.rust.failure import failure
+from rtk.filters.shapes.quoted import MARK, Outline
 from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.testrun import Runner, counts
 from rtk.filters.shapes.text import EMPTY, trimmed
@@ -44,6 +45,7 @@ class Libtest(Runner):
     )
     header = Pattern(r"     Running (?:unittests )?\S+\.rs \(.*-[0-9a-f]{16}(?:\.exe)?\)$")
     totals = _RESULT
+    outline = Outline(_START.source, _RESULT.source, failing=r"failures:$|test .* FAILED$", green="test result: ok")
 
     def __init__(self, run: Run, certain: bool = False) -> None:
         super().__init__(run, certain)
@@ -69,6 +71,8 @@ class Libtest(Runner):
     def _between_binaries(self, lines: Lines) -> bool:
         if target := lines.match(_TARGET):
             following = lines.peek()
+            if (lines.peek(1) or "").startswith(MARK):  # it heads a run that a test quotes
+                return False
             if following and not (_TARGET.match(following) or _RERUN.match(following)):
                 return False  # a harness of the project's own: the line says whose output follows
             self._end_binary()
@@ -76,9 +80,11 @@ class Libtest(Runner):
         elif start := lines.match(_START):
             self._end_binary()
             self._size = int(start[1])
+        elif _RERUN.match(lines.peek() or "") and lines.peek(1) == "" and lines.peek(2) == "Caused by:":
+            if not self.run.partial:  # the binary died
+                self._end_binary()
+            return False
         elif self._just_failed and (rerun := lines.match(_RERUN)):
-            if lines.peek() == "" and lines.peek(1) == "Caused by:":
-                return False
             self._targets[rerun[1]] = None
             if lines.peek() == "" and _TARGETS_FAILED.match(lines.peek(1) or ""):
                 lines.next()

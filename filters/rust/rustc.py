@@ -25,7 +25,7 @@ class Label:
 class Part:
     """The message itself, or a note or help below it. `source` holds (line, mark, text); the mark is one of `|+-~`."""
 
-    __slots__ = ("code", "column", "error_code", "kind", "labels", "line", "more", "path", "source", "text")
+    __slots__ = ("code", "column", "error_code", "gaps", "kind", "labels", "line", "more", "path", "source", "text")
 
     def __init__(self, kind: str, text: str, error_code: str = "") -> None:
         self.kind, self.text, self.error_code = kind, text, error_code
@@ -33,6 +33,7 @@ class Part:
         self.more: list[str] = []
         self.labels: list[Label] = []
         self.source: list[tuple[str, str, str]] = []
+        self.gaps: set[int] = set()  # the entries of `source` before which rustc left lines out
 
 
 def read_message(lines: Lines) -> list[Part] | None:
@@ -75,6 +76,8 @@ def _read_snippet(lines: Lines, part: Part) -> None:
             part.source.append((number, found[2], source))
         elif found := lines.match(_DRAWING):
             row = found[1] or ""
+            if found[0].startswith("..."):
+                part.gaps.add(len(part.source))
             drawn = _UNDERLINES.match(row[:1000])
             art, text = row[: drawn.end() if drawn else 0].rstrip(), row[drawn.end() if drawn else 0 :]
             column = len(row) - len(text)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from rtk.filters.contract import Condenser, Lines, Pattern, pointer
+from rtk.filters.shapes.diagnostics import places
 
 _HUNK = Pattern(r"Diff in (.+\.rs)(?::| at line )(\d+):$")
 _DIFF_LINE = Pattern(r"\x0f?(?:[ +-]|$)")  # some terminals end a colour with a shift-in
@@ -22,5 +23,5 @@ class FormatDiffs(Condenser):
         key = self.run.keep(diff)
         if key is None:
             return diff
-        places = " ".join(f"{path}:{','.join(starts)}" for path, starts in files.items())
-        return [f"needs formatting: {places}", pointer(f"{len(diff)} lines of diff", key)]
+        listed = "; ".join(places(path, starts) for path, starts in files.items())
+        return [f"needs formatting: {listed}", pointer(f"{len(diff)} lines of diff", key)]

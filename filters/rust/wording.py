@@ -132,4 +132,18 @@ def _suggestion(part: Part, main: Part, lint: bool, run: Run) -> list[str]:
         advice += f" ({place})"
     if len(after) == 1:
         return [f"{advice}: {after[0][1]}"]
-    return [f"{advice}: " + " ⏎ ".join(code for _, code in after)]
+    return [f"{advice}: {_in_one_line(part)}"]
+
+
+def _in_one_line(part: Part) -> str:
+    """With `...` where rustc left lines out. Where the numbers start again, another suggestion begins."""
+    text, previous, gap = "", 0, False
+    for at, (line, mark, code) in enumerate(part.source):
+        gap |= at in part.gaps
+        if mark == "-" or not code.strip():
+            continue
+        if text:
+            text += "  OR  " if int(line) <= previous else " ⏎ ... ⏎ " if gap else " ⏎ "
+        text += code.strip()
+        previous, gap = int(line), False
+    return text

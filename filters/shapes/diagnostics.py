@@ -14,8 +14,16 @@ _PARTICULARS = Pattern(r"""'[^']*'|"[^"]*"|`[^`]*`|‘[^’]*’|(?<![A-Za-z\d])
 _FOR_FINDINGS = 0.85  # of the space; the rest is for the files that have more
 
 
+def places(path: str, lines: Iterable[str]) -> str:
+    """`a.py:3`, or `a.py lines 3,7`, since `a.py:3,7` would read as a line and a column."""
+    numbers = list(filter(None, lines))
+    if len(numbers) > 1:
+        return f"{path} lines {','.join(numbers)}".lstrip()
+    return ":".join(filter(None, [path, *numbers]))
+
+
 def grouped(diagnostics: Iterable[Diagnostic]) -> list[str]:
-    """The path, then `line message` for each finding. Equal findings in a file share a line: `3,7 message`."""
+    """The path, then `line message` for each finding. Equal findings in a file share a line: `lines 3,7 message`."""
     files: dict[str, dict[tuple[str, ...], dict[str, None]]] = {}
     for each in diagnostics:
         files.setdefault(each.path, {}).setdefault((each.message, *each.notes), {})[each.line] = None
@@ -25,9 +33,7 @@ def grouped(diagnostics: Iterable[Diagnostic]) -> list[str]:
         if not alone:
             shown.append(path)
         for (message, *notes), lines in findings.items():
-            where = ",".join(filter(None, lines))
-            if alone:
-                where = f"{path}:{where}" if path and where else path or where
+            where = places(path if alone else "", lines)
             shown.append(f"{where} {message}".strip())
             shown += [f" {note}" for note in notes]
     return shown
@@ -107,5 +113,5 @@ class DiagnosticCondenser(Condenser):
         files = Counter(each.path for at, each in enumerate(found) if at not in kept)
         if not files:
             return [*shown, pointer("in full", key)]
-        listed = clipped(", ".join(f"{path} {n}" for path, n in files.items()), max(space - size(shown), 100))
+        listed = clipped(", ".join(f"{path} ({n})" for path, n in files.items()), max(space - size(shown), 100))
         return [*shown, f"not shown, by file: {listed}", pointer(f"{files.total()} more findings", key)]

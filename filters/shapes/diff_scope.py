@@ -22,6 +22,8 @@ _TEST = Pattern(
     r"""|[A-Z][A-Z\d_]{3,}\([^()]*\)(?= *\{?$)"""
 )
 _CONTINUATION = Pattern(r"[)\]>{]|where\b|(?:public|private|protected):|#|//|/?\*|\w+:$")
+_BESIDE = Pattern(r"\}[)\];,]*$|/\*(?!.*\*/)|#!?\[.*[(,]$")  # a block ends, or a comment or an attribute opens
+_IN_COMMENT = Pattern(r"\s* \*(?:[ /]|$)")  # its star stands one column further in than the comment
 _OUTERMOST = Pattern(r"[A-Za-z_$]")  # git's own rule for a hunk's heading
 _NAMELESS = Pattern(rf"(?:where|template|import|package|end|use|var|const|typedef struct|{_STATEMENT}.*|\w+:)$")
 _PROSE = Pattern(r"[A-Z][a-z]+:? [^(){}=<]*$")  # in a string of several lines
@@ -44,9 +46,12 @@ def scope(path: str, above: Sequence[str], heading: str, text: str) -> str:
     """`text` is the changed line. `above` are the hunk's lines before it, with marks; `heading` precedes those."""
     suffix = path[path.rfind(".") :]
     if suffix in _SECTIONED:
+        if text.startswith((_SECTIONED[suffix], "#", ";")):  # it opens a section, or may be the next one's comment
+            return ""
         sections = (line[1:] for line in reversed(above) if line[0:1] != "-" and line[1:2] == _SECTIONED[suffix])
-        return next(sections, "").strip()[:_LONGEST_NAME]
-    inside = depth(text)
+        fenced = any(line[1:].lstrip().startswith(("```", "~~~")) for line in above)  # there `#` opens a comment
+        return "" if fenced else next(sections, "").strip()[:_LONGEST_NAME]
+    inside = depth(text) - bool(_IN_COMMENT.match(text))
     for line in reversed(above):
         if not inside:
             break
@@ -54,9 +59,12 @@ def scope(path: str, above: Sequence[str], heading: str, text: str) -> str:
         if bare and line[0] != "-" and (outside := len(line) - 1 - len(bare)) < inside:
             bare = bare[:_LONGEST_LINE].rstrip()
             if suffix in _KEYED:
+                if bare.startswith("#") and suffix not in (".css", ".scss"):
+                    continue
                 if bare not in ("{", "[", "-"):
                     return bare.rstrip(" :{[")[:_LONGEST_NAME]
             elif _CONTINUATION.match(bare):  # of a signature that starts further up
+                inside = outside if _BESIDE.match(bare) else inside
                 continue
             elif _TEST.match(bare) or _DEFINITION.match(bare) or (not outside and _OUTERMOST.match(bare)):
                 return _name(bare)

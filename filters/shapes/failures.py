@@ -11,11 +11,11 @@ from rtk.filters.shapes.fit import fair_shares, shortened, size, space_left, spe
 from rtk.filters.shapes.names import joined
 from rtk.filters.shapes.results import MOST_RECORDED, Failure
 from rtk.filters.shapes.text import clipped, plural, trimmed
+from rtk.filters.shapes.trouble import ranked
 
 _NUMBER = Pattern(r"0x[0-9a-f]+|\d+")
 _QUOTED = Pattern(r"""(?<!\w)(?:'[^']*'|"[^"]*"|`[^`]*`)""")
-_TROUBLE = Pattern(r"\b(?:ERROR|CRITICAL|FATAL|WARN(?:ING)?)\b|^[\w.]*(?:Error|Exception): ")
-_MOST_TROUBLE = 5
+_MOST_TROUBLE = 10
 _FOR_DETAIL = 0.75  # of the space that is left; the rest is for the names of the other failures
 _LEAST_DETAIL = 600  # characters, below which a cause is not worth more than its message
 _LONGEST_MESSAGE = 160
@@ -36,8 +36,9 @@ def captured(label: str, output: Sequence[str], run: Run, head: int = 15, tail: 
         return [f"{label}: {line}" for line in lines]
     short = shortened(lines, run, head, tail)
     if len(short) < len(lines):
-        errors = dict.fromkeys(line for line in lines[head:-tail] if _TROUBLE.search(line))
-        short[head + 1 : head + 1] = [f"among them: {clipped(line, 300)}" for line in list(errors)[:_MOST_TROUBLE]]
+        middle = lines[head:-tail]
+        errors = sorted(ranked(middle)[:_MOST_TROUBLE])
+        short[head + 1 : head + 1] = [f"among them: {clipped(middle[at], 300)}" for at in errors]
     return [f"{label}:", *short]
 
 
@@ -75,6 +76,8 @@ def _in_full(groups: list[Group], cause: Callable[[Failure], list[str]]) -> list
     above = None
     for group in groups:
         lines += _heading(group, above) + cause(group[0])
+        if any(_cause(each) != _cause(group[0]) for each in group[1:]):
+            lines.append(" (the same error in each; frames, values and output are the first one's)")
         above = group[-1]
     return lines
 
@@ -145,15 +148,15 @@ class FailureReport:
     def _distinct(self, groups: list[Group], space: int) -> tuple[list[str], list[Failure]]:
         """The less a cause resembles an earlier one, the sooner it gets space."""
         seen = set(self._outlines)
-        ranked: list[tuple[int, int]] = []
+        ranks: list[tuple[int, int]] = []
         for at, (first, *_) in enumerate(groups):
             outlines = _outlines(first)
             if not seen.issuperset(outlines) and (first.detail or first.frames or first.output):
-                ranked.append((sum(each in seen for each in outlines), at))
+                ranks.append((sum(each in seen for each in outlines), at))
             seen.update(outlines)
         blocks: dict[int, list[str]] = {}
         needed = 0
-        for _, at in sorted(ranked):
+        for _, at in sorted(ranks):
             block = _heading(groups[at][:1]) + _cause(groups[at][0])
             needed += min(size(block), _LEAST_DETAIL)
             if needed > space:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from rtk.filters.contract import Run
-from rtk.filters.shapes.text import clipped
+from rtk.filters.shapes.text import clipped, plural
+from rtk.filters.shapes.trouble import with_errors
 
 _USABLE = 0.9  # of the limit; totals, pointers and lines that no parser knows need the rest
 _ALWAYS_LEFT = 0.15  # so that the last tool of a script still gets a word in
@@ -13,6 +14,10 @@ _ALWAYS_LEFT = 0.15  # so that the last tool of a script still gets a word in
 
 def size(lines: Iterable[str]) -> int:
     return sum(len(line) + 1 for line in lines)
+
+
+def gap(count: int) -> str:
+    return f"[{plural(count, 'line')} cut]"
 
 
 def space_left(run: Run) -> int:
@@ -37,7 +42,8 @@ def fair_shares(wanted: Sequence[int], space: int) -> list[int]:
 def shortened(lines: list[str], run: Run, head: int = 50, tail: int = 25) -> list[str]:
     if run.fits or len(lines) <= head + tail + 10:
         return lines
-    return [*lines[:head], *run.cut(lines[head:-tail]), *lines[-tail:]]
+    middle = lines[head:-tail]
+    return [*lines[:head], *run.cut(middle, with_errors(f"{len(middle)} more lines", middle)), *lines[-tail:]]
 
 
 def within(lines: list[str], space: int, essential: str = "") -> list[str]:
@@ -57,7 +63,7 @@ def within(lines: list[str], space: int, essential: str = "") -> list[str]:
             share, space = share - cost, space - cost
     shown: list[str] = []
     for before, at in zip([-1, *sorted(kept)], [*sorted(kept), len(lines)], strict=True):
-        shown += [f" [{at - before - 1} cut]"] * (at - before > 1) + lines[at : at + 1]
+        shown += [f" {gap(at - before - 1)}"] * (at - before > 1) + lines[at : at + 1]
     return shown
 
 
@@ -76,4 +82,5 @@ class Allowance:
             self._characters -= len(lines[shown]) + 1
             shown += 1
         rest = lines[shown:]
-        return spend(self._run, lines[:shown]) + self._run.cut(rest, f"{len(rest)} more lines {self._what}")
+        what = with_errors(f"{len(rest)} more lines {self._what}", rest)
+        return spend(self._run, lines[:shown]) + self._run.cut(rest, what)

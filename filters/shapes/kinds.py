@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from rtk.filters.contract import Pattern
-from rtk.filters.shapes.diagnostics import DiagnosticCondenser, grouped
+from rtk.filters.shapes.diagnostics import DiagnosticCondenser, grouped, places
 from rtk.filters.shapes.fit import size
 from rtk.filters.shapes.results import Diagnostic
 
@@ -46,9 +46,9 @@ def _kind(same: list[Diagnostic]) -> list[str]:
     slots = iter(varies)
     shown = [_QUOTED.sub(lambda name: "…" if next(slots) else name[0], same[0].message)]
     shown += [f" {note}" for note in same[0].notes]
-    for path, places in files.items():
-        listed = "; ".join(",".join(filter(None, lines)) + own for own, lines in places.items())
-        shown.append(f" {path}{':' * listed[:1].isdigit()}{listed}")
+    for path, found in files.items():
+        listed = (places("" if at else path, lines) + own for at, (own, lines) in enumerate(found.items()))
+        shown.append(f" {'; '.join(listed)}")
     return shown
 
 

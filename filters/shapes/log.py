@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from rtk.filters.contract import Condenser, Lines, Pattern, Run, pointer
+from rtk.filters.shapes.fit import gap, size
+from rtk.filters.shapes.trouble import ranked, with_errors
 
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z| ?[+-]\d\d:?\d\d| UTC)?"
 _DATE = r"\d{4}[-/]\d\d[-/]\d\d[T ]|\d\d/\w{3}/\d{4}[: ]|\d\d \w{3} \d{4} |[A-Z][a-z]{2} [ \d]\d |[IWEF]\d{4} "
@@ -14,12 +16,6 @@ _STAMP = Pattern(
     rf"((?:{_DATE})?{_CLOCK}|(?:(?<=[=:])|(?<=: ))1\d{{9}}[.\d]*+(?=[,}} ]))"
 )
 _INDENTED = Pattern(r"(?: ?\t| {2,}+)(?!INFO|WARN|\d+ \S+\])")  # loggers pad levels and thread numbers
-_TROUBLE = Pattern(  # for text in lower case, which is much quicker than ignoring case
-    r"err(?:or|\b)|exception|fatal|panic|fail|traceback|warn|crit(?:ical|\b)|emerg|severe|refused|denied|killed"
-    r'|timed? ?out|out of memory|segmentation|deadlock|unable to|cannot |could not|\n[ewf]\d{4} |" 5\d\d '
-    r'|status\w{0,5}"?[=:] ?"?5\d\d\b|"level": ?[456]0\b'
-)
-_NUMBER = Pattern(r"[0-9a-f-]{8,}+|\d++")
 _ANY = Pattern("")
 _LONGEST_ENTRY = 80
 _LONGEST_CYCLE = 4
@@ -58,10 +54,6 @@ def _counted(lines: list[str], times: int, until: str = "") -> list[str]:
     return [f"{lines[0]} [{note}]"] if len(lines) == 1 else [*lines, f"[these {len(lines)} lines {note}]"]
 
 
-def _size(lines: Iterable[str]) -> int:
-    return sum(len(line) + 1 for line in lines)
-
-
 def _fold_timed(entries: list[_Entry]) -> list[_Entry]:
     """Entries that differ only in their time are told once, where the first stood.
 
@@ -88,13 +80,13 @@ def _fold_neighbours(blocks: list[list[str]]) -> list[list[str]]:
     at = 0
     while at < len(blocks):
         block, step = blocks[at], 1
-        for size in range(1, _LONGEST_CYCLE + 1) if block in blocks[at + 1 : at + 1 + _LONGEST_CYCLE] else ():
-            cycle, times = blocks[at : at + size], 1
-            while blocks[at + times * size : at + (times + 1) * size] == cycle:
+        for length in range(1, _LONGEST_CYCLE + 1) if block in blocks[at + 1 : at + 1 + _LONGEST_CYCLE] else ():
+            cycle, times = blocks[at : at + length], 1
+            while blocks[at + times * length : at + (times + 1) * length] == cycle:
                 times += 1
             if times > 2:
                 lines = [line for each in cycle for line in each]
-                block, step = min(lines * times, _counted(lines, times), key=_size), times * size
+                block, step = min(lines * times, _counted(lines, times), key=size), times * length
                 break
         result.append(block)
         at += step
@@ -105,21 +97,20 @@ def _blocks(lines: Sequence[str], timed: bool) -> list[list[str]]:
     return _fold_neighbours([entry.lines for entry in _fold_timed(_entries(lines, timed))])
 
 
-def _worth_keeping(blocks: list[list[str]], troubled: list[int], room: int) -> set[int]:
-    kinds = {_NUMBER.sub("", "\n".join(blocks[at])): at for at in reversed(troubled)}
+def _worth_keeping(blocks: list[list[str]], room: int) -> set[int]:
+    """A little of both ends, then the errors, then more of the end."""
     backwards = range(len(blocks) - 1, -1, -1)
     kept: set[int] = set()
     left = room
     for places, share in (
-        (backwards, room // 3),
+        (backwards, room // 6),
         (range(len(blocks)), room // 12),
-        (sorted(kinds.values()), room // 3),
-        (sorted(kinds.values(), reverse=True), room),
-        (troubled[::-1], room),
+        (ranked(["\n".join(block) for block in blocks]), room),
+        (backwards, room // 6),
     ):
         share = min(share, left)
         for at in places:
-            cost = 0 if at in kept else _size(blocks[at]) + 16  # with the note of a gap
+            cost = 0 if at in kept else size(blocks[at]) + 20  # with the note of a gap
             if cost <= share:
                 kept.add(at)
                 share -= cost
@@ -137,26 +128,23 @@ def condensed(run: Run, lines: Sequence[str], room: int, timed: bool = True) -> 
     """The log in about `room` characters. Without `timed`, lines that differ in their time are not repeats."""
     blocks = _blocks(lines, timed)
     whole = [line for block in blocks for line in block]
-    if _size(whole) <= room or run.text_fits:
+    if size(whole) <= room or run.text_fits:
         return whole
-    troubled = [at for at, block in enumerate(blocks) if _TROUBLE.search("\n".join(["", *block]).lower())]
-    kept = _worth_keeping(blocks, troubled, room)
+    kept = _worth_keeping(blocks, room)
     result: list[str] = []
     missing: list[str] = []
-    gap = 0
+    skipped = 0
     for at, block in enumerate(blocks):
         if at in kept:
-            result += [f"[{gap} cut]", *block] if gap else block
-            gap = 0
+            result += [gap(skipped), *block] if skipped else block
+            skipped = 0
         else:
             missing += block
-            gap += len(block)
+            skipped += len(block)
     key = run.keep(missing)
     if key is None:
         return whole
-    lost = sum(at not in kept for at in troubled)
-    what = f"{len(missing)} lines cut" + (f", with {lost} more errors or warnings" if lost else "")
-    return [*result, pointer(what, key)]
+    return [*result, pointer(with_errors(f"{len(missing)} lines cut", missing), key)]
 
 
 class Log(Condenser):
@@ -169,7 +157,7 @@ class Log(Condenser):
 
     def take(self, lines: Lines) -> Iterable[str]:
         result = condensed(self.run, lines.take_while(_ANY), max(self._room, _LEAST_ROOM), self._timed)
-        self._room -= _size(result)
+        self._room -= size(result)
         return result
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from rtk.filters.contract import Lines, Pattern, Run
+from rtk.filters.shapes import quoted
 from rtk.filters.shapes.failures import FailureReport
 from rtk.filters.shapes.fit import Allowance, size, space_left, spend
 from rtk.filters.shapes.names import joined
@@ -16,6 +17,7 @@ _COUNT = Pattern(r"(?<!\d)\d{1,12} [a-z]+(?: [a-z]+)*")
 _NEVER = Pattern("(?!)")
 _AFTER_RUNNING = ("XPASS", "RERUN")  # outcomes of a test that was not skipped
 _MOST_SKIPS_NAMED = 5
+_MOST_PASSES_NAMED = 10
 _MOST_IN_DOUBT = 40  # lines
 _MOST_PRINTED = 6000  # characters
 
@@ -62,6 +64,10 @@ class Runner(Concluding):
     """For a runner without a header. Such lines beyond the group `passed` of `totals` are an earlier program's."""
     one_failure = _NEVER
     """The same for the group `failed`. A runner may print such a line twice."""
+    outline: quoted.Outline | None = None
+    """Tells the runs that tests quote, for a runner that does not indent what they print."""
+    names_passes = False
+    """The names of the tests that passed were asked for, so they are shown if they are few."""
 
     def __init__(self, run: Run, certain: bool = False) -> None:
         super().__init__(run)
@@ -69,6 +75,7 @@ class Runner(Concluding):
         self.running = False  # there is evidence of a run, and its totals have not come
         self._lines = Lines([])
         self._searched = (0, 0)  # how far the last search for totals went, and from where on they are evidence
+        self._quotes_searched = 0  # up to which line, counted like `Lines.dropped`
         self._held: dict[Failure, None] = {}
         self._ready: list[str] = []
         self._notes: list[str] = []
@@ -84,7 +91,7 @@ class Runner(Concluding):
         self._announced: dict[str, dict[str, Failure]] = {}
         self._printed_by: dict[int, str] = {}
         self._passes, self._last_pass = 0, ""
-        self._over = False
+        self._over = self._passes_named = False
 
     def read(self, lines: Lines) -> Iterable[str] | None:
         """As `Condenser.take`, within a run. It returns only lines that it has no method for."""
@@ -93,6 +100,10 @@ class Runner(Concluding):
     def read_after_totals(self, lines: Lines) -> Iterable[str] | None:
         """For a runner that goes on after its totals. What it reports belongs to the run that has ended."""
         return None
+
+    def quotes(self, lines: Sequence[str], inside: bool) -> list[quoted.Span]:
+        """The runs that tests quote in these lines. `inside`: a run may have begun before them."""
+        return self.outline.quoted(lines, inside) if self.outline else []
 
     def progress(self) -> Iterable[str]:
         """What else is known of a run whose totals are missing, such as the tests that have no result."""
@@ -108,12 +119,25 @@ class Runner(Concluding):
             if self._over:
                 self._ready = list(self.flush())
                 self._reset()
+            self._mark_quotes(lines)
             self.running = True
             if (shown := self.read(lines)) is None:
                 self.running = was_running
                 return None
         shown = list(shown)
         return [*self.flush(), *spend(self.run, shown)] if shown else shown
+
+    def naming_passes(self, asked: bool) -> Runner:
+        self.names_passes = asked
+        return self
+
+    def _mark_quotes(self, lines: Lines) -> None:
+        end = lines.dropped + len(lines.buffer)
+        if end <= self._quotes_searched or (self.run.partial and self.run.repeated):
+            return
+        self._quotes_searched = end
+        inside = self._result is not None or self.run.partial
+        quoted.mark(lines.buffer, lines.at, self.quotes(lines.buffer[lines.at :], inside))
 
     def doubt(self) -> None:
         self.certain = False
@@ -152,7 +176,7 @@ class Runner(Concluding):
             for group, places in (("passed", passes), ("failed", sorted(failures.values()))):
                 foreign = len(places) - int(found.groupdict().get(group) or 0)
                 start = max(start, places[foreign - 1] + 1) if foreign > 0 else start
-        elif not found and not (self.certain or self.name in self.run.named):
+        elif not found and (self._over or not (self.certain or self.name in self.run.named)):
             start = at + 1
         return lines.dropped + at, lines.dropped + start
 
@@ -223,6 +247,7 @@ class Runner(Concluding):
         label = f"{self.name}: " if self.labelled and not self.certain else ""
         self.conclude(label + self.result.summary, green and not _bad(totals))
         self.running, self._over = False, True
+        self._searched = (0, 0)  # what follows needs evidence of its own
 
     def ends_here(self, lines: Lines, own: Pattern) -> bool:
         """For a runner that has totals only for its parts: whether another program's line follows this part."""
@@ -246,7 +271,7 @@ class Runner(Concluding):
             lines += self._report.show(held, self._still_to_come() + min(size(notes), self.run.limit // 5))
         if self._over:
             lines += self._report.rest()
-            notes += self._flush_skips()
+            notes += self._flush_passes() + self._flush_skips()
         if self._result and self._result.failures:
             notes = Allowance(self.run, space_left(self.run) / self.run.limit, "below the failures").fit(notes)
         return [*lines, *notes, *super().flush()]
@@ -270,6 +295,13 @@ class Runner(Concluding):
                 self._printed_by.setdefault(key, clipped(heading, 200))
         return self._for_prints.fit(lines)
 
+    def _flush_passes(self) -> list[str]:
+        names = self._result.passes if self._result and self.names_passes else []
+        if self._passes_named or not 0 < len(names) == self._passes <= _MOST_PASSES_NAMED:
+            return []
+        self._passes_named = True
+        return [f"PASS {joined(names)}"]
+
     def _flush_skips(self) -> list[str]:
         skips, self.skips = self.skips, {}
         return [
@@ -282,12 +314,14 @@ class Runner(Concluding):
         """They may have been cut off by a pipe, or be of a kind that we do not know, so nothing is concluded."""
         self._over, self.running = True, False
         lines = list(self.flush())
-        facts = [f"{self._passes} {'pass' if self._passes == 1 else 'passes'} not shown"] if self._passes else []
-        facts += [f"last: {clipped(self._last_pass, 200)}"] if self._last_pass else []
+        facts = []
+        if self._passes and not self._passes_named:
+            facts.append(f"{self._passes} {'pass' if self._passes == 1 else 'passes'} not shown")
+            facts += [f"last: {clipped(self._last_pass, 200)}"] if self._last_pass else []
         facts += self.progress()
         if self._result and (not 0 <= status <= 128 or (status and facts and not self._result.failures)):
             facts.append(ending(status))
-        if self._result and self.run.partial and not (facts or self._result.failures):
+        if self._result and self.run.partial and not (facts or self._result.failures or self._passes):
             facts.append("no result in these lines")
         return [*lines, f"{self.name}: {'; '.join(facts)}"] if facts else lines
 

@@ -40,7 +40,7 @@ class Steps(Condenser):
             self._backup = title
         elif (state, title) == ("COMPLETED", _CLEANING_UP):
             self._backup, self._running = "", []  # the stash is dropped
-            return self.finish() or ["lint-staged: done"] * (not self._failed)
+            return self.finish() or [step[0] if self.run.partial else "lint-staged: done"] * (not self._failed)
         elif title == _REVERTING:
             return [step[0]] if state == "COMPLETED" else ()
         elif not _ROUTINE.match(title):

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from glob import glob
 from itertools import pairwise
 
 from rtk.filters.channel import encode
 from rtk.filters.contract import Pattern, Run, pointer
 from rtk.filters.files import left_out
-from rtk.filters.shapes.fit import fair_shares
+from rtk.filters.shapes.fit import fair_shares, gap
+from rtk.filters.shapes.trouble import WORDS, ranked, with_errors
 from rtk.filters.whole.markers import marker, places
 from rtk.filters.whole.programs import Kind
 
@@ -16,18 +18,20 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.filters.whole.source import Part, Source
 
+Span = tuple[int, int]
+
 _FOR_POINTERS = 400  # characters
 _FOR_A_LOG = 0.55  # of the limit; more of a log that has to be cut anyway would seldom tell more
 _LEAST_LOG = 10_000  # characters
 _LOG_NAMES = (".log", ".out", ".output", ".err", "/log", "log.txt")
-_TROUBLE = ("error", "fail", "panic", "fatal", "exception", "traceback", "assert", "denied", "refused", "warn")
-_MOST_HITS = 400  # of each word
+_MOST_HITS = 2000  # of each word
 _MOST_SEARCHED = 1 << 20
 _LONGEST_LINE = 400
 _LINES_AFTER = 2
-_COMPLAINT = Pattern(r"\n(?:cat|head|sed|nl|grep|rg|find|ls): .{1,300}(?=\n)")
+_MOST_EXPLAINED = 20  # errors that are shown with those lines
+_GAP_NOTE = 20  # characters
+_COMPLAINT = Pattern(r"\n(?:cat|head|sed|nl|grep|rg|find|ls): .{1,300}(?=\n)|\n\[.{1,400}: rtk recall \w+\](?=\n)")
 _MOST_COMPLAINTS = 5
-_ANY_DIGIT = str.maketrans("", "", "0123456789")
 
 
 def fitted(parts: list[Part], run: Run) -> str:
@@ -66,7 +70,7 @@ def _start(source: Source, text: str, room: int, run: Run) -> str:
     count = rest.count("\n") + 1
     what = f"{count} more lines" if text[end - 1] == "\n" else f"{len(rest)} more characters"
     what += _left_out(source, text, end)[: _FOR_POINTERS - 80]
-    below = "".join(line for line in complaints if line[1:] in rest)  # such as a file that was not found
+    below = "".join(line for line in complaints if line[1:] in rest)  # a file that was not found, or a filter's cut
     return f"{text[:end].removesuffix(chr(10))}\n{pointer(what, key)}{below}\n"
 
 
@@ -97,47 +101,73 @@ def _line_end(text: str, room: int) -> int:
 
 
 def _log(text: str, room: int, run: Run) -> str:
-    """The start, the first of each kind of error, and the true end."""
-    head = _line_end(text, room // 5)
-    spans = _troubles(text, head, len(text) - room // 3, room * 2 // 5)
-    left = room - head - sum(end - start + 24 for start, end in spans)
+    """The errors, and in the room that they leave the start and the true end."""
+    troubles, all_found = _troubles(text)
+    chosen = _most_telling(text, troubles, room * 7 // 10)
+    left = room - sum(end - start + _GAP_NOTE for start, end in chosen)
+    head = _line_end(text, min(room // 5, left // 3))
+    left -= head
     tail = text.find("\n", len(text) - left, len(text) - left // 2) + 1 or len(text) - left
-    spans = [(0, head), *(span for span in spans if span[1] <= tail), (tail, len(text))]
+    spans = _joined([(0, head), *chosen, (tail, len(text))])
     gaps = [text[end:start] for (_, end), (start, _) in pairwise(spans)]
-    key = run.keep([gap.removesuffix("\n") for gap in gaps if gap])
+    key = run.keep([each.removesuffix("\n") for each in gaps])
     if key is None:
         return text
-    counts = [gap.count("\n") or bool(gap) for gap in gaps]
+    counts = [each.count("\n") or 1 for each in gaps]
     shown = []
     for (start, end), count in zip(spans, [*counts, 0], strict=True):
         shown.append(text[start:end].removesuffix("\n"))
-        shown += [f"[{count:d} cut]"] if count else []
-    return "\n".join([*shown, pointer(f"{sum(counts)} lines cut", key), ""])
+        shown += [gap(count)] if count else []
+    starts = [start for start, _ in spans]
+    hidden = (text[start:end] for start, end in troubles if start >= spans[bisect(starts, start) - 1][1])
+    return "\n".join([*shown, pointer(with_errors(f"{sum(counts)} lines cut", hidden, not all_found), key), ""])
 
 
-def _troubles(text: str, first: int, last: int, room: int) -> list[tuple[int, int]]:
-    lower = text.encode("ascii", "replace").lower()  # one byte for each character
-    seen: set[str] = set()
-    chosen: dict[int, int] = {}
-    for word in _TROUBLE:
-        at = first
+def _troubles(text: str) -> tuple[list[Span], bool]:
+    """The lines that may tell of an error, or of a long line the part around the word, and whether that is all."""
+    exact = text.encode("ascii", "replace")  # one byte for each character
+    lower = exact.lower()
+    found: dict[int, Span] = {}
+    all_found = True
+    searches = [(lower, word) for word in WORDS]
+    searches += [(exact, word) for word in ("ERR", "FAIL", "CRIT", "Error:")]  # past a flood of `errors=0`
+    for source, word in searches:
+        at = 0
         for _ in range(_MOST_HITS):
-            if (hit := lower.find(word.encode(), at, last)) < 0:
+            if (hit := source.find(word.encode(), at)) < 0:
                 break
             start, at = text.rfind("\n", 0, hit) + 1, text.find("\n", hit) + 1 or len(text)
-            start, end = (start, at) if at - start <= _LONGEST_LINE else (max(start, hit - 100), min(at, hit + 300))
-            if (outline := text[start:end].translate(_ANY_DIGIT)) in seen:
-                continue
-            seen.add(outline)
-            for _ in range(_LINES_AFTER if end == at else 0):
-                end = text.find("\n", end, end + _LONGEST_LINE) + 1 or end
-            if end - start + 24 <= room:
-                room -= end - start + 24
-                chosen[max(start, first)] = end
-    spans: list[tuple[int, int]] = []
-    for start, end in sorted(chosen.items()):
-        if spans and start <= spans[-1][1]:
-            spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
+            span = (start, at) if at - start <= _LONGEST_LINE else (max(start, hit - 100), min(at, hit + 300))
+            found.setdefault(start, span)
         else:
-            spans.append((start, end))
-    return spans
+            all_found = False
+    return sorted(found.values()), all_found
+
+
+def _most_telling(text: str, troubles: list[Span], room: int) -> list[Span]:
+    """The errors get their room first. The lines below each, which may explain it, get some of the rest."""
+    chosen: list[Span] = []
+    for at in ranked([text[start:end] for start, end in troubles]):
+        start, end = troubles[at]
+        if end - start + _GAP_NOTE <= room:
+            room -= end - start + _GAP_NOTE
+            chosen.append((start, end))
+    room //= 2
+    for at, (start, end) in enumerate(chosen[:_MOST_EXPLAINED]):
+        further = end
+        for _ in range(_LINES_AFTER if text[end - 1] == "\n" else 0):
+            further = text.find("\n", further, further + _LONGEST_LINE) + 1 or further
+        if further - end <= room:
+            room -= further - end
+            chosen[at] = (start, further)
+    return chosen
+
+
+def _joined(spans: list[Span]) -> list[Span]:
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        else:
+            joined.append((start, end))
+    return joined

@@ -122,7 +122,7 @@ def test_a_long_log_keeps_its_start_its_end_and_each_kind_of_error():
     shown = through(Log, text, store)
     assert len(shown) < 30_000
     assert all(f"{lines[at]}\n" in shown for at in (1, 9000, -1))
-    assert shown.endswith("more errors or warnings: rtk recall ab12c]\n")
+    assert shown.endswith("of them mentioning errors: rtk recall ab12c]\n")
     assert set(text.splitlines()) <= {*shown.splitlines(), *store}
     assert through(Log, text) == text
 

@@ -96,7 +96,7 @@ def test_an_interrupted_ctest_names_what_was_running():
 def test_an_interrupted_unittest_names_what_had_failed():
     output = "".join(f"test_{n} (t.C.test_{n}) ... {word}\n" for n, word in enumerate(["ok", "FAIL", "ok", "ok"]))
     said = filtered(["python", "-m", "unittest", "-v"], output, -9)
-    assert said == "FAIL t.C.test_1\nunittest: 3 passes not shown; last: t.C.test_3; ended by signal 9\n"
+    assert said == "FAIL t.C.test_1\nPASS t.C.{test_0, test_2, test_3}\nunittest: ended by signal 9\n"
 
 
 def test_unittest_does_not_pass_on_a_failing_status():

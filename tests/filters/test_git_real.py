@@ -194,7 +194,7 @@ def test_bulk_does_not_hide_the_other_files(shop):
 
 def test_a_scaled_stat_gives_no_made_up_counts(shop):
     ok("seq 900 > table.txt; echo x >> colour.txt")
-    assert re.fullmatch(r"colour.txt \+1\ntable.txt \| 940 \++-+\n2 files \+901 -40\n", short("diff", "--stat"))
+    assert re.fullmatch(r"colour.txt \| 1 \+\ntable.txt \| 940 \++-+\n2 files \+901 -40\n", short("diff", "--stat"))
 
 
 def test_log_keeps_messages_decorations_and_notes(shop):
@@ -314,7 +314,7 @@ def test_a_pause_anywhere_in_a_diff_costs_no_changed_line(shop):
 def test_status_starts_without_the_other_filters(shop):
     imported = ok("python -X importtime $(command -v rtk) git status")
     assert set(re.findall(r"rtk\.filters\.git\.(\w+)", imported)) <= {"command", "options", "status", "paths"}
-    assert "on main = origin/main\n" in imported
+    assert "on main, up to date with origin/main\n" in imported
 
 
 @pytest.mark.needs("diff")

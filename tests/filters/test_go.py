@@ -53,12 +53,12 @@ def test_look_alikes_are_left_alone(text):
 
 def test_passed_tests_do_not_hide_a_failed_package():
     said = filtered(TEST, PASSING.format("A") + "PASS\nleaked a goroutine\nFAIL\ttill\t0.1s\nFAIL\n", 1)
-    assert said.endswith("leaked a goroutine\nFAIL till\n1 passed; 1 package failed\n")
+    assert said.endswith("leaked a goroutine\nFAIL till\nPASS TestA\n1 passed; 1 package failed\n")
 
 
 def test_a_killed_run_names_the_test_that_was_running():
     said = filtered(TEST, PASSING.format("A") + "=== RUN   TestB\n=== RUN   TestB/slow\n" * 3, -9)
-    assert said.endswith("last: TestA; no result for TestB (last in TestB/slow); ended by signal 9\n")
+    assert said.endswith("PASS TestA\ngo test: no result for TestB (last in TestB/slow); ended by signal 9\n")
 
 
 def test_logs_of_passed_tests_do_not_crowd_out_the_failures():
@@ -86,7 +86,8 @@ def test_a_project_under_gopath_is_no_library():
         "example.com/till/db.Open(...)\n\t/home/user/go/src/example.com/till/db/db.go:7\n"
     )
     said = filtered(TEST, output, 2)
-    assert said == "panic: boom\n (1 library frame)\n /home/user/go/src/example.com/till/db/db.go:7 Open\n"
+    library = "/home/user/go/pkg/mod/github.com/lib/pq@v1.0.0/conn.go:3 pq.Open"
+    assert said == f"panic: boom\n {library}\n /home/user/go/src/example.com/till/db/db.go:7 Open\n"
 
 
 def test_a_print_without_a_line_end_does_not_hide_a_verdict():
@@ -94,7 +95,7 @@ def test_a_print_without_a_line_end_does_not_hide_a_verdict():
     assert filtered(TEST, quiet, 1) == "x=1\nFAIL TestA a_test.go:3\n bad\nFAIL TestB\nFAIL till\n2 failed\n"
     said = filtered(TEST, f"=== RUN   TestA\nx=1--- PASS: TestA (0.00s)\n{FAILING}", 1)
     assert said.startswith("PASS TestA x=1\nFAIL TestLast")
-    assert said.endswith("FAIL till/b\n1 failed, 1 passed\n")
+    assert said.endswith("FAIL till/b\nPASS TestA\n1 failed, 1 passed\n")
 
 
 def test_a_print_without_a_line_end_stays_with_its_subtest():

@@ -175,7 +175,7 @@ def test_long_captured_output_keeps_its_start_and_end():
 def test_a_run_that_stops_short_does_not_read_as_passed(status):
     output = "".join(f"tests/test_till.py::test_{n} PASSED      [ {n}%]\n" for n in range(10, 20))
     said = filtered(PYTEST, output, status)
-    assert said.startswith("pytest: 10 passes not shown; last: tests/test_till.py::test_19; no summary came")
+    assert said.startswith("PASS tests/test_till.py::{test_10, ") and "test_19}\npytest: no summary came" in said
 
 
 @pytest.mark.parametrize(
@@ -215,13 +215,15 @@ def test_a_real_failure_through_the_wrapper(project):
     (project / "test_sum.py").write_text("def test_sum():\n    print('adding')\n    assert sum([1, 2]) == 4\n")
     done = sh("rtk pytest -p no:cacheprovider")
     assert done.returncode == 1
-    assert done.stdout == "FAIL test_sum test_sum.py:3\n assert sum([1, 2]) == 4\n 3 == 4\n stdout: adding\n1 failed\n"
+    failure = "FAIL test_sum test_sum.py:3\n assert sum([1, 2]) == 4\n assert 3 == 4\n stdout: adding\n"
+    assert done.stdout == f"{failure}1 failed\n"
 
 
 def test_a_printed_verdict_is_not_taken_for_pytest_s():
     summary = "=" * 20 + " 1 passed in 0.01s " + "=" * 20 + "\n"
     assert filtered(PYTEST, f"self-check\nPASSED\n.\n{summary}") == "self-check\nPASSED\n1 passed\n"
-    assert filtered(PYTEST, f"t.py::test_a self-check\nPASSED\n\n{summary}") == "t.py::test_a self-check\n1 passed\n"
+    said = filtered(PYTEST, f"t.py::test_a self-check\nPASSED\n\n{summary}")
+    assert said == "t.py::test_a self-check\nPASS t.py::test_a\n1 passed\n"
 
 
 @pytest.mark.needs("pytest")

@@ -379,7 +379,7 @@ def test_replay_answers_each_line_and_stores_nothing(report, home):
     calls = [{"command": RUN, "output": report, "status": 1, "cwd": None}, {"command": "ls", "output": "\ud800"}]
     answers = ok("rtk replay", stdin="\ufeff" + "\r\n\n".join(map(json.dumps, calls)))
     first, second = (json.loads(line)["shown"] for line in answers.splitlines())
-    assert "41 != 42" in first and PASSED not in first and second == "\ufffd"
+    assert "41 != 42" in first and PASSED not in first and second == "\ud800"
     assert not list(home.glob(".local/share/rtk/recall/*/*")) and not list(ledger.rows())
 
 

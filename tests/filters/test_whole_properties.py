@@ -169,4 +169,4 @@ def test_only_a_meters_readings_are_written_over(output, expected):
 @pytest.mark.parametrize("command", ["./vet-all", "for d in a b; do (cd $d; go vet ./...); done"])
 def test_files_of_one_name_in_two_go_modules_stay_apart(command):
     output = "# a\n./m.go:3:1: bad\n# b\n./m.go:3:1: bad\n./m.go:9:1: bad\n"
-    assert shown(command, output) == "# a\nm.go:3 bad\n# b\nm.go:3,9 bad\n"
+    assert shown(command, output) == "# a\nm.go:3 bad\n# b\nm.go lines 3,9 bad\n"
