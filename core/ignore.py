@@ -6,9 +6,9 @@ import io
 import os
 import re
 
+from rtk.core import git_files
 from rtk.core.cache import parsed
 from rtk.core.files import FileProblem
-from rtk.core.paths import xdg
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,24 +19,21 @@ if TYPE_CHECKING:
     Sources = list[tuple[str, list[Pattern]]]  # each file's folder and its patterns, strongest first
 
 
-def _patterns(text: str) -> list[Pattern]:
+def _patterns(text: str, ignore_case: bool = False) -> list[Pattern]:
     """Last first, since the last line that matches decides."""
     from dulwich.ignore import Pattern, read_ignore_patterns  # slow to import
 
     found = []
     for line in read_ignore_patterns(io.BytesIO(text.encode())):
         try:
-            found.append(Pattern(line))
+            found.append(Pattern(line, ignore_case))
         except (re.error, ValueError):  # a range such as [z-a], which matches nothing in git either
             continue
     return found[::-1]
 
 
-def _read(path: str) -> list[Pattern]:
-    try:
-        return parsed(path, _patterns, on_disk=False)
-    except (OSError, FileProblem):
-        return []
+def _patterns_in_any_case(text: str) -> list[Pattern]:
+    return _patterns(text, ignore_case=True)
 
 
 class IgnoreRules:
@@ -44,7 +41,7 @@ class IgnoreRules:
 
     def __init__(self, root: str, env: Mapping[str, str]) -> None:
         self._root = root
-        self._shared = (f"{root}/.git/info/exclude", xdg("XDG_CONFIG_HOME", ".config", env) + "/git/ignore")
+        self._config = git_files.GitConfig(root, env)
         self._sources: dict[str, Sources] = {}
         self._folders: dict[str, bool] = {"": False}
 
@@ -68,7 +65,20 @@ class IgnoreRules:
 
     def _sources_in(self, folder: str) -> Sources:
         if folder not in self._sources:
-            outer = self._sources_in(folder.rpartition("/")[0]) if folder else [("", _read(p)) for p in self._shared]
-            own = _read(os.path.join(self._root, folder, ".gitignore"))
+            outer = self._sources_in(folder.rpartition("/")[0]) if folder else self._shared_sources()
+            own = self._read(os.path.join(self._root, folder, ".gitignore"))
             self._sources[folder] = [(folder, own), *outer] if own else outer
         return self._sources[folder]
+
+    def _shared_sources(self) -> Sources:
+        files = (self._config.info_file("exclude"), self._config.user_file("excludesfile", "ignore"))
+        return [("", self._read(path)) for path in files]
+
+    def _read(self, path: str) -> list[Pattern]:
+        if not os.access(path, os.R_OK):
+            return []
+        parse = _patterns_in_any_case if self._config.is_on("ignorecase") else _patterns
+        try:
+            return parsed(path, parse, on_disk=False)
+        except (OSError, FileProblem):
+            return []

@@ -6,7 +6,9 @@ import fcntl
 import os
 import sys
 
-from rtk.core.files import FileProblem, read_bytes
+from rtk.core.git_files import common_dir as common_dir
+from rtk.core.git_files import first_line
+from rtk.core.git_files import git_dir as git_dir
 
 _GET_GENERATION = 0x80087601  # Linux's FS_IOC_GETVERSION
 
@@ -30,7 +32,19 @@ def identity(folder: str) -> str:
 
 
 def birth(folder: str) -> int:
-    return int(identity(folder).partition("-")[2] or "0", 16)
+    return birth_in(identity(folder))
+
+
+def birth_in(known: str) -> int:
+    return int(known.partition("-")[2] or "0", 16)
+
+
+def is_same(now: str, known: str) -> bool:
+    """Whether two identities are one folder's. macOS moves a birth back when an earlier date is set, as by `tar x`."""
+    if now == known or sys.platform != "darwin" or not (now and known):
+        return now == known
+    (inode, born), (known_inode, known_born) = now.split("-"), known.split("-")
+    return inode == known_inode and int(born, 16) < int(known_born, 16)
 
 
 def renamed_to(root: str, known: str) -> str:
@@ -40,7 +54,8 @@ def renamed_to(root: str, known: str) -> str:
             same_inode = [entry.path for entry in entries if known.startswith(f"{entry.inode():x}-")]
     except OSError:
         return ""
-    return next((path for path in same_inode if path != root and is_unique(known) and identity(path) == known), "")
+    others = [path for path in same_inode if path != root and is_unique(known)]
+    return next((path for path in others if is_same(identity(path), known)), "")
 
 
 def is_unique(known: str) -> bool:
@@ -48,31 +63,9 @@ def is_unique(known: str) -> bool:
     return bool(known) and not known.endswith("-0")
 
 
-def _first_line(path: str) -> str:
-    try:
-        return os.fsdecode(read_bytes(path, 4096)).partition("\n")[0].strip()
-    except (OSError, FileProblem):
-        return ""
-
-
-def git_dir(root: str) -> str:
-    """The work tree's own git folder, or ""."""
-    if os.path.isdir(f"{root}/.git"):
-        return f"{root}/.git"
-    pointer = _first_line(f"{root}/.git")
-    found = os.path.realpath(os.path.join(root, pointer[8:])) if pointer.startswith("gitdir: ") else ""
-    return found if found and os.path.isfile(f"{found}/HEAD") else ""
-
-
-def common_dir(own: str) -> str:
-    """The git folder that linked worktrees share."""
-    pointer = _first_line(f"{own}/commondir")
-    return os.path.realpath(os.path.join(own, pointer)) if pointer else own
-
-
 def branch(root: str) -> str | None:
     """The name of the branch, "" when detached, None where only git can tell or there is no repository."""
-    head = _first_line(f"{own}/HEAD") if (own := git_dir(root)) else ""
+    head = first_line(f"{own}/HEAD") if (own := git_dir(root)) else ""
     if not head or head.endswith("/.invalid"):  # reftable
         return None
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""

@@ -25,19 +25,24 @@ def checkpoints(env: Mapping[str, str]) -> str:
     return f"{data_dir(env)}/{CHECKPOINTS}"
 
 
+def held_objects(name: str, env: Mapping[str, str]) -> str:
+    """The folder with a project's links to git's objects."""
+    return f"{checkpoints(env)}/{name}.objects"
+
+
 def checkpoint_names(env: Mapping[str, str]) -> list[str]:
     names = os.listdir(checkpoints(env)) if os.path.isdir(checkpoints(env)) else []
     return [name.removesuffix(".db") for name in names if name.endswith(".db")]
 
 
 def delete_checkpoints(name: str, env: Mapping[str, str]) -> None:
-    for suffix in (".db", ".db-wal", ".db-shm"):
+    for suffix in (".db", ".db-wal", ".db-shm", ".db-journal"):
         with contextlib.suppress(FileNotFoundError):
             os.unlink(f"{checkpoints(env)}/{name}{suffix}")
-    if os.path.isdir(contents := f"{sealed.folder(env)}/{name}"):
-        import shutil  # slow to import
+    import shutil  # slow to import
 
-        shutil.rmtree(contents, ignore_errors=True)
+    for folder in (f"{sealed.folder(env)}/{name}", held_objects(name, env)):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def set_aside(name: str, env: Mapping[str, str]) -> None:

@@ -13,6 +13,7 @@ from rtk.core.shell.options import Options
 from rtk.core.shell.programs import basename, subcommand_at
 from rtk.core.shell.rtk_forms import inside_rtk
 from rtk.core.shell.syntax import parse
+from rtk.safety.spelling import folded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ _GIT_LISTINGS = (
     r"|stash (list|show).*|remote( -v| get-url .*)?|worktree list.*|config (--get\S*|--list|-l)( .*)?|reflog( -\S+)*"
 )
 _GH_READERS = r"(pr|issue|run|repo|release|workflow) (view|list|diff|checks|status)\b.*|(api|search) .*"
-_RTK_READERS = (["undo"], ["recall"], ["gain"])  # an undo keeps its own record
+_RTK_READERS = (["undo"], ["redo"], ["history"], ["show"], ["recall"], ["gain"])  # an undo keeps its own record
 _MOST_PATHS = 40
 
 
@@ -59,13 +60,13 @@ class Writes:
         return Writes(paths, self.complete and not unsure, self.git)
 
     def names(self, path: str) -> bool:
-        """Whether the path is one of those named, or inside one. Case is ignored, as some file systems do."""
+        """Whether the path is one of those named, or inside one. Some file systems ignore case and Unicode form."""
         from fnmatch import fnmatchcase
 
-        path = path.lower()
+        path = folded(path)
         return any(
             inside(path, named) or fnmatchcase(path, named) or fnmatchcase(path, named + "/*")
-            for named in map(str.lower, self.paths)
+            for named in map(folded, self.paths)
         )
 
 

@@ -6,55 +6,92 @@ import os
 import time
 
 from rtk.core import calls
-from rtk.core.files import digest
 from rtk.safety import sealed, writes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.hooks.call import Call
     from rtk.hooks.plan import Plan
+    from rtk.safety.save.checkpoint.recorder import Project
     from rtk.safety.save.checkpoint.scanner import Scanner
+    from rtk.safety.save.checkpoint.schema import Author
 
 _MOST_PROJECTS = 4
+_READS_HISTORY = (["history"], ["show"], ["undo"], ["redo"])
 
 # SQLite is imported only once there is something to record, so that a read-only call pays nothing.
 
 
 def before(plan: Plan) -> None:
+    reads_history = any(step.name == "rtk" and step.argv[1:2] in _READS_HISTORY for step in plan.steps)
+    if reads_history:  # a rule may be newer than the last writing call
+        sealed.remember(plan.judge.unreadable_paths(), plan.env)
     if not plan.config.flag("safety.checkpoints"):
         return
     written = writes.of_script(plan.script, plan.steps, plan.env)
     unended = _unended(plan.call)
-    if written.read_only and not unended:
+    if written.read_only and not (unended or reads_history):
         plan.explain("checkpoint", "read-only")
         return
-    from rtk.safety.save.checkpoint.recorder import PATIENCE
+    from rtk.safety.save.checkpoint import pace
 
     sealed.remember(plan.judge.unreadable_paths(), plan.env)
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + pace.PATIENCE
     for opened, record in unended:
         _cut_short(opened, record, plan.call, deadline)
     if not written.read_only:
         _begin(plan, written, deadline)
+    elif reads_history:
+        _refresh(plan, deadline)
+
+
+def author_of(call: Call) -> Author:
+    from rtk.safety.save.checkpoint.schema import Author
+
+    return Author(call.client, call.session, call.agent)
+
+
+def note_gap(call: Call, key: str, command: str, root: str, reason: str) -> None:
+    from rtk.safety.save.checkpoint import gaps
+    from rtk.safety.sequence import next_stamp
+
+    gaps.add(
+        gaps.Gap(key, root, call.client, call.session, command, next_stamp(call.env), time.time(), reason), call.env
+    )
 
 
 def _unended(call: Call) -> list[tuple[calls.OpenCall, calls.CallRecord]]:
     """The earlier calls of this agent that have a checkpoint, and whose end nobody has reported."""
-    agent = calls.name_part(call.agent)
-    earlier = (each for each in calls.listed(call.env, call.owner) if each.agent == agent and each.mark_followed())
+    earlier = calls.unended(call.env, call.owner, call.agent)
     return [(each, record) for each in earlier if (record := each.read()) and record.checkpoints]
 
 
 def _cut_short(opened: calls.OpenCall, record: calls.CallRecord, call: Call, deadline: float) -> None:
-    from rtk.safety.save.checkpoint import recorder
+    from rtk.safety.save.checkpoint import entries, recorder
 
     for checkpoint in record.checkpoints:
         project = recorder.Project.at(checkpoint["root"], call.env, call.caller.resident, checkpoint["name"])
         try:
-            with project.scanned(call.config, deadline) as now:
-                recorder.cut_short(now, record.id, opened.was_denied(record))
+            with project.transaction(call.config, deadline) as scanner:
+                if entry := scanner.database.call(record.id):
+                    entries.cut_short(scanner, entry, opened.was_denied(record), project.resident)
         except recorder.NoCheckpoint:
             continue
+
+
+def _refresh(plan: Plan, deadline: float) -> None:
+    """In a sandbox, `rtk history` and `rtk undo` cannot bring the history up to date themselves."""
+    from rtk.safety.save.checkpoint import pace, projects, recorder
+
+    if not (root := projects.root_of(plan.cwd, plan.call.project, plan.env)):
+        return
+    project = recorder.Project.at(root, plan.env, plan.call.caller.resident)
+    try:
+        with project.transaction(plan.config, deadline) as scanner:
+            if scanner.is_listed:
+                pace.scan(scanner, project.resident)
+    except recorder.NoCheckpoint:
+        return
 
 
 def _roots(plan: Plan, written: writes.Writes) -> list[str]:
@@ -68,12 +105,15 @@ def _roots(plan: Plan, written: writes.Writes) -> list[str]:
 
 
 def _begin(plan: Plan, written: writes.Writes, deadline: float) -> None:
-    from rtk.safety.save.checkpoint import recorder
+    from rtk.hooks.saving.testing import only_tests
+    from rtk.safety.save.checkpoint import entries, recorder
 
     call = plan.call
     roots = _roots(plan, written)
     projects = [recorder.Project.at(root, plan.env, call.caller.resident) for root in roots]
-    names = [project.name for project in projects] if len(projects) > 1 else []
+    details: dict[str, object] = {"names": [project.name for project in projects]} if len(projects) > 1 else {}
+    if not written.complete and only_tests(plan.steps):
+        details["tests"] = True
     covered: set[str] = set()
     unheld = list(dict.fromkeys(written.replaced))
     for project in projects:
@@ -81,15 +121,21 @@ def _begin(plan: Plan, written: writes.Writes, deadline: float) -> None:
             continue
         began = time.time()
         try:
-            with project.scanned(plan.config, deadline) as now:
-                recorder.begin(now, call.id, digest(call.session + call.agent), call.command, written, names)
-                covered.update(root for root in roots if now.enters(root))
-                unheld = [path for path in unheld if not now.holds(path)]
-                plan.warnings += _shortcomings(now)
-                facts = {"name": project.name, "root": project.root, "time": began, "gaps": now.gaps()}
-            call.record.checkpoints.append(facts)
+            with project.transaction(plan.config, deadline) as scanner:
+                reason = entries.prepare(scanner, project.resident)
+                entries.begin(scanner, call.id, author_of(call), call.command, written, details, reason)
+                gaps = None if reason else scanner.gaps()
+                if not reason:
+                    covered.update(root for root in roots if scanner.enters(root))
+                    unheld = [path for path in unheld if not scanner.holds(path)]
+                is_behind = bool(reason) or scanner.is_behind
+                plan.warnings += [_failed(project.root, reason)] if reason else _shortcomings(scanner)
         except recorder.NoCheckpoint as error:
-            plan.warnings.append(_failed(project.root, error))
+            plan.warnings.append(_failed(project.root, str(error)))
+            note_gap(call, call.id, call.command, project.root, str(error))
+            continue
+        call.record.checkpoints.append({"name": project.name, "root": project.root, "time": began, "gaps": gaps})
+        _follow_up(call, project, is_behind)
     recorded = ", ".join(each["root"] for each in call.record.checkpoints)
     plan.explain("checkpoint", f"{call.id} of {recorded}" if recorded else "none")
     if unheld := [path for path in unheld if os.path.isfile(path)]:
@@ -98,11 +144,25 @@ def _begin(plan: Plan, written: writes.Writes, deadline: float) -> None:
         overwrites.arrange(plan, unheld, roots)
 
 
-def _shortcomings(now: Scanner) -> list[str]:
-    if now.over_budget:
-        return [f"checkpoints of {now.root} hold at most {now.budget >> 20} MB, so some files are left out"]
-    if now.is_behind:
-        return [f"the checkpoint of {now.root} is not complete yet; the files that changed last are held first"]
+def _follow_up(call: Call, project: Project, is_behind: bool) -> None:
+    def is_waiting() -> bool:
+        opened = calls.with_id(call.id, call.env)
+        record = opened and opened.read()
+        return bool(opened and record and not (opened.shell_mark(record) or opened.own_file("followed")))
+
+    if is_behind:
+        call.caller.deferred.append(project.work_on)
+    if call.record.has_prelude and call.mode != "bypassPermissions":
+        call.caller.deferred.append(lambda: project.follow_approval(is_waiting))
+
+
+def _shortcomings(scanner: Scanner) -> list[str]:
+    if scanner.storer.over_budget:
+        return [
+            f"checkpoints of {scanner.root} hold at most {scanner.storer.budget >> 20} MB, so some files are left out"
+        ]
+    if scanner.is_behind and not scanner.storer.has_time():
+        return [f"the checkpoint of {scanner.root} is not complete yet; uncommitted work is held first"]
     return []
 
 
@@ -110,23 +170,30 @@ def after(call: Call) -> None:
     if not call.record.checkpoints:
         return
     from rtk.hooks.saving.losses import LossReport
-    from rtk.safety.save.checkpoint import recorder
+    from rtk.safety.save.checkpoint import entries, pace, recorder
     from rtk.safety.undo import prune
 
     resident = call.caller.resident
     report = LossReport(call)
-    deadline = time.monotonic() + recorder.PATIENCE
+    deadline = time.monotonic() + pace.PATIENCE
     in_background = call.running or ("&" in call.command and _leaves_a_job(call))
     call.goes_on = in_background
     for checkpoint in call.record.checkpoints:
         project = recorder.Project.at(checkpoint["root"], call.env, resident, checkpoint["name"])
         call.caller.deferred.append(project.while_idle)
+        reason = ""
         try:
-            with project.scanned(call.config, deadline) as now:
-                recorder.end(now, call.id, in_background)
-                report.look_at(now)
+            with project.transaction(call.config, deadline) as scanner:
+                if entry := scanner.database.call(call.id):
+                    scanner.database.update_entry(entry.seq, status=call.status)
+                    reason = entries.end(scanner, entry, in_background, resident)
+                    report.look_at(scanner)
+                if reason or scanner.is_behind:
+                    call.caller.deferred.append(project.work_on)
         except recorder.NoCheckpoint as error:
-            call.warnings.append(_failed(checkpoint["root"], error))
+            reason = str(error)
+        if reason:
+            call.warnings.append(_failed(checkpoint["root"], reason))
             call.goes_on = True  # so that the agent's next call ends it
     report.tell()
     prune.from_hook(call.config, call.env, resident)
@@ -137,5 +204,5 @@ def _leaves_a_job(call: Call) -> bool:
     return has_jobs and not any(step.name == "wait" for step in call.steps)
 
 
-def _failed(root: str, error: Exception) -> str:
-    return f"no checkpoint of {root}: {error}. Commands run as usual, and only the safety rules save."
+def _failed(root: str, reason: str) -> str:
+    return f"no checkpoint of {root}: {reason}. Commands run as usual, and only the safety rules save."

@@ -30,7 +30,7 @@ class LossReport:
             return
         self._call.changed_files |= now.database.latest > row.first
         checkpoint = Checkpoint(now.database, now.root, row, self._call.env, choose=worth_looking_at)
-        losses = Losses(checkpoint, now.tree.files, self._call.env)
+        losses = Losses(checkpoint, None, self._call.env)
         self._lost += map(checkpoint.place, islice(losses.paths(), _MOST_NAMED + 1))
         self._unheld |= {checkpoint.place(path): is_gone for path, is_gone in losses.unheld()}
 

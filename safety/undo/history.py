@@ -151,7 +151,7 @@ class History:
         """Newest first."""
         found: dict[str, SavedCall] = {}
         for database, root in self.databases.items():
-            for row in database.calls():
+            for row in database.calls("kind = 'shell'"):
                 found.setdefault(row.key, SavedCall(row.key)).rows.append((database, root, row))
         checkpointed = list(found.values())
         for record in records.every(self.stores):

@@ -3,30 +3,24 @@
 from __future__ import annotations
 
 import contextlib
-import os
-import sqlite3
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rtk.core.calls import new_id
-from rtk.core.config import Config
 from rtk.core.files import Locked
 from rtk.core.paths import inside, upward
-from rtk.safety import project
 from rtk.safety.change import Change, Place
 from rtk.safety.records import OF_AN_UNDO, GitSave, Record, Save, is_kind
-from rtk.safety.save.checkpoint import coverage, projects
+from rtk.safety.save.checkpoint import coverage, manual
 from rtk.safety.save.checkpoint.attribution import Checkpoint
-from rtk.safety.save.checkpoint.scanner import Scanner
-from rtk.safety.save.checkpoint.walk import TooLarge, TooSlow
 from rtk.safety.save.journal import CannotSave, Journal
 from rtk.safety.undo import overlap, place, saved_files, saved_git, target
 from rtk.safety.undo.changed_since import AFTER_A_KILL, ChangedSince
 from rtk.safety.undo.checkpoint_files import CheckpointFiles, is_replaced
 from rtk.safety.undo.checkpoint_git import GitFolders
-from rtk.safety.undo.history import CHECKPOINT, SavedCall, identity_of
+from rtk.safety.undo.history import CHECKPOINT, SavedCall
 from rtk.safety.undo.restorer import Restorer
 from rtk.safety.undo.step import Conflict, Effect, UndoStep, is_chosen
 
@@ -39,11 +33,7 @@ _GIT_KINDS = ("git", "refs", "index", "stashes", "backup")
 def bring_up_to_date(databases: Mapping[Database, str], by_rtk: bool) -> None:
     """A call that never reported its end is known only by what the project is now. A sandbox must do without."""
     for database, root in databases.items():
-        if database.writable and project.identity(root) == identity_of(database):
-            with contextlib.suppress(OSError, sqlite3.Error, TooLarge, TooSlow):
-                scanner = Scanner(root, database, os.environ, projects.budget(root, Config(root)))
-                with scanner.transaction(time.monotonic() + 60):
-                    scanner.scan(by_rtk)
+        manual.bring_up_to_date(database, root)
 
 
 class UndoPlan:

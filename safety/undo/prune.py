@@ -9,7 +9,7 @@ import time
 
 from rtk.core.config import user_file
 from rtk.core.files import Locked
-from rtk.safety import records, sealed, stores
+from rtk.safety import clock, records, sealed, stores
 from rtk.safety.save import trash
 
 TYPE_CHECKING = False
@@ -53,7 +53,7 @@ def expire_stray_saves(cwd: str, config: Config, env: Mapping[str, str]) -> None
         return
     from rtk.safety.save.copies import delete  # shutil is slow to import
 
-    oldest = time.time() - config.number("safety.keep_days") * 86400
+    oldest = _expired_before(config, env)
     for store in stores.existing(cwd, env):
         if store == stores.main(env) or os.path.realpath(store) != os.path.realpath(f"{store}/../..") + "/undo/v1":
             continue
@@ -61,6 +61,17 @@ def expire_stray_saves(cwd: str, config: Config, env: Mapping[str, str]) -> None
             with contextlib.suppress(OSError):
                 if name.endswith((".jsonl", ".d")) and os.lstat(f"{store}/{name}").st_mtime < oldest:
                     delete(f"{store}/{name}")
+
+
+def _expired_before(config: Config, env: Mapping[str, str]) -> float:
+    return clock.expired_before(config.number("safety.keep_days") * 86400, env)
+
+
+def _in_checkpoints(env: Mapping[str, str]) -> int:
+    """Without the links to git's objects, which only a pruning takes the time to count."""
+    folder = stores.checkpoints(env)
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    return disk_use(f"{folder}/{name}" for name in names if not name.endswith(".objects"))
 
 
 def _has_doubtful_limits(config: Config, env: Mapping[str, str]) -> bool:
@@ -85,14 +96,16 @@ def _is_due(store: str, config: Config, env: Mapping[str, str]) -> bool:
     if _has_doubtful_limits(config, env):
         return False
     stamp, limit = f"{store}/pruned", config.number("safety.keep_mb") << 20
-    total = _numbers(_tally(store)) + disk_use([stores.checkpoints(env)])
+    total = _numbers(_tally(store)) + _in_checkpoints(env)
     first = not os.path.exists(stamp)
-    recent = not first and time.time() - os.path.getmtime(stamp) < _EVERY_SECONDS
+    recent = not first and abs(time.time() - os.path.getmtime(stamp)) < _EVERY_SECONDS
     if recent and total <= max(limit, _numbers(stamp) + limit // 100):
         return False
     os.makedirs(store, 0o700, exist_ok=True)
     with open(stamp, "w") as file:
         file.write(str(total))
+    if first:
+        _expired_before(config, env)  # so that a later jump of the clock shows
     return not first or total > limit
 
 
@@ -114,31 +127,38 @@ class _Save:
     def __init__(self) -> None:
         self.record: Record | None = None
         self.time, self.size = 0.0, 0
+        self.order = 0.0  # which no clock confuses
+        self.is_outside = False  # it only keeps what changed between calls
 
 
 class Pruning:
-    """The newest save stays whatever its size. Huge ones go before all others, and then the oldest."""
+    """The newest save stays whatever its size. Huge ones go first, then changes between calls, and then the oldest."""
 
     def __init__(
         self, home: str, places: list[str], config: Config, env: Mapping[str, str], may_start_git: bool = True
     ) -> None:
         self._home, self._places, self._env, self._may_start_git = home, places, env, may_start_git
         self._limit = config.number("safety.keep_mb") << 20
-        self._oldest = time.time() - config.number("safety.keep_days") * 86400
+        self._oldest = _expired_before(config, env)
 
     def run(self) -> None:
         import sqlite3
+
+        from rtk.safety.save.checkpoint import retention
 
         with contextlib.suppress(OSError, sqlite3.Error), contextlib.ExitStack() as stack:
             databases = [stack.enter_context(contextlib.closing(each)) for each in self._databases()]
             stores.delete_damaged(self._oldest, self._env)
             saves = self._saves(databases)
             self._delete({key for key, save in saves.items() if save.time < self._oldest}, saves, databases)
+            for database in filter(retention.has_retired_objects, databases):
+                database.forget(())
             if self._total(saves) > self._limit:
                 self._shrink(saves, databases)
             with open(_tally(self._home), "w") as tally, open(f"{self._home}/pruned", "w") as stamp:
-                tally.write(f"{sum(self.size(save.record) for save in saves.values() if save.record)}\n")
-                stamp.write(str(self._total(saves)))
+                total = self._total(saves)
+                tally.write(f"{total - _in_checkpoints(self._env)}\n")
+                stamp.write(str(total))
 
     def _databases(self) -> list[Database]:
         """Those of projects that are in use, the latest first. The others are deleted."""
@@ -167,33 +187,42 @@ class Pruning:
         saves: dict[str, _Save] = {}
         for record in records.every(self._places):
             save = saves[record.key] = _Save()
-            save.record, save.time = record, record.time
+            save.record, save.time, save.order = record, record.time, record.order
         for database in databases:
             for call in database.calls():
                 save = saves.setdefault(call.key, _Save())
                 save.time = max(save.time, call.ended or call.started)
+                save.order, save.is_outside = max(save.order, call.order), call.kind == "outside"
         return saves
 
     def _total(self, saves: dict[str, _Save]) -> int:
         in_records = sum(self.size(save.record) for save in saves.values() if save.record)
-        return in_records + disk_use([stores.checkpoints(self._env)])
+        return in_records + _in_checkpoints(self._env) + sum(map(self._in_objects, stores.checkpoint_names(self._env)))
+
+    def _in_objects(self, name: str) -> int:
+        from rtk.safety.save.checkpoint.objects import HeldObjects, own_bytes
+
+        return sum(map(own_bytes, HeldObjects(stores.held_objects(name, self._env)).folders()))
 
     def _shrink(self, saves: dict[str, _Save], databases: list[Database]) -> None:
+        from rtk.safety.save.checkpoint import retention
+
         copies = 0  # of the projects as they are
         for save in saves.values():
             save.size = self.size(save.record) if save.record else 0
         for database in databases:
-            database.forget(())  # what changed between calls
-            history = {call.key: database.size_of(call) for call in database.calls()}
-            own = max(0, disk_use([database.file]) - sum(history.values()))
+            database.forget(())
+            history = retention.sizes(database)
+            own = max(0, disk_use([database.file]) + self._in_objects(database.name) - sum(history.values()))
             if copies + own > self._limit / 2 and database is not databases[0]:
-                database.release_files()
+                retention.release_files(database)
                 database.forget(())
             else:
                 copies += own
             for key in history.keys() & saves.keys():
                 saves[key].size += history[key]
-        by_age = sorted((key for key in saves if saves[key].size), key=lambda key: saves[key].time)
+        by_age = sorted((key for key in saves if saves[key].size), key=lambda key: saves[key].order)
+        by_age.sort(key=lambda key: not saves[key].is_outside)
         newest = saves[by_age.pop()].size if by_age else 0
         excess = sum(saves[key].size for key in by_age) - max(self._limit * _FILLED - copies - newest, self._limit / 10)
         dropped = set()

@@ -9,7 +9,7 @@ from rtk.core.config import Config
 from rtk.core.shell.flow import follow
 from rtk.core.shell.syntax import parse
 from rtk.safety import stores, writes
-from rtk.safety.save.checkpoint import coverage, projects, recorder
+from rtk.safety.save.checkpoint import coverage, pace, projects, recorder
 from rtk.safety.undo import prune
 from tests.safety.calls import Call, call, tick, undo
 from tests.safety.helpers import git_state, tree
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.needs("git")
 @pytest.fixture
 def repository(project):
     ok(
-        "git init -q -b main; seq 30 | tee a > b; printf '.env\\nout/\\n*.db\\n' > .gitignore; git add .; git commit -qm first"
+        "git init -q -b main; seq 30 | tee a > b; printf '.env\\nout/\\ndist/\\n*.db\\n' > .gitignore; git add .; git commit -qm first"
     )
     tick()
     return project
@@ -70,19 +70,30 @@ def test_it_writes_nothing_to_the_project_and_runs_none_of_its_code(repository, 
 
 @pytest.mark.parametrize("layout", [":", "git update-index --index-version 4", "git update-index --split-index"])
 def test_small_ignored_files_and_tracked_files_in_ignored_folders_are_held(repository, layout):
-    ok(f"mkdir -p out/kept out/cache; echo 1 | tee .env local.db out/kept/f out/cache/f; {layout}")
-    call("git add -f out/kept/f")
-    call("echo 2 | tee .env local.db out/kept/f out/cache/f")
+    ok(f"mkdir -p dist/kept dist/other; echo 1 | tee .env local.db dist/kept/f dist/other/f; {layout}")
+    call("git add -f dist/kept/f")
+    call("echo 2 | tee .env local.db dist/kept/f dist/other/f")
     undo()
-    assert ok("cat .env local.db out/kept/f out/cache/f").split() == ["1", "1", "1", "2"]
+    assert ok("cat .env local.db dist/kept/f dist/other/f").split() == ["1", "1", "1", "2"]
 
 
-def test_an_ignored_folder_is_held_if_it_is_small_and_no_tools(repository):
-    ok("mkdir -p data/db many .idea; touch many/{1..101}; printf 'data/\\nmany/\\n.idea/\\n' > .git/info/exclude")
-    ok("echo 1 | tee data/db/f many/f .idea/f")
-    call("echo 2 | tee data/db/f many/f .idea/f")
+@pytest.mark.parametrize(
+    ("folder", "beside", "is_held"),
+    [
+        *((name, "x", True) for name in "data runs uploads tmp logs .claude out bin env vendor cache_keys".split()),
+        *((name, "x", False) for name in "build target .cache cmake-build-debug .svelte-kit".split()),
+        ("out", "package.json", False),
+        ("bin", "App.csproj", False),
+        ("anything", "anything/pyvenv.cfg", False),
+    ],
+)
+def test_an_ignored_folder_is_held_unless_a_tool_makes_it(repository, folder, beside, is_held):
+    ok(
+        f"mkdir -p {folder}/sub; touch {beside} {folder}/{{1..150}}; echo 1 > {folder}/sub/f; echo {folder}/ > .gitignore"
+    )
+    call(f"sh -c 'for f in a {folder}/sub/f; do echo 2 > $f; done'")
     undo()
-    assert ok("cat data/db/f many/f .idea/f").split() == ["1", "2", "2"]
+    assert ok(f"cat {folder}/sub/f") == ("1\n" if is_held else "2\n")
 
 
 def test_a_hidden_ignored_folder_is_held_too(repository):
@@ -92,24 +103,25 @@ def test_a_hidden_ignored_folder_is_held_too(repository):
     assert ok("cat .secrets/f") == "key\n"
 
 
-@pytest.mark.parametrize("limit", [100, 1000])
-def test_an_ignored_folder_that_outgrows_the_limit_is_let_go(repository, monkeypatch, limit):
-    monkeypatch.setattr(coverage, "MOST_PATHS", limit)
+def test_an_ignored_folder_that_outgrows_the_limit_is_let_go(repository, monkeypatch):
+    monkeypatch.setattr(coverage, "MOST_IN_IGNORED_FOLDER", 110)
     ok("mkdir data; echo data/ >> .git/info/exclude")
     call("touch data/{1..120}", resident=True)
-    assert call("echo x | tee a data/1", resident=True).warnings == []
+    assert call("echo x > a", resident=True).warnings == []
     assert "restored a\n" in undo()
+    assert "data, which no checkpoint held" in call("sh -c 'rm -r $0' data", resident=True).notes[0]
 
 
 def test_a_changed_ignore_rule_makes_no_file_look_new_or_deleted(repository):
-    ok("mkdir out dist; echo result > out/f; echo code > dist/f")
+    ok("mkdir dist build; echo result > dist/f; echo code > build/f")
     before = git_state()
-    call("sh -c 'eval echo dist/ \\> .gitignore'")
-    assert "out/f" not in undo()
+    call("sh -c 'eval echo build/ \\> .gitignore'")
+    assert "dist/f" not in undo()
     assert git_state() == before
 
 
-def test_what_is_not_held_is_named_and_can_still_be_moved_back(repository):
+def test_what_is_not_held_is_named_and_can_still_be_moved_back(repository, monkeypatch):
+    monkeypatch.setattr(coverage, "LARGEST_FILE", 10 << 20)
     ok("mkdir -p lib/node_modules; echo x > lib/node_modules/f; echo code > lib/f; truncate -s 11M big; cp big other")
     before = git_state()
     call("mv lib moved; mv big huge")
@@ -121,20 +133,21 @@ def test_what_is_not_held_is_named_and_can_still_be_moved_back(repository):
 
 
 def test_a_new_folder_with_the_inode_of_a_deleted_one_is_no_move(repository):
-    ok("mkdir .idea .history; echo rows | tee .idea/f .history/f; printf '.idea/\\n.history/' >> .git/info/exclude")
+    ok("mkdir .hg .svn; echo rows | tee .hg/f .svn/f")
     before = git_state()
-    call("mv .idea kept; mkdir .idea")
+    call("mv .hg kept; mkdir .hg")
     undo()
     assert git_state() == before
-    call("rm -r .history; mkdir other; echo x > other/f")
-    assert ".history: a checkpoint holds no ignored folder" in undo(status=1)
-    assert not os.path.exists(".history")
+    (note,) = call("rm -r .svn; mkdir other; echo x > other/f").notes
+    assert ".svn, which no checkpoint held" in note
+    assert ".svn: " in undo(status=1)
+    assert not os.path.exists(".svn")
 
 
 def test_a_saver_and_the_checkpoint_make_one_undo(repository, home):
-    ok("mkdir out; echo result > out/f; echo mine > ~/notes; echo work >> a; echo gift > ~/gift")
+    ok("mkdir dist; echo result > dist/f; echo mine > ~/notes; echo work >> a; echo gift > ~/gift")
     before = git_state(), tree(home / "notes"), tree(home / "gift")
-    done = call("rm -r out ~/notes; mv ~/gift b; git reset -q --hard; echo new > a", guarded="rm mv git")
+    done = call("rm -r dist ~/notes; mv ~/gift b; git reset -q --hard; echo new > a", guarded="rm mv git")
     assert (done.output, len(done.notes)) == ("", 1)
     assert ok("git stash list; git for-each-ref refs/rtk") == ""
     undo()
@@ -187,11 +200,11 @@ def test_a_project_over_the_limit_is_reported_and_the_command_runs(project, monk
 
 def test_the_resident_finishes_a_checkpoint_that_ran_out_of_time(repository, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(recorder, "PATIENCE", 0)
-        assert "takes more than" in call("touch c", resident=True).warnings[0]
+        patch.setattr(pace, "PATIENCE", 0)
+        assert "not complete yet" in call("touch c", resident=True).warnings[0]
     warm = recorder.Project.at(str(repository), os.environ, True)
-    wait_for(lambda: not warm._catching_up)
-    assert warm._scanner.tree.files["a"].is_stored
+    wait_for(lambda: not warm.is_working)
+    assert warm._scanner.holds("a")
 
 
 def test_home_is_no_project(home, monkeypatch):
@@ -216,8 +229,8 @@ def test_a_damaged_or_purged_store_starts_afresh(repository):
 
 
 def test_which_paths_a_checkpoint_would_hold(repository):
-    ok("mkdir -p src/deep out; touch src/deep/f out/f; truncate -s 11M big")
-    held = [path for path in "a src new out out/f big .git ../x .".split() if holds(repository, path)]
+    ok("mkdir -p src/deep dist; touch src/deep/f dist/f; truncate -s 300M big")
+    held = [path for path in "a src new dist dist/f big .git ../x .".split() if holds(repository, path)]
     assert held == ["a", "src", "new"]
 
 

@@ -1,4 +1,4 @@
-"""The changes that one call answers for. A checkpoint sees when a file changed, not who changed it."""
+"""The net changes that one entry answers for, as `owners.py` has attributed them."""
 
 from __future__ import annotations
 
@@ -7,19 +7,20 @@ from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Literal
 
-from rtk.core import calls
-from rtk.core.paths import inside
+from rtk.core.paths import inside, upward
 from rtk.safety.change import Change
-from rtk.safety.save.checkpoint.coverage import is_by_product, is_in_git_dir
-from rtk.safety.save.checkpoint.database import LONGEST_CALL, CallRow, Database
-from rtk.safety.save.checkpoint.state import State, same
+from rtk.safety.save.checkpoint import owners
+from rtk.safety.save.checkpoint.coverage import Coverage, is_by_product
+from rtk.safety.save.checkpoint.database import CallRow, Database
+from rtk.safety.save.checkpoint.state import TOO_LARGE, State, same
 
-Owner = Literal["own", "other", "unsure"]
+Owner = Literal["own", "other", "unsure", "unexpected"]
 
 
 class Checkpoint:
-    """`own` are the call's changes, from the first state of each path to the last. Those in `unsure` may be
-    another's, for the reason given. `others` happened meanwhile and are not the call's.
+    """`own` are the entry's changes, from the first state of each path to the last. Those in `unsure` may be
+    another's, for the reason given. `others` happened meanwhile and are not the entry's. `unexpected` are sources
+    that changed during a test run.
 
     `saved` are paths that the call's savers have named, and `since` is the change up to which it has been undone.
     `choose` leaves out changes that are of no interest.
@@ -36,100 +37,103 @@ class Checkpoint:
         choose: Callable[[list[Change]], list[Change]] = list,
     ) -> None:
         self.database, self.root, self._env = database, root, env
-        self.call = self._as_it_stands(call)
+        is_waiting = call.kind == "shell" and call.outcome == "open" and owners.shell_start(call, database) is None
+        self.call = call._replace(outcome="denied") if is_waiting else call
         self.first = max(call.first, since)
         self.last = database.latest if call.last is None else call.last
+        self.unsaved = "" if self.call.outcome == "denied" else call.unsaved
         self._saved = {path[len(root) + 1 :] for path in saved if inside(path, root)}
         self.own: dict[str, Change] = {}
         self.others: dict[str, Change] = {}
+        self.unexpected: dict[str, Change] = {}
         self.unsure: dict[str, str] = {}
-        self.overlaps: set[str] = set()  # the keys of calls that ran at the same time
-        self._inodes: set[int] = set()  # of the files that it names, which may have other names too
+        self.overlaps: set[str] = set()  # the keys of calls that may have made some of the same changes
         self._attribute(choose)
 
-    def _as_it_stands(self, call: CallRow) -> CallRow:
-        opened = calls.with_id(call.key, self._env) if call.outcome == "open" else None
-        if opened and (record := opened.read()) and opened.was_denied(record):
-            return call._replace(outcome="denied")
-        return call
-
     def _attribute(self, choose: Callable[[list[Change]], list[Change]]) -> None:
-        rows = self.database.changes(self.call.first, self.last)
-        if self.call.outcome == "background" and self.call.writes.complete:
-            rows += [row for row in self.database.changes(self.last) if self._could_make(self.call, row)]
-        if not (rows := choose(rows)):
-            return
-        condition = "key != ? AND started > ? AND first < ? AND (last IS NULL OR last > ? OR outcome = 'background')"
-        found = self.database.calls(condition, self.call.key, self.call.started - 86400, rows[-1].id, self.call.first)
-        concurrent = list(map(self._as_it_stands, found))
-        self._inodes = {row.after.inode for row in rows if row.after and self._names(self.call, row)}
-        owners: dict[str, Owner] = {}
+        database, seq = self.database, self.call.seq
+        rows = {row.id: row for row in database.changes_by(seq)}
+        self._owned = set(rows)
+        self._doubts = dict(database.query("SELECT change, reason FROM doubts WHERE entry = ?", seq))
+        rows |= {row.id: row for row in (database.changes_maybe_by(seq) if self._doubts else ())}
+        if self.call.kind == "shell":
+            rows |= {row.id: row for row in database.changes_of_others(seq, self.call.first, self.last)}
+        verdicts: dict[str, Owner] = {}
         net: dict[str, Change] = {}
-        for row in rows:
-            owner = self._owner(row, [other for other in concurrent if self._could_make(other, row)])
+        for row in choose([rows[number] for number in sorted(rows)]):
+            owner = self._owner(row)
             if row.id <= self.first and owner != "other":
                 self.unsure.pop(row.path, None)
                 continue
-            if owners.setdefault(row.path, owner) != owner:
-                owners[row.path] = "unsure"
+            if verdicts.setdefault(row.path, owner) != owner:
+                verdicts[row.path] = "unsure"
                 self.unsure.setdefault(row.path, "something else changed it during the call too")
             net[row.path] = row.since(net.get(row.path, row))
         for path, change in net.items():
-            if same(change.before, change.after):
-                self.unsure.pop(path, None)
-            elif owners[path] == "other" or (path in self.unsure and is_by_product(path) and change.after):
-                self.others[path] = change
-                self.unsure.pop(path, None)
-            else:
-                self.own[path] = change
+            self._sort(change, verdicts[path])
 
-    def _owner(self, row: Change, concurrent: list[CallRow]) -> Owner:
-        call = self.call
-        linked = row.after is not None and row.after.inode in self._inodes
-        named = linked or self._names(call, row) or self._was_saved(row.path)
-        if call.outcome == "denied" or (call.writes.complete and not named):
-            return "other"
-        self.overlaps.update(other.key for other in concurrent)
-        naming = [other for other in concurrent if self._names(other, row) and not self._may_be_over(other, row)]
-        long_after = call.outcome != "finished" and row.time > call.started + LONGEST_CALL
-        if (naming and not named) or (long_after and concurrent):
-            return "other"
-        if other := next(iter(naming if named else concurrent), None):
-            self.unsure[row.path] = f"call {other.key} ran at the same time, and may have changed it"
-        elif call.outcome == "background" and row.time > (call.ended or 0) and not call.writes.complete:
-            self.unsure[row.path] = "it changed while the call ran in the background"
-        elif self._may_be_over(call, row):
-            self.unsure[row.path] = "it changed again while the call may have been running in the background"
-        elif long_after:
-            self.unsure[row.path] = "it changed long after the call, which never reported its end"
+    def _sort(self, change: Change, owner: Owner) -> None:
+        path = change.path
+        if same(change.before, change.after):
+            self.unsure.pop(path, None)
+        elif owner == "unexpected":
+            self.unexpected[path] = change
+        elif owner == "other" or self._is_noise(change):
+            self.others[path] = change
+            self.unsure.pop(path, None)
         else:
+            self.own[path] = change
+
+    def _is_noise(self, change: Change) -> bool:
+        """A log that another may have written, or a file that has turned out to be rewritten all the time."""
+        if change.path in self.unsure and is_by_product(change.path) and change.after:
+            return True
+        if self.call.kind != "shell" or not (change.before and change.after) or self._is_named(change):
+            return False
+        return owners.is_restless(self.database, self._coverage, change)
+
+    def _owner(self, row: Change) -> Owner:
+        reason = self._doubts.get(row.id, "")
+        if self.call.outcome == "denied":
+            return "other"
+        if not reason:
+            is_claimed = row.id not in self._owned and self._was_saved(row.path) and self._is_outside(row)
+            return "own" if row.id in self._owned or is_claimed else "other"
+        if reason == owners.UNEXPECTED:
+            return "own" if self._was_saved(row.path) else "unexpected"
+        rivals = list(self.database.calls("seq IN (SELECT entry FROM doubts WHERE change = ?)", row.id))
+        rivals = [rival for rival in rivals if rival.seq != self.call.seq]
+        self.overlaps.update(rival.key for rival in rivals)
+        if rivals and self._was_saved(row.path) and not any(owners.names(rival, row) for rival in rivals):
             return "own"
+        self.unsure[row.path] = reason
         return "unsure"
 
-    def _may_be_over(self, call: CallRow, row: Change) -> bool:
-        """Nothing tells when a background job ends, so only its first write to a path is surely its own."""
-        return call.outcome == "background" and self.database.changed_before(row, call.first)
+    def _is_outside(self, row: Change) -> bool:
+        query = "SELECT kind = 'outside' FROM entries WHERE seq = ?"
+        return bool(self.database.number(query, self.database.owner_of(row.id)))
+
+    def _is_named(self, change: Change) -> bool:
+        return owners.names(self.call, change) or self._was_saved(change.path)
 
     def _was_saved(self, path: str) -> bool:
-        while path and path not in self._saved:
-            path = path.rpartition("/")[0]
-        return bool(path)
+        return bool(self._saved) and not self._saved.isdisjoint(upward(path))
 
-    @staticmethod
-    def _names(call: CallRow, row: Change) -> bool:
-        if call.writes.names(row.path) or (call.writes.git and is_in_git_dir(row.path)):
-            return True
-        made = row.before is None and row.after is not None and row.after.is_folder  # as by `mkdir -p`
-        return made and any(inside(path, row.path) for path in call.writes.paths)
+    @cached_property
+    def _coverage(self) -> Coverage:
+        return Coverage(self.root, self._env)
 
-    def _could_make(self, call: CallRow, row: Change) -> bool:
-        if call.outcome == "denied" or row.id <= call.first:
-            return False
-        if call.outcome != "finished" and row.time > call.started + LONGEST_CALL:
-            return False
-        if call.writes.complete:
-            return self._names(call, row) and (call.outcome == "background" or call.last is None or row.id <= call.last)
-        return call.last is None or row.id <= call.last
+    @cached_property
+    def unseen(self) -> list[str]:
+        """The folders that are too large to list, where the call may have written."""
+        call = self.call
+        if call.kind != "shell" or call.outcome == "denied":
+            return []
+        folders: list[str] = call.details.get("unseen", [])
+        if not call.writes.complete:
+            return folders
+        named = call.writes.paths
+        return [each for each in folders if call.writes.names(each) or any(inside(path, each) for path in named)]
 
     @cached_property
     def files_before(self) -> dict[str, State]:
@@ -141,3 +145,7 @@ class Checkpoint:
 
     def place(self, path: str) -> str:
         return os.path.join(self.root, path)
+
+
+def unseen_folders(gaps: Mapping[str, State]) -> list[str]:
+    return sorted(path for path, state in gaps.items() if state.is_closed and state.size == TOO_LARGE)

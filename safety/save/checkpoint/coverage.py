@@ -1,50 +1,60 @@
-"""What a checkpoint holds, and its limits."""
+"""What a checkpoint holds, and its limits. It leaves out only what a tool is known to make again."""
 
 from __future__ import annotations
 
 import contextlib
-import io
 import os
 import re
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from rtk.core.files import FileProblem, read_bytes
+from rtk.core.git_files import git_dir
 from rtk.core.ignore import IgnoreRules
 from rtk.core.paths import data_dir, is_repository, resolved, upward
-from rtk.safety import project
 from rtk.safety.save import trash
+from rtk.safety.save.checkpoint.clean import entries_of
+from rtk.safety.save.checkpoint.objects import names_in
+from rtk.safety.save.checkpoint.state import FOREIGN, REGENERABLE, TOO_LARGE, is_dataless
 
-LARGEST_FILE = 10 << 20
+LARGEST_FILE = 256 << 20
 LARGEST_GIT_FILE = 100 << 20
 MOST_BYTES = 1 << 30
-MOST_BYTES_WITHOUT_GIT = 200 << 20
-MOST_PATHS = 200_000
-MOST_PATHS_WITHOUT_GIT = 20_000
+MOST_BYTES_WITHOUT_GIT = 500 << 20
+MOST_PATHS = 1_000_000
+MOST_PATHS_WITHOUT_GIT = 100_000
+MOST_IN_IGNORED_FOLDER = 100_000
 
 GENERATED_FOLDERS = frozenset(
     "node_modules __pycache__ .venv .tox .nox .gradle .next .nuxt .turbo .terraform .mypy_cache .pytest_cache "
     ".ruff_cache .hypothesis".split()
 )
+_SIGNS_OF_GENERATED = ("CACHEDIR.TAG", "pyvenv.cfg", "conda-meta")
+# The rest count only where git ignores them.
 _BUILD_FOLDERS = re.compile(
-    r"(?i)dist|out|target|bin|obj|debug|release|vendor|deps|pods|v?env|coverage|htmlcov|te?mp|logs?|.*(build|cache).*"
-    r"|.*\.egg-info"
+    r"(?i)dist|target|_?build([-_.].*)?|cmake-build.*|\.build|\.?cache|\..*[-_]cache|.*\.egg-info|htmlcov|venv|pods"
+    r"|deriveddata|bower_components|\.(angular|astro|bloop|bsp|bundle|cxx|dart_tool|direnv|docusaurus|eggs|elixir_ls"
+    r"|expo|metals|nx|nyc_output|output|pixi|pnpm-store|stack-work|svelte-kit|vite|vs|yarn)"
 )
-_TOOL_FOLDERS = frozenset(
-    ".angular .astro .bloop .bsp .bundle .claude .codex .cursor .cxx .dart_tool .direnv .docusaurus .eggs .elixir_ls "
-    ".expo .gemini .hg .history .idea .ipynb_checkpoints .jj .metals .nx .nyc_output .output .pixi .pnpm-store .rtk "
-    ".stack-work .svelte-kit .svn .tmp .vite .vs .worktrees .yarn".split()
-)
-"""Editors, clients and tools write these on their own, during any call."""
-MOST_IN_IGNORED_FOLDER = 100
-_SIGNS_OF_GENERATED = ("CACHEDIR.TAG", "pyvenv.cfg")
+_BUILT_BESIDE = {
+    "out": r"package\.json|Makefile|CMakeLists\.txt|BUILD\.gn|foundry\.toml|.*\.(iml|gradle|kts|sc)",
+    "coverage": r"package\.json|Gemfile|pubspec\.yaml|composer\.json",
+    "bin": r"go\.mod|.*\.(cs|fs|vb)proj",
+    "obj": r"Makefile|.*\.(cs|fs|vb)proj",
+    "vendor": r"composer\.json|go\.mod|Gemfile|Cargo\.toml",
+    "deps": r"mix\.exs|rebar\.config",
+    "debug": r".*\.(sln|vcxproj)",
+    "release": r".*\.(sln|vcxproj)",
+}
+"""People keep their own files under these names too. So each needs the file of a tool that fills it, beside it."""
+_OTHER_REPOSITORIES = (".hg", ".jj", ".svn")
 _BY_PRODUCTS = tuple(
     ".o .obj .a .so .dylib .pyc .class .gcda .gcno .log .pid .swp .tsbuildinfo .DS_Store .coverage .eslintcache "
     "nohup.out".split()
 )
 _GIT_STATE = re.compile(
     r"HEAD|index|config(\.worktree)?|packed-refs|refs|reftable|logs|info|hooks|modules|sequencer|rebase-(merge|apply)"
-    r"|(MERGE|CHERRY_PICK|REVERT|REBASE)_[A-Z]+|SQUASH_MSG|BISECT_[A-Z_]+"
+    r"|shallow|sharedindex\.\w+|(MERGE|CHERRY_PICK|REVERT|REBASE)_[A-Z]+|SQUASH_MSG|BISECT_[A-Z_]+"
 )
 _NO_GIT_STATE = re.compile(r"(\.lock|\.sample|/objects|/refs/(remotes|prefetch|rtk)|/logs/(HEAD|refs/(?!stash$).*))$")
 
@@ -54,28 +64,47 @@ def is_by_product(path: str) -> bool:
     return path.endswith(_BY_PRODUCTS)
 
 
+def is_regenerable(path: str, is_folder: bool) -> bool:
+    """Going by its name. Of a folder that was not entered, `State.is_regenerable` knows more."""
+    if not is_folder:
+        return is_by_product(path)
+    name = path.rpartition("/")[2]
+    return name in GENERATED_FOLDERS or name.lower() in _BUILT_BESIDE or bool(_BUILD_FOLDERS.fullmatch(name))
+
+
 def is_rebuilt(closed_folder: str) -> bool:
-    """Whether a folder that is not entered is of a kind that a tool makes again."""
-    name = closed_folder.rpartition("/")[2]
-    return name in GENERATED_FOLDERS or bool(_BUILD_FOLDERS.fullmatch(name))
+    return is_regenerable(closed_folder, is_folder=True)
 
 
 def is_in_git_dir(path: str) -> bool:
-    """A path is relative to the root, except in a git folder that lies elsewhere."""
-    return path.startswith((".git/", "/")) or "/.git/" in path
+    """A path is relative to the root, unless it lies outside, as the git folder of a linked worktree does."""
+    if path.startswith(".git/") or "/.git/" in path:
+        return True
+    return path.startswith("/") and any(map(_is_git_dir, upward(path.rpartition("/")[0])))
+
+
+@lru_cache(maxsize=256)
+def _is_git_dir(folder: str) -> bool:
+    return os.path.isfile(f"{folder}/HEAD") and os.path.isdir(f"{folder}/objects")
 
 
 def largest(path: str) -> int:
-    return LARGEST_GIT_FILE if is_in_git_dir(path) else 1 << 20 if is_by_product(path) else LARGEST_FILE
+    if is_in_git_dir(path):
+        return LARGEST_GIT_FILE
+    return 1 << 20 if is_by_product(path) else LARGEST_FILE
+
+
+def most_paths(root: str) -> int:
+    return MOST_PATHS if is_repository(root) else MOST_PATHS_WITHOUT_GIT
 
 
 class Coverage:
-    """For one scan: it remembers what it has read."""
+    """For one scan: it remembers what it has read. Paths are relative to the root."""
 
     def __init__(self, root: str, env: Mapping[str, str]) -> None:
         self._root, self._env = root, env
         self._rules: dict[str, IgnoreRules] = {}
-        self._trees: dict[str, str] = {root: root}
+        self._trees: dict[str, str] = {"": ""}
         self._git_dirs: dict[str, bool] = {}
         self._indexes: dict[str, list[bytes]] = {}
         self._tracked: dict[str, set[bytes] | None] = {}
@@ -86,82 +115,133 @@ class Coverage:
 
     def sees(self, path: str) -> bool:
         """Of a git folder, only the state of the work is looked at: no objects, reflogs or remote branches."""
+        if path.endswith("-shm"):  # SQLite makes this index again from its log
+            return not os.path.isfile(os.path.join(self._root, path.removesuffix("-shm")))
         if not is_in_git_dir(path):
             return not path.endswith(".rtk/undo")
         parent, _, name = path.rpartition("/")
         if parent not in self._git_dirs:
-            top = os.path.join(self._root, parent)
-            self._git_dirs[parent] = parent.endswith(".git") or (
-                os.path.isfile(f"{top}/HEAD") and not parent.endswith("/logs")
-            )
+            has_head = os.path.isfile(os.path.join(self._root, parent, "HEAD")) and not parent.endswith("/logs")
+            self._git_dirs[parent] = parent.endswith(".git") or has_head
         return bool(_GIT_STATE.fullmatch(name)) if self._git_dirs[parent] else not _NO_GIT_STATE.search(path)
 
     def enters(self, folder: str) -> bool:
+        return self.why_closed(folder) is None
+
+    def why_closed(self, folder: str) -> int | None:
+        """One of the reasons in `state.py`, or None for a folder to enter."""
         if is_in_git_dir(folder + "/"):
-            return True
-        path = f"{self._root}/{folder}"
-        if path in self._own or (os.path.isfile(f"{path}/.git") and "/worktrees/" in project.git_dir(path)):
-            return False
-        tree = self._work_tree(os.path.dirname(path))
-        if tree not in self._rules:
-            self._rules[tree] = IgnoreRules(tree, self._env)
-        name = path[len(tree) + 1 :]
-        generated = not GENERATED_FOLDERS.isdisjoint(name.split("/"))
-        generated = generated or any(os.access(f"{path}/{sign}", os.F_OK) for sign in _SIGNS_OF_GENERATED)
+            return None
+        place = f"{self._root}/{folder}"
+        present = {name for name in (".git", *_SIGNS_OF_GENERATED) if os.access(f"{place}/{name}", os.F_OK)}
+        if place in self._own or folder.rpartition("/")[2] in _OTHER_REPOSITORIES:
+            return FOREIGN
+        if ".git" in present and "/worktrees/" in git_dir(place):
+            return FOREIGN
+        reason = self._why_left_out(folder, has_sign=bool(present - {".git"}))
+        return None if reason is None or self._has_tracked_files(folder) else reason
+
+    def _why_left_out(self, folder: str, has_sign: bool) -> int | None:
+        tree, name = self.in_work_tree(folder)
+        if has_sign or not GENERATED_FOLDERS.isdisjoint(name.split("/")):
+            return REGENERABLE
+        if not self.ignores(folder, is_folder=True):
+            return None
         ignored = [each for each in upward(name) if self._rules[tree].ignores(each, folder=True)]
-        if not generated and (not ignored or _is_local_data(tree, ignored)):
-            return True
-        return self._has_tracked_files(tree, os.fsencode(name))
+        if _is_built(os.path.join(self._root, tree, ignored[-1])):
+            return REGENERABLE
+        if len(ignored) == 1 and _has_more_paths(f"{self._root}/{folder}", MOST_IN_IGNORED_FOLDER):
+            return TOO_LARGE
+        return None
+
+    def ignores(self, path: str, is_folder: bool = False) -> bool:
+        """By the rules of its own repository, whether it is tracked or not."""
+        if not path or path.startswith("/"):
+            return False
+        tree, name = self.in_work_tree(path)
+        if tree not in self._rules:
+            self._rules[tree] = IgnoreRules(self.place(tree), self._env)
+        return self._rules[tree].ignores(name, is_folder)
+
+    def is_source(self, path: str) -> bool:
+        """Whether git would show a change to it."""
+        if is_in_git_dir(path) or is_by_product(path):
+            return False
+        return not self.ignores(path) or self._is_tracked(path)
+
+    def place(self, path: str) -> str:
+        return os.path.join(self._root, path) if path else self._root
+
+    def in_work_tree(self, path: str) -> tuple[str, str]:
+        """The closest repository above the path, or else the root, and the path from there."""
+        tree = self._work_tree(path.rpartition("/")[0])
+        return tree, path[len(tree) + 1 :] if tree else path
 
     def _work_tree(self, folder: str) -> str:
         if folder not in self._trees:
-            self._trees[folder] = folder if is_repository(folder) else self._work_tree(os.path.dirname(folder))
+            is_top = is_repository(f"{self._root}/{folder}")
+            self._trees[folder] = folder if is_top else self._work_tree(folder.rpartition("/")[0])
         return self._trees[folder]
 
     def _index_files(self, tree: str) -> list[bytes]:
         """A split index is several."""
         if tree not in self._indexes:
+            own = git_dir(self.place(tree))
+            names = [name for name in names_in(own) if name == "index" or name.startswith("sharedindex.")]
             try:
-                own = project.git_dir(tree)
-                names = [name for name in os.listdir(own) if name == "index" or name.startswith("sharedindex.")]
                 self._indexes[tree] = [read_bytes(f"{own}/{name}", LARGEST_GIT_FILE) for name in names]
             except (OSError, FileProblem):
                 self._indexes[tree] = []
         return self._indexes[tree]
 
-    def _has_tracked_files(self, tree: str, folder: bytes) -> bool:
-        """Parsing the index takes longer than all the rest, so a search of its bytes comes first."""
-        indexes = self._index_files(tree)
-        if not any(_is_compressed(data) or folder + b"/" in data for data in indexes):
-            return False
+    def _is_tracked(self, path: str) -> bool:
+        tree, name = self.in_work_tree(path)
+        return self._is_in_index(tree, os.fsencode(name), b"\0")
+
+    def _has_tracked_files(self, folder: str) -> bool:
+        tree, name = self.in_work_tree(folder)
+        return self._is_in_index(tree, os.fsencode(name), b"/")
+
+    def _is_in_index(self, tree: str, name: bytes, follower: bytes) -> bool:
+        """Parsing the index takes as long as a scan, so a search of its bytes comes first."""
         if tree not in self._tracked:
-            self._tracked[tree] = _tracked_folders(indexes)
+            indexes = self._index_files(tree)
+            if not any(_is_compressed(data) or name + follower in data for data in indexes):
+                return False
+            self._tracked[tree] = _tracked_paths(indexes)
         known = self._tracked[tree]
-        return known is None or folder in known
+        return known is None or name in known
 
     def sign_of_tracking(self, closed: Iterable[str]) -> str:
         """Cheap to work out, and it changes when a file in one of these folders becomes tracked."""
         names = sorted({os.fsencode(folder.rpartition("/")[2]) + b"/" for folder in closed})
         counts = [
             data[8:12].hex() if _is_compressed(data) else str(sum(map(data.count, names)))
-            for data in (self._index_files(self._root) if names else ())
+            for data in (self._index_files("") if names else ())
         ]
         return " ".join(count for count in counts if count != "0")
 
 
-def _is_local_data(tree: str, ignored: list[str]) -> bool:
-    """Whether an ignored folder, given with its ignored parents, is small and no tool's: `data/` with a database."""
-    if any(is_rebuilt(folder) or os.path.basename(folder) in _TOOL_FOLDERS for folder in ignored):
-        return False
-    todo, count, size = [f"{tree}/{ignored[-1]}"], 0, 0
+def _is_built(ignored_folder: str) -> bool:
+    parent, _, name = ignored_folder.rpartition("/")
+    if _BUILD_FOLDERS.fullmatch(name) or os.access(f"{ignored_folder}/CMakeCache.txt", os.F_OK):
+        return True
+    maker = _BUILT_BESIDE.get(name.lower())
+    return maker is not None and any(re.fullmatch(maker, sibling) for sibling in names_in(parent))
+
+
+def _has_more_paths(top: str, most: int) -> bool:
+    todo, count = [top], 0
     while todo:
         with contextlib.suppress(OSError), os.scandir(todo.pop()) as entries:
             for entry in entries:
-                count, size = count + 1, size + entry.stat(follow_symlinks=False).st_size
-                if count > MOST_IN_IGNORED_FOLDER or size > LARGEST_FILE:
-                    return False
-                todo += [entry.path] if entry.is_dir(follow_symlinks=False) else []
-    return True
+                count += 1
+                if count > most:
+                    return True
+                is_entered = entry.is_dir(follow_symlinks=False) and entry.name not in (".git", *GENERATED_FOLDERS)
+                if is_entered and not is_dataless(entry.stat(follow_symlinks=False)):
+                    todo.append(entry.path)
+    return False
 
 
 def _is_compressed(index: bytes) -> bool:
@@ -169,17 +249,15 @@ def _is_compressed(index: bytes) -> bool:
     return index[7:8] == b"\4"
 
 
-def _tracked_folders(indexes: list[bytes]) -> set[bytes] | None:
-    """None if the index cannot be read."""
-    from dulwich.index import read_index  # slow to import
-
-    folders: set[bytes] = set()
-    try:
-        for data in indexes:
-            for entry in read_index(io.BytesIO(data)):
-                path = entry.name
-                while (path := path.rpartition(b"/")[0]) and path not in folders:
-                    folders.add(path)
-    except Exception:  # it has no error of its own for an index that is torn or uses SHA-256
-        return None
-    return folders
+def _tracked_paths(indexes: list[bytes]) -> set[bytes] | None:
+    """The files and their folders. None if the index cannot be read, as with SHA-256."""
+    found: set[bytes] = set()
+    for data in indexes:
+        entries = entries_of(data)
+        if not entries and data[8:12].strip(b"\0"):
+            return None
+        for path in entries:
+            while path and path not in found:
+                found.add(path)
+                path = path.rpartition(b"/")[0]
+    return found

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import os
 import re
 import struct
@@ -11,36 +10,40 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 
+from rtk.core.git_files import common_dir, git_dir
 from rtk.core.ignore import IgnoreRules
-from rtk.safety import project
 from rtk.safety.change import Change
 from rtk.safety.save.checkpoint.attribution import Checkpoint
 from rtk.safety.save.checkpoint.coverage import is_by_product, is_in_git_dir
+from rtk.safety.save.checkpoint.sqlite_units import DATABASE_ENDINGS
 from rtk.safety.save.checkpoint.state import State
 
 _MOST_LOOKED_AT = 100
 _SMALLEST_SHARE_KEPT = 0.5
-_DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb", "-wal")  # they change in place all the time
 
 
 def worth_looking_at(rows: list[Change]) -> list[Change]:
     """Of thousands of deleted files, the youngest are enough to tell whether work was lost."""
     deleted = sorted((row for row in rows if not row.after), key=lambda row: -row.before.mtime if row.before else 0)
     work = (row.path for row in deleted if row.before and row.before.size and not is_by_product(row.path))
-    paths = {*islice(work, _MOST_LOOKED_AT), *(row.path for row in rows if row.after)}
+    unheld = (row.path for row in deleted if row.before and row.before.size and not row.before.is_held)
+    paths = {*islice(work, _MOST_LOOKED_AT), *islice(unheld, _MOST_LOOKED_AT), *(row.path for row in rows if row.after)}
     return [row for row in rows if row.path in paths or is_in_git_dir(row.path)]
 
 
 class Losses:
-    """`files` is the project after the call."""
+    """Of a call that has just ended, or, with `files`, of one after which the project had these states."""
 
-    def __init__(self, checkpoint: Checkpoint, files: Mapping[str, State], env: Mapping[str, str]) -> None:
-        self._checkpoint, self._files, self._env = checkpoint, files, env
+    def __init__(self, checkpoint: Checkpoint, files: Mapping[str, State] | None, env: Mapping[str, str]) -> None:
+        self._checkpoint, self._env = checkpoint, env
+        self._state_after = checkpoint.database.state if files is None else files.get
         self._content = checkpoint.database.content
-        self._git_dir = project.git_dir(checkpoint.root)
+        self._git_dir = git_dir(checkpoint.root)
 
     def paths(self) -> Iterator[str]:
-        changes = self._checkpoint.own.values()
+        """A source that went during a test run counts too, since an editor's save does not look like that."""
+        emptied = [each for each in self._checkpoint.unexpected.values() if not (each.after and each.after.size)]
+        changes = [*self._checkpoint.own.values(), *emptied]
         moved = {change.after.content for change in changes if change.after and not change.before}
         moved |= {change.after.content for change in changes if change.after and len(changes) > 1}
         candidates = [
@@ -51,28 +54,35 @@ class Losses:
         ]
         for change, before in sorted(candidates, key=lambda pair: -pair[1].mtime)[:_MOST_LOOKED_AT]:
             with contextlib.suppress(OSError):
-                if self._is_lost(change, before) and not self._is_ignored(change.path):
+                if not self._is_ignored(change.path) and self._is_lost(change, before):
                     yield change.path
 
     def unheld(self) -> Iterator[tuple[str, bool]]:
-        """Changed files whose old content is not known, each with whether it is gone or has lost most of its size."""
-        changes, call = self._checkpoint.own.values(), self._checkpoint.call
-        inodes = {change.after.inode for change in changes if change.after and not change.before}
-        files = (each for each in changes if each.before and each.before.size and not each.before.is_held)
-        for change in islice(files, _MOST_LOOKED_AT):
-            path, before, after = change.path, change.before, change.after
-            if not before or before.inode in inodes:
+        """Changed paths whose old content is not known, each with whether it is gone or has lost most of its size."""
+        changes = self._checkpoint.own.values()
+        arrived = {change.after.inode: change.after for change in changes if change.after and not change.before}
+        unknown = ((each, each.before) for each in changes if each.before and not each.before.is_held)
+        for change, before in islice(unknown, _MOST_LOOKED_AT):
+            path, after, moved = change.path, change.after, arrived.get(before.inode)
+            if not before.size or (moved and moved.mtime == before.mtime):  # also a folder that a tool makes again
                 continue
             if is_in_git_dir(path) or is_by_product(path) or path in self._checkpoint.unsure:
                 continue
-            if (after and (after.size, after.mtime) == (before.size, before.mtime)) or self._is_in_index(before):
-                continue
-            is_gone = (after.size if after else 0) < before.size * _SMALLEST_SHARE_KEPT
-            if self._rules.ignores(path, folder=False):
-                if is_gone and not before.mode & 0o100:  # a program is built again
+            if before.is_folder:
+                if not (after and (after.inode, after.mtime) == (before.inode, before.mtime)):
                     yield path, True
-            elif is_gone or not (path.endswith(_DATABASES) or ">>" in call.command):
-                yield path, is_gone
+            elif self._is_damaged(change, before):
+                yield path, (after.size if after else 0) < before.size * _SMALLEST_SHARE_KEPT
+
+    def _is_damaged(self, change: Change, before: State) -> bool:
+        path, after = change.path, change.after
+        if (after and (after.size, after.mtime) == (before.size, before.mtime)) or self._is_in_index(before):
+            return False
+        if before.mode & 0o100 and self._rules.ignores(path, folder=False):  # a program is built again
+            return False
+        is_gone = (after.size if after else 0) < before.size * _SMALLEST_SHARE_KEPT
+        only_grows = path.endswith(DATABASE_ENDINGS) or ">>" in self._checkpoint.call.command
+        return is_gone or not only_grows
 
     def _is_in_index(self, state: State) -> bool:
         """The index has the date of a file that is unchanged."""
@@ -91,21 +101,28 @@ class Losses:
         after = change.after
         if after and (after.content == before.content or not (after.is_stored or after.is_folder)):
             return False
+        if self._is_indexed(before):
+            return False
+        if self._is_reverted(after) and self._is_in_git(before, before.content):
+            return False  # as after switching branches, which need not read a file
         old = self._content(before.content)
         new = self._content(after.content) if after and after.is_stored else b""
-        if new.startswith(old) or (self._git_dir and _object_id(old) in self._index_after):
+        if new.startswith(old):
             return False
-        return (_is_replaced(old, new) or self._is_reverted(new)) and not self._is_in_git(before, _object_id(old))
+        return (_is_replaced(old, new) or self._is_reverted(after)) and not self._is_in_git(before, before.content)
 
-    def _is_reverted(self, new: bytes) -> bool:
-        return bool(new) and bool(self._git_dir) and _object_id(new) in self._index_after
+    def _is_indexed(self, state: State) -> bool:
+        return bool(self._git_dir) and state.content in self._index_after
+
+    def _is_reverted(self, after: State | None) -> bool:
+        return after is not None and after.is_stored and bool(after.size) and self._is_indexed(after)
 
     def _is_in_git(self, before: State, object_id: bytes) -> bool:
         if not self._git_dir:
             return False
         name = object_id.hex()
         try:
-            written = os.stat(f"{project.common_dir(self._git_dir)}/objects/{name[:2]}/{name[2:]}").st_mtime_ns
+            written = os.stat(f"{common_dir(self._git_dir)}/objects/{name[:2]}/{name[2:]}").st_mtime_ns
         except OSError:  # behind a filter the ID differs
             return object_id in self._index_before or self._is_in_index(before)
         only_staged = object_id in self._index_before and written > self._last_commit
@@ -114,7 +131,7 @@ class Losses:
     def _git_file(self, folder: str, name: str, before: bool) -> State | None:
         path = f"{folder}/{name}".removeprefix(f"{self._checkpoint.root}/")
         change = self._checkpoint.own.get(path) if before else None
-        return change.before if change else self._files.get(path)
+        return change.before if change else self._state_after(path)
 
     def _read(self, state: State | None) -> bytes:
         return self._content(state.content) if state and state.is_stored else b""
@@ -133,13 +150,9 @@ class Losses:
     def _last_commit(self) -> float:
         """When HEAD last moved before the call. What was committed by then is older."""
         head = self._git_file(self._git_dir, "HEAD", before=True)
-        ref, common = os.fsdecode(self._read(head)).strip().removeprefix("ref: "), project.common_dir(self._git_dir)
+        ref, common = os.fsdecode(self._read(head)).strip().removeprefix("ref: "), common_dir(self._git_dir)
         states = [head, *(self._git_file(common, name, True) for name in (ref, "packed-refs", "reftable/tables.list"))]
         return max((state.mtime for state in states if state), default=0)
-
-
-def _object_id(data: bytes) -> bytes:
-    return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).digest()
 
 
 def is_edited(saved: str, path: str) -> bool:

@@ -6,6 +6,7 @@ import contextlib
 import os
 import sqlite3
 import stat
+import sys
 from collections.abc import Iterable, Mapping
 
 from rtk.core.config import Config
@@ -42,13 +43,22 @@ def root_of(cwd: str, started_in: str, env: Mapping[str, str]) -> str:
     return next((folder for folder in folders if inside(cwd, folder) and _can_be_a_project(folder, env)), "")
 
 
+def identity_of(root: str, env: Mapping[str, str]) -> str:
+    """The one under which the folder is known already, if its birth has moved."""
+    now = project.identity(root)
+    if sys.platform != "darwin":
+        return now
+    known = ("-".join(name.split("-")[:2]) for name in stores.checkpoint_names(env))
+    return next((each for each in known if project.is_same(now, each)), now)
+
+
 def name_of(root: str, identity: str, env: Mapping[str, str]) -> str:
     """By the folder's identity, so that it follows a rename; but a snapshot or a second mount has the same one."""
     own = f"{identity}-{checksum(root)}"
     if not project.is_unique(identity) or os.path.exists(f"{stores.checkpoints(env)}/{own}.db"):
         return own
     with contextlib.suppress(OSError, sqlite3.Error), contextlib.closing(Database(identity, env)) as database:
-        if (known := database.setting("root")) not in ("", root) and project.identity(known) == identity:
+        if (known := database.setting("root")) not in ("", root) and project.is_same(project.identity(known), identity):
             return own
     return identity
 

@@ -1,30 +1,29 @@
-"""Recording the start and the end of a call. In the resident, each project's scanner stays warm between calls."""
+"""A project as the hooks reach it. In the resident, its scanner stays warm, and works on between calls."""
 
 from __future__ import annotations
 
 import contextlib
-import gc
 import os
 import sqlite3
+import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from rtk.core.config import Config
-from rtk.core.paths import data_dir, is_repository
+from rtk.core.paths import data_dir
 from rtk.safety import project, stores
-from rtk.safety.save.checkpoint import coverage, projects
+from rtk.safety.save.checkpoint import entries, gaps, pace, projects
 from rtk.safety.save.checkpoint.database import Database
 from rtk.safety.save.checkpoint.scanner import Scanner
-from rtk.safety.save.checkpoint.walk import TooLarge, TooSlow
-from rtk.safety.writes import Writes
+from rtk.safety.save.checkpoint.walk import TooLarge, TooSlow, changed_folders
 
-PATIENCE = 2.0  # seconds of work in one hook; the commit comes on top
 _MOST_WARM = 8
-_PAUSE = 600  # seconds before a project that was too large is tried again
-_MOST_COLLECTED = 5000
-_SLICE = 0.1
+_SLICE = 0.15  # seconds of work in the background, after which a hook gets its turn
 _CALLS_IN_LOG = 8  # SQLite would empty its log by itself after some twenty
+_SHORTEST_REST = 0.5  # seconds between scans while a call waits for approval
+_REST_PER_SCAN = 20  # times as long as a scan takes
+_LONGEST_WAIT = 1800  # seconds
 
 _projects: dict[tuple[str, str, str], Project] = {}
 _projects_lock = threading.Lock()
@@ -36,22 +35,23 @@ class NoCheckpoint(Exception):
 
 class Project:
     def __init__(self, root: str, name: str, env: Mapping[str, str], resident: bool) -> None:
-        self.root, self.name, self._env, self._resident = root, name, env, resident
+        self.root, self.name, self._env, self.resident = root, name, env, resident
         self._lock = threading.Lock()
         self._scanner: Scanner | None = None
         self._budget = self._calls = 0
-        self._catching_up = False
-        self._wanted = 0.0  # when a hook last asked for the lock
+        self._waiting: set[int] = set()  # the threads of hooks that want the lock
+        self._working = threading.Lock()  # held by the one thread that works in the background
 
     @classmethod
     def at(cls, root: str, env: Mapping[str, str], resident: bool, name: str = "") -> Project:
         """`name` is known after a call, which may have removed the folder."""
-        identity = "-".join(name.split("-")[:2]) or project.identity(root)
+        identity = "-".join(name.split("-")[:2]) or projects.identity_of(root, env)
         if name and not os.path.isdir(root):
             root = project.renamed_to(root, identity) or root
         key = (data_dir(env), root, identity)
         with _projects_lock:
             found = _projects.pop(key, None) or cls(root, name or projects.name_of(root, identity, env), env, resident)
+            found.resident = resident
             _projects[key] = found
             idle = _projects.pop(next(iter(_projects))) if len(_projects) > _MOST_WARM else None
         if idle:
@@ -65,124 +65,152 @@ class Project:
     def while_idle(self) -> None:
         """After a call the model takes seconds, so the resident writes to disk then, and not while a hook waits."""
         self._calls += 1
-        if self._resident and not self._calls % _CALLS_IN_LOG:
+        if self.resident and not self._calls % _CALLS_IN_LOG:
             with self._lock, contextlib.suppress(sqlite3.Error):
                 if self._scanner:
                     self._scanner.database.empty_log()
 
     def _drop(self) -> None:
         if self._scanner:
-            self._scanner.close()
+            self._scanner.database.close()
         self._scanner = None
 
-    def _opened(self) -> Scanner:
-        if self._scanner:
-            with contextlib.suppress(OSError):
-                if os.stat(self._scanner.database.file).st_ino == self._scanner.database.inode:
-                    return self._scanner
-            self._drop()  # it has been purged
-        database, watch = Database(self.name, self._env, create=True, patience=PATIENCE * 0.75), None
-        if self._resident:
-            from rtk.safety.save.checkpoint.watch import Watch  # ctypes and psutil
+    def _is_open(self) -> bool:
+        with contextlib.suppress(OSError):
+            if self._scanner and os.stat(self._scanner.database.file).st_ino == self._scanner.database.inode:
+                return True
+        self._drop()  # it has been purged
+        return False
 
-            watch = Watch.start(self.root)
-        self._scanner = Scanner(self.root, database, self._env, self._budget, watch)
+    def _opened(self) -> Scanner:
+        if not (self._is_open() and self._scanner):
+            database = Database(self.name, self._env, create=True, patience=pace.PATIENCE * 0.75)
+            self._scanner = Scanner(self.root, database, self._env, self._budget)
+            gaps.reserve(self._env)
+            _never_download()
+        self._scanner.storer.budget = self._budget
         return self._scanner
 
     @contextlib.contextmanager
-    def scanned(self, config: Config, deadline: float) -> Iterator[Scanner]:
-        """A transaction that begins with the project as it is now."""
-        self._wanted = time.monotonic()
-        if not self._lock.acquire(timeout=max(0, deadline - time.monotonic())):
-            raise NoCheckpoint(f"looking at it takes more than {PATIENCE:g} s")
-        unfinished = False
+    def transaction(self, config: Config, deadline: float = 0) -> Iterator[Scanner]:
+        """For a hook. Raises `NoCheckpoint` if nothing could be written."""
+        deadline = deadline or time.monotonic() + pace.PATIENCE
+        self._waiting.add(threading.get_ident())
+        has_lock = self._lock.acquire(timeout=max(_SLICE, deadline - time.monotonic()))
+        self._waiting.discard(threading.get_ident())
+        if not has_lock:
+            raise NoCheckpoint(f"looking at it takes more than {pace.PATIENCE:g} s")
         try:
             self._budget = projects.budget(self.root, config)
             scanner = self._opened()
-            scanner.budget = self._budget
-            with self._limited(scanner), scanner.transaction(deadline):
-                scanner.scan()
+            with entries.taking_in_gaps(scanner, deadline):
                 yield scanner
-            unfinished = bool(scanner.tree.waiting)
-            self._exempt_from_collection(scanner)
-        except TooSlow:
-            unfinished = True
-            raise NoCheckpoint(f"looking at it takes more than {PATIENCE:g} s") from None
         except (OSError, sqlite3.Error) as error:
             self._drop()
-            if type(error) is sqlite3.DatabaseError:  # and none of its subclasses
-                stores.set_aside(self.name, self._env)
-                raise NoCheckpoint(
-                    "its database is damaged, so earlier calls cannot be undone; it starts anew"
-                ) from None
-            raise NoCheckpoint(f"rtk's store cannot be written ({getattr(error, 'strerror', None) or error})") from None
+            raise NoCheckpoint(self._cause(error)) from None
         finally:
-            if unfinished and self._resident and not self._catching_up:
-                self._catching_up = True
-                threading.Thread(target=self._catch_up, daemon=True).start()
             self._lock.release()
 
+    def _cause(self, error: OSError | sqlite3.Error) -> str:
+        if type(error) is sqlite3.DatabaseError:  # and none of its subclasses
+            stores.set_aside(self.name, self._env)
+            return "its database is damaged, so earlier calls cannot be undone; it starts anew"
+        return f"rtk's store cannot be written ({getattr(error, 'strerror', None) or error})"
+
+    # In the resident's background
+
+    @property
+    def is_working(self) -> bool:
+        return self._working.locked()
+
+    def work_on(self) -> None:
+        """Finish what is too much for a hook, such as the first checkpoint."""
+        if self.resident and self._working.acquire(blocking=False):
+            self._start(self._work)
+
+    def follow_approval(self, is_waiting: Callable[[], bool]) -> None:
+        """Keep the checkpoint fresh while a call waits for approval: it may overwrite what the user saves meanwhile."""
+        if self.resident:
+            self._start(lambda: self._scan_while(is_waiting), delay=_SHORTEST_REST)
+
+    @staticmethod
+    def _start(job: Callable[[], None], delay: float = 0) -> None:
+        def run() -> None:
+            with contextlib.suppress(OSError, sqlite3.Error, NoCheckpoint):
+                job()
+
+        thread = threading.Timer(delay, run)
+        thread.daemon = True
+        thread.start()
+
     @contextlib.contextmanager
-    def _limited(self, scanner: Scanner) -> Iterator[None]:
-        """A project that is over the limit is not looked at again for a while."""
-        git = is_repository(self.root)
-        limit = f"{coverage.MOST_PATHS:,}" if git else f"{coverage.MOST_PATHS_WITHOUT_GIT:,}"
-        refusal = NoCheckpoint(f"it has more than {limit} files" + ("" if git else ", and is no git repository"))
-        if float(scanner.database.setting(f"over {limit}") or 0) > time.time() - _PAUSE:
-            raise refusal
+    def _slice(self, seconds: float = _SLICE) -> Iterator[Scanner]:
+        while self._waiting:
+            time.sleep(0.01)
+        with self._lock:
+            if not (self._is_open() and self._scanner):
+                raise NoCheckpoint
+            with self._scanner.transaction(time.monotonic() + seconds, patient=True):
+                yield self._scanner
+
+    def _work(self) -> None:
         try:
-            yield
-        except TooLarge:
-            scanner.database.set(f"over {limit}", str(time.time()))
-            self._drop()
-            raise refusal from None
+            while self._list_some():
+                pass
+            while self._store_some():
+                pass
+            self._end_a_needless_pause()
+        finally:
+            with self._lock:
+                if self._scanner:
+                    self._scanner.storer.release_indexes()
+            self._working.release()
 
-    def _exempt_from_collection(self, scanner: Scanner) -> None:
-        """A tree has no cycles, and the resident would go through all of it in each garbage collection."""
-        if self._resident and scanner.tree.additions > _MOST_COLLECTED:
-            scanner.tree.additions = 0
-            gc.freeze()
+    def _list_some(self) -> bool:
+        with self._slice() as scanner:
+            if pace.why_paused(scanner.database) and not pace.is_in_doubt(scanner.database):
+                raise NoCheckpoint  # it is too large
+            try:
+                scanner.resume()
+                scanner.follow_rules()
+            except TooSlow:
+                return True
+            except TooLarge:
+                pace.clear(scanner.database)
+                pace.too_large(scanner)
+                return True
+        return False
 
-    def _catch_up(self) -> None:
-        """Finish a first checkpoint that was too much for one hook, and give way to hooks that come meanwhile."""
-        with contextlib.suppress(OSError, sqlite3.Error, TooSlow, NoCheckpoint):
-            before = -1
-            while True:
-                time.sleep(0.2 if time.monotonic() - self._wanted < 0.2 else 0.005)
-                with self._lock:
-                    if not (scanner := self._scanner) or len(scanner.tree.waiting) == before:
-                        break
-                    before = len(scanner.tree.waiting) if scanner.is_warm else -1
-                    with (
-                        self._limited(scanner),
-                        scanner.transaction(time.monotonic() + (_SLICE if before >= 0 else 60)),
-                    ):
-                        scanner.catch_up() if scanner.is_warm else scanner.scan()
-                    self._exempt_from_collection(scanner)
-        self._catching_up = False
+    def _store_some(self) -> bool:
+        with self._slice() as scanner:
+            return scanner.catch_up()
+
+    def _end_a_needless_pause(self) -> None:
+        """The first look fills the disk's cache, and the second tells how long a hook would wait."""
+        with self._slice() as scanner:
+            if not pace.is_in_doubt(scanner.database):
+                return
+            listings = list(scanner.database.current.listings.items())
+        with contextlib.suppress(TooSlow):
+            changed_folders(self.root, listings, time.monotonic() + 30 * pace.PATIENCE)
+            changed_folders(self.root, listings, time.monotonic() + pace.PATIENCE * 0.75)
+            with self._slice() as scanner:
+                pace.clear(scanner.database)
+
+    def _scan_while(self, is_waiting: Callable[[], bool]) -> None:
+        end = time.monotonic() + _LONGEST_WAIT
+        while time.monotonic() < end and is_waiting():
+            with self._slice(pace.PATIENCE) as scanner:
+                if pace.scan(scanner, resident=True):
+                    return
+            time.sleep(max(_SHORTEST_REST, scanner.took * _REST_PER_SCAN))
 
 
-def begin(scanner: Scanner, key: str, session: str, command: str, writes: Writes, names: list[str]) -> None:
-    scanner.follow_rules()
-    scanner.catch_up()
-    own = writes.within(scanner.root)
-    details = {"command": command[:300], "writes": [own.paths, own.complete, own.git], "names": names}
-    scanner.database.begin_call(key, session, details, time.time())
+def _never_download() -> None:
+    """Have macOS refuse, in this process, any access that would fetch a file or a folder from the cloud."""
+    if sys.platform == "darwin":
+        import ctypes
 
-
-def end(scanner: Scanner, key: str, background: bool) -> None:
-    database = scanner.database
-    if background:
-        database.end_call(key, "background", time.time(), None)
-    else:
-        database.end_call(key, "finished", time.time(), database.latest)
-
-
-def cut_short(scanner: Scanner, key: str, denied: bool) -> None:
-    """Its session has gone on without a word of its end. An after-hook that still comes has the last say."""
-    database = scanner.database
-    call = database.call(key)
-    if call and call.outcome == "background":
-        database.end_call(key, "background", call.ended or time.time(), database.latest)
-    elif call and call.outcome == "open":
-        database.end_call(key, "denied" if denied else "unreported", time.time(), database.latest)
+        materialize_dataless_files, whole_process, off = 3, 0, 1
+        with contextlib.suppress(OSError, AttributeError):
+            ctypes.CDLL(None).setiopolicy_np(materialize_dataless_files, whole_process, off)

@@ -1,227 +1,271 @@
-"""Bringing a project's database up to date with its files."""
+"""Bringing a project's database up to date with its files.
+
+What a scan has no time for stays noted in the database, so the next one goes on from there.
+"""
 
 from __future__ import annotations
 
 import contextlib
 import os
-import stat
 import time
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from itertools import repeat
 
-from rtk.core.files import digest
-from rtk.core.paths import inside, is_repository
-from rtk.safety import project, sealed
+from rtk.core.git_files import common_dir, git_dir
+from rtk.core.paths import inside, upward
 from rtk.safety.change import Change
 from rtk.safety.save.checkpoint import coverage
-from rtk.safety.save.checkpoint.coverage import Coverage, is_by_product, is_in_git_dir
+from rtk.safety.save.checkpoint.coverage import GENERATED_FOLDERS, Coverage, is_in_git_dir
 from rtk.safety.save.checkpoint.database import Database
-from rtk.safety.save.checkpoint.state import EMPTY, NOT_HELD, WAITING, State, read, same, state_of
-from rtk.safety.save.checkpoint.walk import TooLarge, Tree, Walk
+from rtk.safety.save.checkpoint.files import UNSETTLED, Row
+from rtk.safety.save.checkpoint.objects import OutOfTime
+from rtk.safety.save.checkpoint.owners import Owners
+from rtk.safety.save.checkpoint.schema import NOBODY
+from rtk.safety.save.checkpoint.state import WAITING, State, same
+from rtk.safety.save.checkpoint.storing import Storer
+from rtk.safety.save.checkpoint.walk import Found, TooLarge, TooSlow, Walk, changed_folders
 
-if TYPE_CHECKING:
-    from rtk.safety.save.checkpoint.watch import Watch
-
-_MOST_AT_ONCE = 64 << 20  # a commit has to write this out within the time limit
-_SECONDS_A_ROW = 20e-6  # kept back from storing, since every path that was found has to be written down
+_BATCH = 2000  # paths that are in memory at once
 _MOST_GAPS = 200
-_FIRST_FILL = 0.9  # of the budget; the rest is for the files that are being worked on
-_TICK, _COARSE_TICK = 20_000_000, 2_000_000_000  # ns in which a file can change again under the same date
+_GROWTH = 100  # new paths after which ignored folders are judged again
+_RULE_FILES = (".gitignore", "/info/exclude")
+# Settings:
+_RULES = "rules"  # set while folders have to be judged again
+_OBJECTS = "objects due"  # the git folders that may have objects which are not held yet, parted by NUL
 
 
 class Scanner:
-    """One thread at a time. `written` counts the bytes of the latest transaction."""
+    """One thread at a time, inside `transaction`. `took` is the seconds of the last look at all files."""
 
-    def __init__(
-        self, root: str, database: Database, env: Mapping[str, str], budget: int, watch: Watch | None = None
-    ) -> None:
-        self.root, self.database, self.env, self.budget = root, database, env, budget
-        self.tree = Tree({})
-        self.over_budget = False
-        self.written = 0
-        self._watch = watch
+    def __init__(self, root: str, database: Database, env: Mapping[str, str], budget: int) -> None:
+        self.root, self.database, self.env = root, database, env
+        self.storer = Storer(root, database)
+        self.storer.budget = budget
+        self.coverage = Coverage(root, env)
+        self.took = 0.0
+        self._files = database.current
         self._version = -1
-        self.is_warm = False  # it has walked the whole tree, so the watch alone can tell what changes
         self._deadline = 0.0
-        self._denied: list[str] = []
-        self._changing = False  # the files being stored have just changed
-
-    def close(self) -> None:
-        if self._watch:
-            self._watch.close()
-        self.database.close()
-
-    def enters(self, folder: str) -> bool:
-        state = self.tree.files.get(folder.removeprefix(f"{self.root}/"))
-        return state is not None and state.is_folder and state.is_held
-
-    def holds(self, path: str) -> bool:
-        state = self.tree.files.get(path.removeprefix(f"{self.root}/"))
-        return state is not None and state.is_stored
-
-    def gaps(self) -> list[str] | None:
-        """The files and folders that are not held; None if they are many."""
-        return sorted(self.tree.unheld) if len(self.tree.unheld) <= _MOST_GAPS else None
-
-    @property
-    def is_behind(self) -> bool:
-        return bool(self.tree.waiting) and not self._has_time()
+        self._patient = False
 
     @contextlib.contextmanager
-    def transaction(self, deadline: float) -> Iterator[None]:
-        self._deadline, self.written = deadline, 0
+    def transaction(self, deadline: float, patient: bool = False) -> Iterator[None]:
+        """If `patient`, nobody waits, and one large file or folder may take past the deadline."""
+        self._deadline, self._patient = deadline, patient
+        self.coverage = Coverage(self.root, self.env)
+        self.storer.begin(self.coverage, deadline, patient)
         try:
             with self.database.transaction():
                 if self._version != (version := self.database.version):
-                    self.tree, self._version, self.is_warm = Tree(self.database.files()), version, False
-                has_sealed = self._follow_denials()
+                    self._version = version
+                    self._files.forget_cache()
+                    self.storer.forget_cache()
+                self.database.set("root", self.root)
+                has_sealed = self.storer.follow_denials()
                 yield
             if has_sealed:
                 self.database.wipe_log()
         except BaseException:
             self._version = -1
             raise
+        finally:
+            self.coverage = Coverage(self.root, self.env)  # it may have git's index in memory
+            self.storer.begin(self.coverage, 0, patient=False)
+            if not patient:
+                self.storer.release_indexes()
 
-    def _follow_denials(self) -> bool:
-        """True if the clients' rules have changed, so that earlier copies had to be sealed."""
-        self._denied = sealed.patterns(self.env)
-        if not self._denied or self.database.setting("denied") == (sign := digest(repr(self._denied))):
-            return False
-        self.database.seal(self._is_denied)
-        self.database.set("denied", sign)
-        return True
+    def enters(self, folder: str) -> bool:
+        state = self.database.state(folder.removeprefix(f"{self.root}/"))
+        return state is not None and state.is_folder and state.is_held
 
-    def _is_denied(self, path: str) -> bool:
-        return sealed.matches_any(self._denied, os.path.join(self.root, path))
+    def holds(self, path: str) -> bool:
+        state = self.database.state(path.removeprefix(f"{self.root}/"))
+        return state is not None and state.is_stored
 
-    def scan(self, by_rtk: bool = False) -> None:
-        """`by_rtk`: no call is to answer for what has changed."""
+    def gaps(self) -> list[str] | None:
+        """The files and folders that are not held; None if they are many."""
+        found = self._files.gaps(_MOST_GAPS + 1)
+        return sorted(found) if len(found) <= _MOST_GAPS else None
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether files or objects wait to be stored."""
+        return bool(self._files.waiting(1) or self.database.setting(_OBJECTS))
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether the first scan has been through all folders."""
+        listings = self._files.listings
+        return bool(listings) and all(names is not None for names, _ in listings.values())
+
+    def scan(self) -> None:
+        """Raises `TooSlow` or `TooLarge`. What it has found by then is recorded."""
+        began = time.monotonic()
+        self._look_at_tops()
         try:
-            self._scan(by_rtk, afresh=False)
-        except TooLarge:
-            if not self.tree.files:
-                raise
-            self.is_warm = False  # an ignored folder that was small may have grown
-            self._scan(by_rtk=True, afresh=True)
+            changed = changed_folders(self.root, self._files.listings.items(), self._deadline)
+        finally:
+            self.took = time.monotonic() - began
+        self._look_at(changed)
 
-    def _scan(self, by_rtk: bool, afresh: bool) -> None:
-        first = not self.database.setting("root")
-        if first or self.database.setting("root") != self.root:
-            self.database.set("root", self.root)
-        judge = Coverage(self.root, self.env)
-        walk = self._walk(judge, afresh)
-        news = self._watch.take() if self._watch else None
-        if self.is_warm and news is not None:
-            walk.paths(news | self.tree.linked)
+    def resume(self) -> None:
+        """Go on with the folders that a scan has had no time for."""
+        self._look_at_tops()
+        listings = self._files.listings.items()
+        unsettled = [os.fsdecode(folder) for folder, (_, signature) in listings if signature == UNSETTLED]
+        self._look_at(unsettled)
+
+    def scan_under(self, folders: set[str]) -> None:
+        tops = tuple(os.fsencode(folder) + b"/" for folder in folders)
+        chosen = [
+            (folder, listing) for folder, listing in self._files.listings.items() if (folder + b"/").startswith(tops)
+        ]
+        self._look_at(changed_folders(self.root, chosen, self._deadline))
+
+    def new_walk(self) -> Walk:
+        return Walk(self._files, self.coverage, coverage.most_paths(self.root))
+
+    def _look_at(self, folders: list[str]) -> None:
+        walk = self.new_walk()
+        walk.folders += sorted(folders, reverse=True)  # a folder before what is in it
+        self._finish(walk)
+
+    def _look_at_tops(self) -> None:
+        """The root, and git folders that lie elsewhere. No listed folder has them."""
+        walk, is_first = self.new_walk(), b"" not in self._files.listings
+        if is_first:
+            self._files.set_listing("", None)
+        for folder in self.git_dirs():
+            if folder.startswith("/"):
+                with contextlib.suppress(OSError):
+                    walk.compare(folder, self._files.get(folder), os.lstat(folder), is_news=not is_first)
+        self.record(walk.found)
+
+    def git_dirs(self) -> set[str]:
+        """Those of the root, as the checkpoint names them."""
+        own = git_dir(self.root)
+        return {folder.removeprefix(f"{self.root}/") for folder in (own, common_dir(own))} if own else set()
+
+    def _finish(self, walk: Walk) -> None:
+        try:
+            while walk.folders:
+                if time.monotonic() > self._deadline:
+                    raise TooSlow
+                walk.list_next(float("inf") if self._patient else self._deadline)
+                if len(walk.found) >= _BATCH:
+                    self.record(walk.found)
+                    self._check_size()
+        finally:
+            has_grown = sum(found.old is None for found in walk.found.values()) > 1
+            self.record(walk.found)
+        if has_grown:
+            self._check_size()
+
+    def _check_size(self) -> None:
+        listings = self._files.listings
+        if len(listings) + sum(len(names or ()) for names, _ in listings.values()) > coverage.most_paths(self.root):
+            raise TooLarge
+
+    def record(self, found: dict[str, Found], owner: int | None = None) -> None:
+        """Store and log what a walk has found, and empty `found`. With no `owner`, each change is attributed."""
+        batch = dict(found)
+        found.clear()
+        if not batch:
+            return
+        rows = {path: Row(path, each.new) for path, each in batch.items()}
+        for is_news in (True, False):  # the others are read once all folders are listed, in the queue's order
+            unread = {path: each.new for path, each in batch.items() if each.new and each.new.content == WAITING}
+            chosen = {path: state for path, state in unread.items() if batch[path].is_news == is_news}
+            rows |= self.storer.rows_for(chosen, reads=is_news, is_work=True)
+        self.write(rows, batch, owner)
+
+    def write(self, rows: Mapping[str, Row], batch: Mapping[str, Found], owner: int | None = None) -> None:
+        changes = []
+        for path, row in rows.items():
+            found = batch.get(path) or self._found_while_reading(row)
+            if found.is_news and (owner == NOBODY or not same(found.old, row.state)):
+                changes.append(Change(path, found.old, row.state, found.time))
+        self.storer.write(rows.values())
+        changes.sort(key=lambda change: change.path)
+        if owner is None:
+            Owners(self.database, self.coverage).log(changes)
         else:
-            walk.everything(self._outer_git_dirs())
-            self.is_warm = True
-        self._changing = not first
-        changes = self._record(walk.found)
-        self._changing = False
-        if not first:
-            self.database.log(changes, by_rtk)
-        grown = sum(change.before is None for change in changes) > coverage.MOST_IN_IGNORED_FOLDER
-        if not first and (grown or any(change.path.endswith((".gitignore", "/info/exclude")) for change in changes)):
-            self.database.set("rules", "changed")
-        elif any(change.path.endswith("/index") and is_in_git_dir(change.path) for change in changes):
-            self._note_tracking(judge.sign_of_tracking(self.tree.closed), first)
+            self.database.log(changes, repeat(owner))
+        self._note_what_follows(rows, changes if owner != NOBODY else [])
 
-    def _note_tracking(self, sign: str, first: bool) -> None:
-        if sign != self.database.setting("tracking"):
-            self.database.set("tracking", sign)
-            self.database.set("rules", "" if first else "changed")
+    def _found_while_reading(self, row: Row) -> Found:
+        when = row.state.ctime / 1e9 if row.state and row.state.ctime else time.time()
+        return Found(self._files.get(row.path), row.state, when, is_news=True)
+
+    def _note_what_follows(self, rows: Mapping[str, Row], changes: list[Change]) -> None:
+        in_git = [path for path in rows if is_in_git_dir(path)]
+        repositories = {self._repository_of(folder) for folder in {path.rpartition("/")[0] for path in in_git}}
+        self._set_due(self._due() | repositories - {""})
+        has_grown = sum(change.before is None for change in changes) > _GROWTH
+        if has_grown or any(change.path.endswith(_RULE_FILES) for change in changes):
+            self.judge_folders_again()
+        elif any(change.path.endswith("/index") and is_in_git_dir(change.path) for change in changes):
+            closed = self._files.closed_folders()
+            if (sign := self.coverage.sign_of_tracking(closed)) != self.database.setting("tracking"):
+                self.database.set("tracking", sign)
+                self.judge_folders_again()
+
+    def _repository_of(self, folder: str) -> str:
+        """The closest git folder that has objects."""
+        places = ((each, self.coverage.place(each)) for each in upward(folder))
+        found = (
+            each for each, place in places if os.path.isdir(f"{place}/objects") and os.path.isfile(f"{place}/HEAD")
+        )
+        return next(found, "")
+
+    def _due(self) -> set[str]:
+        return set(filter(None, self.database.setting(_OBJECTS).split("\0")))
+
+    def _set_due(self, repositories: set[str]) -> None:
+        self.database.set(_OBJECTS, "\0".join(sorted(repositories)))
+
+    def judge_folders_again(self) -> None:
+        self.database.set(_RULES, "changed")
 
     def follow_rules(self) -> None:
         """Enter and close folders as the ignore rules and the index now say."""
-        if self.database.setting("rules"):
-            walk = self._walk(judge := Coverage(self.root, self.env), afresh=True)
-            folders = (path for path, state in self.tree.files.items() if state.is_folder)
-            walk.paths([path for path in folders if judge.enters(path) == (path in self.tree.closed)])
-            self.database.log(self._record(walk.found, reclassified=True), by_rtk=True)
-            self.database.set("rules", "")
+        if not self.database.setting(_RULES):
+            return
+        walk = self.new_walk()
+        closed = self._files.closed_folders()
+        entered = [folder for folder in map(os.fsdecode, self._files.listings) if self._may_be_closed(folder)]
+        for path in sorted([*closed, *entered]):
+            if path not in walk.found and (old := self._files.get(path)):
+                walk.reclassify(path, old)
+        self.record(walk.found, NOBODY)
+        self.database.set(_RULES, "")
+        self._finish(walk)
 
-    def _walk(self, judge: Coverage, afresh: bool) -> Walk:
-        return Walk(self.root, self.tree, judge, self._watch, self._deadline, self._most_paths(), afresh)
+    def _may_be_closed(self, folder: str) -> bool:
+        if not folder or is_in_git_dir(f"{folder}/"):
+            return False
+        return folder.rpartition("/")[2] in GENERATED_FOLDERS or self.coverage.ignores(folder, is_folder=True)
 
-    def _most_paths(self) -> int:
-        return coverage.MOST_PATHS if is_repository(self.root) else coverage.MOST_PATHS_WITHOUT_GIT
+    def catch_up(self) -> bool:
+        """Store what earlier scans have left, as far as there is time. False if nothing more can be done for now."""
+        self._hold_due_objects()
+        while self.storer.has_time() and (waiting := self._files.waiting(_BATCH)):
+            rows = self.storer.rows_for(waiting, reads=True)
+            done = {path: row for path, row in rows.items() if row.state and _is_progress(waiting.get(path), row.state)}
+            if not done:
+                return not self.storer.has_time()
+            self.write(done, {})
+        return not self.storer.has_time()
 
-    def _outer_git_dirs(self) -> set[str]:
-        own = project.git_dir(self.root)
-        return {folder for folder in (own, project.common_dir(own)) if not inside(folder, self.root)} if own else set()
+    def _hold_due_objects(self) -> None:
+        due = self._due()
+        with contextlib.suppress(OutOfTime):
+            for repository in sorted(due):
+                if inside(self.coverage.place(repository), self.root) or os.path.isdir(repository):
+                    self.storer.hold_objects(repository)
+                due.discard(repository)
+        self._set_due(due)
 
-    def _record(self, found: dict[str, State | None], reclassified: bool = False) -> list[Change]:
-        growth = sum(bool(state) - (path in self.tree.files) for path, state in found.items())
-        if len(self.tree.files) + growth > self._most_paths():
-            raise TooLarge
-        self._deadline -= _SECONDS_A_ROW * len(found)
-        folder_times: dict[str, float] = {}
-        earlier = {path: self.tree.files.get(path) for path in found}
-        for path, state in found.items():
-            self.tree.put(path, state)
-        self._store([path for path in found if path in self.tree.waiting])
-        states = {path: self.tree.files.get(path) for path in found}
-        self.database.update(states)
-        changes = []
-        for path, state in states.items():
-            if reclassified or not same(earlier[path], state):
-                seen = found[path]
-                when = seen.ctime / 1e9 if seen and seen.ctime else self._folder_time(path, folder_times)
-                changes.append(Change(path, earlier[path], state, when))
-        return changes
 
-    def _folder_time(self, path: str, known: dict[str, float]) -> float:
-        """When a name last came or went in the closest folder that is left."""
-        folder = path.rpartition("/")[0]
-        if folder not in known:
-            try:
-                known[folder] = os.lstat(os.path.join(self.root, folder)).st_ctime
-            except OSError:
-                known[folder] = self._folder_time(folder, known) if folder else time.time()
-        return known[folder]
-
-    def catch_up(self) -> None:
-        """Store files that earlier scans had no time for."""
-        if self.tree.waiting and self._has_time():
-            stored = self._store(list(self.tree.waiting), unchanged_only=True)
-            self.database.update({path: self.tree.files[path] for path in stored})
-
-    def _has_time(self) -> bool:
-        return time.monotonic() < self._deadline and self.written < _MOST_AT_ONCE
-
-    def _store(self, paths: list[str], unchanged_only: bool = False) -> list[str]:
-        """Git's own state first, then the youngest files, which are the least likely to be committed."""
-        files, done = self.tree.files, []
-        for path in sorted(paths, key=lambda path: (not is_in_git_dir(path), is_by_product(path), -files[path].mtime)):
-            if not self._has_time():
-                break
-            seen = files[path]
-            state = self._stored(path, seen)
-            if not unchanged_only or (state.mode, state.size, state.mtime) == (seen.mode, seen.size, seen.mtime):
-                self.tree.put(path, state)
-                done.append(path)
-        return done
-
-    def _stored(self, path: str, seen: State) -> State:
-        if not seen.size:
-            return State(*seen[:5], EMPTY)  # whatever changes its content changes its size
-        if seen.size > coverage.largest(path):
-            return seen._replace(content=NOT_HELD)
-        budget = self.budget if self._changing else self.budget * _FIRST_FILL
-        if self.tree.stored_bytes + seen.size > budget and not is_in_git_dir(path):
-            self.over_budget = True
-            return seen._replace(content=NOT_HELD)
-        try:
-            facts, data = read(path if path[0] == "/" else f"{self.root}/{path}")
-        except PermissionError:
-            return seen._replace(content=NOT_HELD)
-        except OSError:  # it is changing now, and the next scan will see how
-            return seen._replace(content=WAITING, ctime=0)
-        if (len(data) != facts.st_size and not stat.S_ISLNK(facts.st_mode)) or stat.S_ISDIR(facts.st_mode):
-            return seen._replace(content=WAITING, ctime=0)
-        self.written += len(data)
-        store = self.database.store_sealed if self._is_denied(path) else self.database.store
-        state = state_of(facts, store(data))
-        tick = _TICK if state.ctime % 1_000_000_000 else _COARSE_TICK
-        return state._replace(ctime=0) if abs(time.time_ns() - state.ctime) < tick else state
+def _is_progress(old: State | None, new: State) -> bool:
+    return old is None or new.content != WAITING

@@ -7,18 +7,24 @@ import hashlib
 import os
 import stat
 import struct
+import time
 from typing import NamedTuple
 
 NOT_HELD = b""  # a file over a limit, or a folder that is not entered
 WAITING = b"?"  # a file that there has been no time to store yet
 ENTERED = b"/"
 
+# Why a folder is not entered. Its state has one of these as its size.
+REGENERABLE, TOO_LARGE, FOREIGN = range(3)
+
+_TICK, _COARSE_TICK = 20_000_000, 2_000_000_000  # ns in which a file can change again under the same date
+_DATALESS = 0x40000000  # macOS's SF_DATALESS
 _LAYOUT = struct.Struct("<IQqqQ")
 _LATEST = 2**63 - 1
 
 
 class State(NamedTuple):
-    """`content` is a digest, or one of the three marks above. A `ctime` of 0 says that the dates prove nothing.
+    """`content` is git's ID for the bytes, or one of the marks above. With a `ctime` of 0 the dates prove nothing.
 
     A folder has no dates. If it is not held whole, `mtime` is its birth, which tells a move from a new folder.
     """
@@ -35,12 +41,25 @@ class State(NamedTuple):
         return stat.S_ISDIR(self.mode)
 
     @property
+    def is_link(self) -> bool:
+        return stat.S_ISLNK(self.mode)
+
+    @property
     def is_stored(self) -> bool:
         return len(self.content) > 1
 
     @property
     def is_held(self) -> bool:
         return self.content not in (NOT_HELD, WAITING)
+
+    @property
+    def is_closed(self) -> bool:
+        """A folder that is not entered."""
+        return self.content == NOT_HELD and self.is_folder
+
+    @property
+    def is_regenerable(self) -> bool:
+        return self.is_closed and self.size == REGENERABLE
 
 
 def state_of(facts: os.stat_result, content: bytes) -> State:
@@ -58,8 +77,30 @@ def same(one: State | None, other: State | None) -> bool:
     return (one.size, one.mtime, one.inode) == (other.size, other.mtime, other.inode)
 
 
+def begin_digest(size: int) -> hashlib._Hash:
+    return hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)
+
+
 def digest_of(data: bytes | memoryview) -> bytes:
-    return hashlib.sha256(data).digest()[:20]
+    """The ID of a git blob, so that git's index can name the content of a file that was never read."""
+    digest = begin_digest(len(data))
+    digest.update(data)
+    return digest.digest()
+
+
+def tick_of(ctime: int) -> int:
+    """How coarse the file system's dates are, in ns."""
+    return _TICK if ctime % 1_000_000_000 else _COARSE_TICK
+
+
+def is_recent(ctime: int) -> bool:
+    """Whether the file could change again and keep this date."""
+    return abs(time.time_ns() - ctime) < tick_of(ctime)
+
+
+def is_dataless(facts: os.stat_result) -> bool:
+    """Whether it is only in the cloud, so that reading or listing it would download it."""
+    return bool(getattr(facts, "st_flags", 0) & _DATALESS)
 
 
 EMPTY = digest_of(b"")
@@ -83,8 +124,10 @@ def read(path: str) -> tuple[os.stat_result, bytes]:
 def packed(state: State | None) -> bytes | None:
     if state is None:
         return None
-    mtime = max(-_LATEST, min(state.mtime, _LATEST))
-    return _LAYOUT.pack(state.mode, state.size, mtime, state.ctime, state.inode) + state.content
+    mode, size, mtime, ctime, inode, content = state
+    if abs(mtime) > _LATEST:
+        mtime = max(-_LATEST, min(mtime, _LATEST))
+    return _LAYOUT.pack(mode, size, mtime, ctime, inode) + content
 
 
 def unpacked(data: bytes) -> State:

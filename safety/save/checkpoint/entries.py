@@ -1,0 +1,118 @@
+"""The start and the end of a shell call, in the history."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rtk.safety.save.checkpoint import gaps, named, pace
+from rtk.safety.save.checkpoint.attribution import unseen_folders
+from rtk.safety.save.checkpoint.owners import Owners, shell_start
+from rtk.safety.save.checkpoint.scanner import Scanner
+from rtk.safety.save.checkpoint.schema import Author, CallRow, Outcome
+from rtk.safety.save.checkpoint.walk import TooLarge, TooSlow
+from rtk.safety.writes import Writes
+
+LONGEST_COMMAND = 300  # characters that are kept
+
+
+@contextlib.contextmanager
+def taking_in_gaps(scanner: Scanner, deadline: float) -> Iterator[None]:
+    """A transaction that first makes entries of the calls for which none could be written."""
+    database = scanner.database
+    missed = [gap for gap in gaps.listed(scanner.env) if gap.root == scanner.root]
+    with scanner.transaction(deadline):
+        for gap in missed:
+            if not database.call(gap.key):
+                details = {"writes": [[], False, False]}
+                seq = database.add_entry("shell", gap.key, Author(gap.client, gap.session), gap.command, details)
+                database.end_entry(seq)
+                database.update_entry(seq, started=gap.time, ended=gap.time, position=gap.order, unsaved=gap.reason)
+        yield
+    if missed:
+        gaps.remove({gap.key for gap in missed}, scanner.root, scanner.env)
+
+
+def prepare(scanner: Scanner, resident: bool) -> str:
+    """Get the project ready for a call. Returns why it has no whole checkpoint, or ""."""
+    reason = pace.scan(scanner, resident)
+    try:
+        if not reason:
+            scanner.follow_rules()
+    except TooSlow:
+        reason = pace.FIRST_CHECKPOINT
+    except TooLarge:
+        reason = pace.too_large(scanner)
+    if not reason:
+        scanner.catch_up()
+    return reason
+
+
+def begin(
+    scanner: Scanner, key: str, author: Author, command: str, writes: Writes, details: Mapping[str, Any], unsaved: str
+) -> str:
+    """Returns `unsaved`, or "" if the few files that the call names could be saved all the same."""
+    database, own = scanner.database, writes.within(scanner.root)
+    details = {**details, "writes": [own.paths, own.complete, own.git]}
+    if unsaved and _names_only_files(scanner, own):
+        named.begin(scanner, "shell", key, author, command[:LONGEST_COMMAND], own.paths, {**details, "named": True})
+        return ""
+    if unseen := unseen_folders(database.current.closed_folders()):
+        details = {**details, "unseen": unseen}
+    seq = database.add_entry("shell", key, author, command[:LONGEST_COMMAND], details)
+    if unsaved:
+        database.update_entry(seq, unsaved=unsaved)
+    return unsaved
+
+
+def _names_only_files(scanner: Scanner, writes: Writes) -> bool:
+    is_glob = any(sign in path for path in writes.paths for sign in "*?[")
+    return writes.complete and not is_glob and not any(os.path.isdir(scanner.coverage.place(p)) for p in writes.paths)
+
+
+def end(scanner: Scanner, call: CallRow, background: bool, resident: bool) -> str:
+    """Returns why what it changed could not be seen, or "". It then stays open, and a later scan may see it."""
+    database = scanner.database
+    if call.details.get("named"):
+        named.end(scanner, call)
+        return ""
+    logged = database.latest
+    details = {**call.details, "shell_started": shell_start(call, database) or call.shell_started}
+    outcome: Outcome = "background" if background else "finished"
+    database.update_entry(call.seq, details=details, outcome="open" if background else outcome, last=None)
+    reason = "" if call.unsaved and pace.why_paused(database) else pace.scan(scanner, resident)
+    if reason and not call.unsaved:
+        database.update_entry(call.seq, outcome="open")
+        return reason
+    database.end_entry(call.seq, outcome)
+    _judge_again(scanner, call, logged)
+    return ""
+
+
+def cut_short(scanner: Scanner, call: CallRow, denied: bool, resident: bool) -> None:
+    """Its agent has gone on without a word of its end. An after-hook that still comes has the last say."""
+    database = scanner.database
+    if call.outcome not in ("open", "background"):
+        return
+    details = {**call.details, "shell_started": shell_start(call, database) or call.shell_started}
+    if denied and call.outcome == "open":
+        database.end_entry(call.seq, "denied")
+        _judge_again(scanner, call, database.latest)
+        return
+    if call.details.get("named"):
+        named.end(scanner, call)
+        return
+    reason = pace.scan(scanner, resident)
+    if call.outcome == "background":
+        database.update_entry(call.seq, last=database.latest)
+    else:
+        database.end_entry(call.seq, "unreported")
+    database.update_entry(call.seq, details=details, unsaved=call.unsaved or reason)
+
+
+def _judge_again(scanner: Scanner, call: CallRow, last: int) -> None:
+    """What other scans have logged while the call was open."""
+    changes = scanner.database.changes_by_shells_or_outside(call.first, last)
+    Owners(scanner.database, scanner.coverage).judge_again(changes)

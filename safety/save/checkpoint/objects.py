@@ -1,0 +1,177 @@
+"""Git's objects never change, so a hard link to each holds the commits and every clean tracked file at no cost.
+
+Each repository of a project has a folder here, laid out like its `objects`. On another file system they are copied.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from rtk.core.files import digest
+from rtk.safety.save.checkpoint.state import is_dataless, is_recent
+
+if TYPE_CHECKING:
+    from dulwich.object_store import DiskObjectStore
+
+_PART = re.compile(r"[0-9a-f]{2}|pack")
+_OBJECT_FILE = re.compile(r"[0-9a-f]{38,62}|.*-[0-9a-f]{40,64}\.(pack|idx|promisor)")
+_SOURCE = "source"  # a file with the name of the git folder
+BYTES_A_SECOND = 100 << 20
+"""What a hook may count on when it decides whether there is time to copy a file."""
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class HeldObjects:
+    def __init__(self, top: str) -> None:
+        self.top = top
+        self._opened: list[DiskObjectStore] = []
+
+    def close(self) -> None:
+        while self._opened:
+            self._opened.pop().close()
+
+    def folder_for(self, git_dir: str) -> str:
+        """`git_dir` is as the checkpoint names it."""
+        return f"{self.top}/{digest(git_dir)}"
+
+    def folders(self) -> list[str]:
+        return [f"{self.top}/{name}" for name in names_in(self.top)]
+
+    @staticmethod
+    def git_dir_of(folder: str) -> str:
+        with contextlib.suppress(OSError), open(f"{folder}/{_SOURCE}", "rb") as file:
+            return os.fsdecode(file.read())
+        return ""
+
+    def read(self, object_id: bytes) -> bytes | None:
+        """None if it is not held."""
+        data = self._read(object_id)
+        if data is None:  # a repository may have been added since
+            from dulwich.object_store import DiskObjectStore  # slow to import
+
+            self.close()
+            self._opened = [DiskObjectStore(folder) for folder in self.folders()]
+            data = self._read(object_id)
+        return data
+
+    def _read(self, object_id: bytes) -> bytes | None:
+        for store in self._opened:
+            with contextlib.suppress(Exception):  # it has no common error for an object that is missing or damaged
+                return store.get_raw(object_id.hex().encode())[1]  # type: ignore[arg-type]
+        return None
+
+    def take_in(self, root: str, git_dir: str, budget: int, deadline: float, patient: bool) -> bool:
+        """Hold the repository's new objects. False if some cannot be held. After `OutOfTime` it can be resumed.
+
+        `budget` limits copies. If `patient`, a copy may end after the deadline.
+        """
+        source, held = f"{os.path.join(root, git_dir)}/objects", self.folder_for(git_dir)
+        if not os.path.exists(f"{held}/{_SOURCE}"):
+            os.makedirs(f"{held}/pack", 0o700, exist_ok=True)
+            with open(f"{held}/{_SOURCE}", "wb") as file:
+                file.write(os.fsencode(git_dir))
+        intake = _Intake(held, budget, deadline, patient)
+        parts = sorted(filter(_PART.fullmatch, names_in(source)))  # packs last: new commits are loose
+        results = [intake.take_part(f"{source}/{part}", f"{held}/{part}") for part in parts]
+        return all(results) and not os.path.exists(f"{source}/info/alternates")
+
+
+class _Intake:
+    def __init__(self, held: str, budget: int, deadline: float, patient: bool) -> None:
+        self._held, self._budget, self._deadline, self._patient = held, budget, deadline, patient
+        self._copied: int | None = None
+
+    def take_part(self, source: str, held: str) -> bool:
+        """A held folder gets the date of its source once it has all of it, and is then not listed again."""
+        try:
+            facts = os.stat(source)
+        except OSError:
+            return True
+        with contextlib.suppress(FileNotFoundError):
+            if os.stat(held).st_mtime_ns == facts.st_ctime_ns:
+                return True
+        if is_dataless(facts):
+            return False
+        is_settled = not is_recent(facts.st_ctime_ns)
+        os.makedirs(held, 0o700, exist_ok=True)
+        new = filter(_OBJECT_FILE.fullmatch, set(names_in(source)).difference(os.listdir(held)))
+        is_whole = True
+        for name in sorted(new, key=lambda name: not name.endswith(".pack")):
+            lacks_its_pack = (
+                "." in name and not name.endswith(".pack") and not os.path.exists(f"{held}/{pack_of(name)}")
+            )
+            is_whole &= not lacks_its_pack and self._take(f"{source}/{name}", f"{held}/{name}")
+        if is_whole and is_settled:
+            os.utime(held, ns=(facts.st_ctime_ns, facts.st_ctime_ns))
+        return is_whole
+
+    def _take(self, source: str, held: str) -> bool:
+        if time.monotonic() > self._deadline:
+            raise OutOfTime
+        try:
+            if is_dataless(os.lstat(source)):
+                return False
+            os.link(source, held, follow_symlinks=False)
+        except FileExistsError:
+            pass
+        except FileNotFoundError:  # git has just packed it, and the next scan finds the pack
+            return False
+        except OSError:
+            return self._copy(source, held)
+        return True
+
+    def _copy(self, source: str, held: str) -> bool:
+        import shutil  # slow to import
+
+        if self._copied is None:
+            self._copied = own_bytes(self._held)
+        temporary = f"{self._held}/copy.tmp"
+        try:
+            size = os.lstat(source).st_size
+            if self._copied + size > self._budget or os.path.islink(source):
+                return False
+            if not self._patient and time.monotonic() + size / BYTES_A_SECOND > self._deadline:
+                raise OutOfTime
+            shutil.copyfile(source, temporary)
+            os.rename(temporary, held)
+        except OSError:
+            with contextlib.suppress(OSError):
+                os.unlink(temporary)
+            return False
+        self._copied += size
+        return True
+
+
+def pack_of(name: str) -> str:
+    return name.rpartition(".")[0] + ".pack"
+
+
+def names_in(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def object_files(folder: str) -> Iterator[str]:
+    """Each as `PART/NAME`."""
+    for part in filter(_PART.fullmatch, names_in(folder)):
+        yield from (f"{part}/{name}" for name in names_in(f"{folder}/{part}"))
+
+
+def own_bytes(folder: str) -> int:
+    """Of the objects that git does not share."""
+    total = 0
+    for name in object_files(folder):
+        with contextlib.suppress(OSError):
+            facts = os.lstat(f"{folder}/{name}")
+            total += facts.st_blocks * 512 if facts.st_nlink == 1 else 0
+    return total
