@@ -201,7 +201,7 @@ def test_a_project_over_the_limit_is_reported_and_the_command_runs(project, monk
 def test_the_resident_finishes_a_checkpoint_that_ran_out_of_time(repository, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(pace, "PATIENCE", 0)
-        assert "not complete yet" in call("touch c", resident=True).warnings[0]
+        assert "no checkpoint" in call("touch c", resident=True).warnings[0]
     warm = recorder.Project.at(str(repository), os.environ, True)
     wait_for(lambda: not warm.is_working)
     assert warm._scanner.holds("a")
