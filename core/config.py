@@ -52,6 +52,23 @@ class Key:
         raise ValueError(f"expected one of {', '.join(self.choices)}, not {value!r}")
 
 
+class _PriceList(Key):
+    def checked(self, value: object) -> Value:
+        entries = super().checked(value)
+        for entry in entries if isinstance(entries, list) else ():
+            price_entry(entry)
+        return entries
+
+
+def price_entry(entry: str) -> tuple[str, list[float]]:
+    """The model and the five prices in an entry of `cost.prices`, or ValueError."""
+    model, *words = entry.split() or [""]
+    prices = [float(word) for word in words if len(word) < 12 and word.replace(".", "", 1).isdecimal()]
+    if not len(words) == len(prices) == 5:
+        raise ValueError(f"expected MODEL INPUT CACHE_READ CACHE_WRITE HOUR_WRITE OUTPUT, not {entry!r}")
+    return model, prices
+
+
 class _BadPattern(ValueError):
     def __init__(self, message: str, entries: list[str]) -> None:
         super().__init__(message)
@@ -89,6 +106,7 @@ KEYS = {
     "resident.idle_seconds": Key(1800, "RTK_RESIDENT_IDLE", "idle time after which the resident exits", True),
     "ledger.enabled": Key(True, "RTK_LEDGER", "keep the accounts behind `rtk gain`", True),
     "ledger.keep_days": Key(90, "RTK_LEDGER_DAYS", "days for which the accounts are kept", True),
+    "cost.prices": _PriceList([], "RTK_COST_PRICES", "price ratios for `rtk cost`, by model"),
 }
 UPSTREAM_KEYS = {"tracking.enabled": "ledger.enabled", "tracking.history_days": "ledger.keep_days"}
 _MOST_MENDED_LINES = 200

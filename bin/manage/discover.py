@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import time
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,8 +12,8 @@ import click
 from rtk.bin.manage.output import table
 from rtk.bin.manage.progress import read_transcripts
 from rtk.bin.manage.replay import recorded
+from rtk.bin.manage.selection import Selection, selection_options
 from rtk.core import tokens
-from rtk.core.paths import inside, project_root, working_dir
 from rtk.core.shell.flow import follow
 from rtk.core.shell.syntax import parse
 from rtk.filters.whole.programs import Kind
@@ -23,8 +22,6 @@ from rtk.hooks.output.condense import replayed
 from rtk.hooks.turns.learning import transcripts
 from rtk.hooks.turns.learning.calls import PastCall
 from rtk.hooks.turns.learning.waste import Waste
-
-_THIS_PROJECT = "\0"
 
 
 @dataclass
@@ -86,24 +83,25 @@ class Savings:
         return self.unfiltered[label] if seen.kind is Kind.TOOL else self.exact
 
 
+def part_saved(call: PastCall) -> float:
+    """The part of a call's tokens that the filters would save."""
+    if _was_wrapped(call):
+        return 0
+    finished = recorded(call.command, call.cwd, call.status, call.output, client=call.client)
+    shown = replayed(finished).text
+    if shown == call.output:
+        return 0
+    return 1 - tokens.of_result(shown, finished.limit) / tokens.of_result(call.output, finished.limit)
+
+
 def _was_wrapped(call: PastCall) -> bool:
     steps = follow(parse(call.executed), None, {}) if "rtk" in call.executed else []
     return any(step.name == "rtk" and step.argv[1:2] not in (["run"], ["raw"], ["gdb"]) for step in steps)
 
 
 @click.command("discover")
-@click.option(
-    "-p",
-    "--project",
-    is_flag=False,
-    flag_value=_THIS_PROJECT,
-    metavar="[TEXT]",
-    help="Only calls made in the current project, or in folders whose path holds TEXT.",
-)
-@click.option("-a", "--all", "everywhere", is_flag=True, help="Calls of every project, which is the default.")
-@click.option("-s", "--since", type=click.IntRange(0), metavar="DAYS", help="Only sessions used in the last DAYS.")
+@selection_options
 @click.option("-l", "--limit", type=click.IntRange(0), default=15, metavar="N", help="Rows in each table.")
-@click.option("-f", "--format", "form", type=click.Choice(["text", "json"]), default="text")
 def command(project: str | None, everywhere: bool, since: int | None, limit: int, form: str) -> None:
     """Replay your transcripts: what rtk would save, and what has no filter. Nothing is run.
 
@@ -111,16 +109,13 @@ def command(project: str | None, everywhere: bool, since: int | None, limit: int
     Example:
       rtk discover --project --since 30
     """
-    root = project_root(working_dir())
+    selection = Selection(project, everywhere, since)
     savings = Savings()
 
-    def is_wanted(folder: str) -> bool:
-        return everywhere or not project or (inside(folder, root) if project == _THIS_PROJECT else project in folder)
-
     def read(path: Path, report: transcripts.Report) -> None:
-        if since is None or time.time() - path.stat().st_mtime <= since * 86400:
+        if selection.has_file(path):
             for call in transcripts.Transcript(path).calls(report):
-                if not call.command or is_wanted(call.cwd):
+                if not call.command or selection.has_folder(call.cwd):
                     savings.add(call, str(path))
 
     read_transcripts(read, transcripts.find())

@@ -79,6 +79,8 @@ class _Check:
             return "allow", "It prints output that the agent's own command produced."
         if any(map(_gives_up_protection, own)):
             return "ask", "This switches off rtk's protection, or deletes its saves in every project."
+        if any(map(_changes_client_settings, own)):
+            return "ask", "This changes the settings of the user's client, which is for the user to decide."
         return "", ""
 
     def _names_a_denied_file(self, commands: list[list[str]]) -> bool:
@@ -174,6 +176,12 @@ def _gives_up_protection(words: list[str]) -> bool:
     if operands[:2] == ["config", "set"] and len(operands) == 4 and operands[3] != "true":
         return operands[2].startswith(("safety.", "hooks.enabled", "hooks.disabled_projects"))
     return operands == ["off"] or (operands == ["undo"] and "--purge" in words)
+
+
+def _changes_client_settings(words: list[str]) -> bool:
+    """`--yes` counts too: the agent has no terminal and so needs it, however the other option is spelled."""
+    options = {word.partition("=")[0] for word in words}
+    return words[0] == "cost" and not options.isdisjoint({"--apply", "--revert", "--yes"})
 
 
 def _is_lone_recall(plan: Plan) -> bool:

@@ -4,27 +4,28 @@ from __future__ import annotations
 
 import contextlib
 import json
-from collections.abc import Callable, Iterator
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from rtk.core.clients import CLIENTS
+from rtk.core.clients import CLIENTS, Profile
 from rtk.core.files import FileProblem
 from rtk.hooks.clients.base import Client, client_named
 from rtk.hooks.turns.learning.calls import CallLog, PastCall
 
 Report = Callable[[int], None]  # told how many bytes of a file are behind
 
-_LONGEST_ROW = 8 << 20
+LONGEST_ROW = 8 << 20
 _REPORT_EVERY = 4 << 20
 _ABANDONED_AFTER = 4 << 20  # bytes; an interrupted call never gets a result
-_UNREADABLE = (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError)
+UNREADABLE = (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError)
 
 
-def find() -> dict[Path, int]:
+def find(clients: Iterable[Profile] = CLIENTS.values()) -> dict[Path, int]:
     """The size of each, oldest first."""
     facts = {}
-    for client in CLIENTS.values():
+    for client in clients:
         for path in Path(client.transcripts_folder()).glob(client.transcripts):
             with contextlib.suppress(OSError):  # the clients delete old ones
                 if path.is_file():
@@ -42,34 +43,36 @@ class Transcript(CallLog):
     def calls(self, report: Report = lambda offset: None) -> Iterator[PastCall]:
         clients = [client_named(name) for name in CLIENTS]
         query = next((each.database_query for each in clients if each.database_query), "")
-        for line in self._database_rows(query) if self.path.suffix == ".db" else self._lines(report):
+        for line in self.rows(query, report):
             for client in clients:
                 if any(mark in line for mark in client.row_marks):
-                    with contextlib.suppress(*_UNREADABLE):
-                        self._read_as(client)
+                    with contextlib.suppress(*UNREADABLE):
+                        self.read_as(client)
                         yield from list(client.calls_in(json.loads(line.decode("utf-8-sig", "replace")), self))
 
-    def _read_as(self, client: Client) -> None:
+    def rows(self, query: str, report: Report) -> Iterator[bytes]:
+        """`query` is for a database. A line longer than LONGEST_ROW comes in pieces."""
+        return self._database_rows(query) if self.path.suffix == ".db" else self._lines(report)
+
+    def read_as(self, client: Client) -> None:
         if client.name != self.client:
             self.client, self.reading_tools = client.name, client.reading_tools
-            with contextlib.suppress(OSError, FileProblem, *_UNREADABLE):
+            with contextlib.suppress(OSError, FileProblem, *UNREADABLE):
                 self.project = client.project_of(self.path) or self.project
 
     def _lines(self, report: Report) -> Iterator[bytes]:
         reported = self.offset
         with open(self.path, "rb") as file:
             file.seek(self.offset)
-            while line := file.readline(_LONGEST_ROW):
+            while line := file.readline(LONGEST_ROW):
                 yield line
-                if line.endswith(b"\n") or len(line) == _LONGEST_ROW:  # the last row may still be being written
+                if line.endswith(b"\n") or len(line) == LONGEST_ROW:  # the last row may still be being written
                     self.offset += len(line)
                 if self.offset - reported > _REPORT_EVERY:
                     report(reported := self.offset)
 
     def _database_rows(self, query: str) -> Iterator[bytes]:
         """Here an offset is a row's number."""
-        import sqlite3
-
         uri = f"{self.path.absolute().as_uri()}?mode=ro"
         with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(uri, uri=True)) as connection:
             for number, row in connection.execute(query, (self.offset,)):
@@ -80,4 +83,4 @@ class Transcript(CallLog):
 
 def first_row(path: Path) -> Any:
     with open(path, "rb") as file:
-        return json.loads(file.readline(_LONGEST_ROW))
+        return json.loads(file.readline(LONGEST_ROW))
