@@ -148,7 +148,7 @@ def test_revert_puts_back_every_byte(home, name, text):
 
 
 def test_revert_spares_what_the_user_did_since():
-    for talk in pausing(start=time.time() - 100_000), with_tools():
+    for talk in pausing(), with_tools():
         talk.save()
     rtk_cost("--apply", "prefix", "--yes")
     rtk_cost("--apply", "cache", "--yes")
@@ -206,7 +206,7 @@ def test_the_agent_is_asked_about():
 
 def test_the_real_client_obeys_what_is_applied(home):
     for name in "cache", "batch", "prefix":
-        TALKS[name](start=time.time()).save()
+        TALKS[name]().save()
         rtk_cost("--apply", name, "--yes")
     claude(["true"])
     [path] = [path for path in home.glob(".claude/projects/*/*.jsonl") if path.parent.name != "p"]

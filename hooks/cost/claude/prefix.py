@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -59,10 +60,14 @@ class _Sums:
 
 @dataclass(slots=True)
 class _Latest:
-    """The prefix of a project's newest conversation."""
+    """What was in the prefix of a project's newest conversation. The rest has been removed since."""
 
     start: float = -1
     names: set[str] = field(default_factory=set)
+
+    def note(self, start: float, names: Iterable[str]) -> None:
+        if start >= self.start:
+            self.start, self.names = start, set(names)
 
 
 class Prefix(Piece):
@@ -70,7 +75,8 @@ class Prefix(Piece):
 
     def prepare(self) -> None:
         self._threads: dict[Thread, _Sums] = {}
-        self._latest: dict[str, _Latest] = defaultdict(_Latest)
+        self._latest_tools: dict[str, _Latest] = defaultdict(_Latest)
+        self._latest_files: dict[str, _Latest] = defaultdict(_Latest)
         self._called: set[str] = set()
         self._tool_costs: dict[str, float] = defaultdict(float)
         self._tool_tokens: dict[str, float] = {}
@@ -110,13 +116,15 @@ class Prefix(Piece):
 
         if thread.is_subagent:  # which tools it would have had is not known
             return
-        if sums.start >= self._latest[sums.folder].start:
-            self._latest[sums.folder] = _Latest(sums.start, {*tools, *files})
+        self._latest_files[sums.folder].note(sums.start, files)
+        if tools:  # otherwise the transcript does not say
+            self._latest_tools[sums.folder].note(sums.start, tools)
         gone = [tokens for rule, tokens in (self.basis or {}).items() if rule not in tools]
         self.effect += sum(gone) * sums.token_cost_after_change
 
     def advice(self, bill: Bill) -> Advice | None:
-        present = {name for latest in self._latest.values() for name in latest.names}
+        newest = [*self._latest_tools.values(), *self._latest_files.values()]
+        present = {name for latest in newest for name in latest.names}
         needed = self._called | _ESSENTIAL
         denied = self.settings.denied_tools()
         unused = [rule for rule in self._tool_costs if rule in present and rule not in needed and rule not in denied]
