@@ -34,7 +34,7 @@ def test_each_call_counts_once_in_one_place(project):
     varied = "".join(f"some words in row {n}\n" for n in range(50))
     replaced = claude_call("git log", output=varied, executed="git log").replace("updatedInput", "updatedToolOutput")
     path = record(
-        claude_call("./deploy --key hunter2", output=varied * 2),
+        claude_call("./deploy --key hunter2", output=varied + varied.upper()),
         claude_call("cd rtk && ./report rtk now", output=varied),
         claude_call("git log | wc -w", output=varied),
         claude_call("git status", output=varied, executed="rtk git status"),

@@ -58,7 +58,7 @@ class Codex(Reader):
     def _count(self, info: Row, time: object) -> None:
         """The row is written again whenever the rate limits change."""
         tokens = _tokens(info.get("last_token_usage") or {})
-        totals = info.get("total_token_usage") or info.get("last_token_usage")
+        totals = info.get("total_token_usage") or info.get("last_token_usage") or {}
         if totals == self._totals:
             return
         if tokens.context and not self._is_recorded:
