@@ -12,7 +12,7 @@ import click
 
 from rtk.bin.manage import terminal
 from rtk.core.files import FileProblem, read_bytes
-from rtk.safety import project
+from rtk.core.git_files import common_dir, git_dir
 from rtk.safety.history import lines
 from rtk.safety.history.caller import Denied, is_agent
 from rtk.safety.history.patch import FileDiff, render
@@ -46,7 +46,7 @@ def print_diffs(diffs: Iterable[FileDiff], root: str, paged: bool = False, headi
     for line in lines.split(b"".join(outside)):
         # `git apply` refuses a whole patch over one file that is not in the project.
         click.echo(b"# " + line if has_patch else line, nl=False)
-    tell_left_out(withheld, "the client denies reading them")
+    tell_left_out(withheld, "the client denies reading it")
 
 
 def tell_left_out(paths: Sequence[str], reason: str) -> None:
@@ -54,7 +54,7 @@ def tell_left_out(paths: Sequence[str], reason: str) -> None:
         return
     names = ", ".join(map(terminal.inert, paths[:_MOST_NAMED]))
     more = f" and {len(paths) - _MOST_NAMED} more" if len(paths) > _MOST_NAMED else ""
-    click.echo(f"left out, as {reason}: {names}{more}", err=True)
+    click.echo(f"left out ({reason}): {names}{more}", err=True)
 
 
 def _model_reads_output() -> bool:
@@ -67,7 +67,7 @@ def _model_reads_output() -> bool:
 
 def _hash_of(root: str) -> str:
     try:
-        settings = read_bytes(f"{project.common_dir(project.git_dir(root))}/config")
+        settings = read_bytes(f"{common_dir(git_dir(root))}/config")
     except (OSError, FileProblem):
         return "sha1"
     return "sha256" if re.search(rb"(?im)^\s*objectformat\s*=\s*sha256", settings) else "sha1"

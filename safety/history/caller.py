@@ -1,48 +1,18 @@
-"""Who has typed this rtk command: an agent, in one of its conversations, or a person."""
+"""What the history may show to whoever typed this rtk command. rtk widens no agent's view."""
 
 from __future__ import annotations
 
 import os
 import stat
 from collections.abc import Mapping
-from typing import NamedTuple
 
-from rtk.core import calls, clients, current_call
+from rtk.core import clients, current_call
 from rtk.core.paths import inside, resolved
 from rtk.safety import sealed
 
 
-class Conversation(NamedTuple):
-    """`session` is the client's own ID for it, which its subagents share."""
-
-    client: str
-    session: str
-
-
 def is_agent(env: Mapping[str, str] = os.environ) -> bool:
     return bool(clients.running(env))
-
-
-def own_conversation(env: Mapping[str, str] = os.environ) -> Conversation | None:
-    """None for a person. `session` is empty for an agent whose conversation cannot be told."""
-    client = clients.running(env)
-    if not client:
-        return None
-    session = env.get(clients.profile(client).session_variable, "")
-    if not session and (record := _open_call(client, env)):
-        return Conversation(record.client, record.session)
-    return Conversation(client, session)
-
-
-def _open_call(client: str, env: Mapping[str, str]) -> calls.CallRecord | None:
-    """The call that runs this process. From a script that is known only if one conversation has calls open here."""
-    call = current_call.current()
-    if call.record:
-        return call.record
-    here = resolved(".")
-    records = [record for each in calls.listed(env) if (record := each.read()) and record.client == client]
-    nearby = [record for record in records if inside(here, resolved(record.project))]
-    return nearby[0] if len({record.session for record in nearby}) == 1 else None
 
 
 def is_visiting(root: str) -> bool:

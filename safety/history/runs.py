@@ -34,6 +34,11 @@ class TestRun(NamedTuple):
     passed: bool
     totals: dict[str, int]
 
+    @property
+    def command(self) -> str:
+        options = [f"{name} {value}".strip() for name, value in self.options]
+        return " ".join([self.tool, *self.operands, *options])
+
     def covers(self, other: TestRun) -> bool:
         """Whether it ran all the tests that the other did, in the same way."""
         if (self.tool, self.folder) != (other.tool, other.folder):
@@ -79,6 +84,6 @@ def _selection(run: TestRun) -> list[str]:
 
 def _is_within(name: str, wider: str) -> bool:
     """A test in its file, a file in its folder, or a package in go's `./...`."""
-    if wider in (".", "...") or name == wider:
-        return wider == "..." or not name.endswith("...") or name == wider
+    if wider in (".", "..."):
+        return wider == "..." or not name.endswith("...")
     return inside(name, wider.removesuffix("/...")) or bool(re.match(re.escape(wider) + r"(::|[:.\[])", name))

@@ -1,0 +1,154 @@
+"""One entry of the history. A project has many thousands, so all but its row is read when it is first asked for."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from rtk.core.conversation import Conversation
+from rtk.core.paths import inside
+from rtk.safety.history import refs, saved
+from rtk.safety.history.files import FileChange, Side, net, with_renames
+from rtk.safety.history.runs import TestRun
+from rtk.safety.records import Record
+from rtk.safety.save.checkpoint import coverage
+from rtk.safety.save.checkpoint.database import Database
+from rtk.safety.save.checkpoint.schema import Kind
+
+
+class Source(NamedTuple):
+    """A database, and the folder that its paths start from."""
+
+    database: Database
+    root: str
+
+
+class Row(NamedTuple):
+    """`order` places it among all entries, whatever the clock did. `prompt` is the `seq` of the one it was done for."""
+
+    key: str
+    kind: Kind
+    text: str
+    time: float
+    order: float
+    client: str = ""
+    session: str = ""
+    agent: str = ""
+    seq: int = 0
+    prompt: int = 0
+    outcome: str = "finished"
+    status: int | None = None
+    tests: str | None = None
+    unsaved: str = ""
+
+
+class Entry:
+    """A call that entered several repositories is stored in each, so it has several `parts`: a source and a `seq`."""
+
+    def __init__(self, row: Row, root: str, parts: list[tuple[Source, int]]) -> None:
+        self.row, self.parts = row, parts
+        self.key, self.kind, self.order = row.key, row.kind, row.order
+        self.records: list[Record] = []
+        self.prompt: Entry | None = None
+        self._root = root
+
+    @property
+    def conversation(self) -> Conversation | None:
+        return Conversation(self.row.client, self.row.session) if self.row.session else None
+
+    @property
+    def tests(self) -> list[TestRun]:
+        return runs_in(self.row.tests)
+
+    @cached_property
+    def _logged(self) -> list[FileChange]:
+        """All that its checkpoints have, with folders, by-products and git's own files."""
+        found = []
+        for (database, root), seq in self.parts:
+            for change in database.changes_by(seq):
+                path = change.path if root == self._root else relative(os.path.join(root, change.path), self._root)
+                before = change.before and Side(change.before, database)
+                after = change.after and Side(change.after, database)
+                found.append(FileChange(path, before, after, time=change.time))
+        return net(found)
+
+    @cached_property
+    def changes(self) -> list[FileChange]:
+        """One for each path of the user's. A path that ends in a slash is a folder whose files are not known."""
+        found = {each.path: each for change in self._logged for each in _as_files(change)}
+        for change in net(each for record in self.records for each in saved.changes_in(record)):
+            path = relative(change.path, self._root)
+            logged = found.get(path)
+            if logged is None:
+                found[path] = change._replace(path=path)
+            elif logged.before and not logged.before.state.is_stored:
+                found[path] = logged._replace(before=change.before)
+        return [change for path, change in sorted(found.items()) if self._is_work(path)]
+
+    def _is_work(self, path: str) -> bool:
+        if path == ".git/" or coverage.is_in_git_dir(path):
+            return False
+        return self.kind == "edit" or not _is_by_product(path)
+
+    @cached_property
+    def files(self) -> list[FileChange]:
+        """The same, with a rename as one change."""
+        return with_renames(self.changes)
+
+    @property
+    def folders(self) -> list[FileChange]:
+        """The topmost of those that it made or removed."""
+        changed = [each for each in self._logged if not (each.before and each.after) and self._is_work(f"{each.path}/")]
+        states = {each.path: side.state for each in changed if (side := each.before or each.after)}
+        paths = {path for path, state in states.items() if state.is_folder and not state.is_regenerable}
+        return [each for each in changed if each.path in paths and os.path.dirname(each.path) not in paths]
+
+    @cached_property
+    def git_notes(self) -> list[str]:
+        notes = refs.described(change for change in self._logged if coverage.is_in_git_dir(change.path))
+        if not self.parts and any(record.of_kind("refs", "stashes", "git") for record in self.records):
+            return ["the repository changed"]
+        return notes
+
+    @property
+    def has_changes(self) -> bool:
+        """Also true where they could not be saved."""
+        return bool(self.changes or self.git_notes or self.folders or self.row.unsaved)
+
+    @property
+    def is_listed(self) -> bool:
+        return self.kind in ("prompt", "undo") or bool(self.row.tests) or self.has_changes
+
+
+def runs_in(stored: str | None) -> list[TestRun]:
+    return [TestRun(*(run[name] for name in TestRun._fields)) for run in json.loads(stored)] if stored else []
+
+
+def relative(place: str, root: str) -> str:
+    """From the root; a place outside it stays absolute."""
+    return place[len(root) + 1 :] if inside(place, root) and place != root else place
+
+
+def _is_by_product(path: str) -> bool:
+    if path.endswith("/"):
+        return coverage.is_regenerable(path[:-1], True)
+    return coverage.is_by_product(path) or not coverage.GENERATED_FOLDERS.isdisjoint(path.split("/"))
+
+
+def _as_files(change: FileChange) -> Iterator[FileChange]:
+    """A folder whose files have changes of their own counts as no file."""
+    before, after = change.before, change.after
+    was_folder = before is not None and before.state.is_folder
+    is_folder = after is not None and after.state.is_folder
+    if not (was_folder or is_folder):
+        yield change
+        return
+    if before and not is_folder and before.state.is_closed and not before.state.is_regenerable:
+        yield FileChange(f"{change.path}/", before, None)
+    if before and not was_folder:
+        yield change._replace(after=None)
+    if after and not is_folder:
+        yield change._replace(before=None)
