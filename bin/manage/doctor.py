@@ -139,7 +139,7 @@ def _check_version(client: Profile) -> Iterator[Finding]:
         return
     version, oldest = found[0], client_named(client.name).oldest
     if _numbers(version) < _numbers(oldest):
-        yield Level.FAULT, f"{client.title} is {version}, and rtk needs {oldest} or later; upgrade it"
+        yield Level.FAULT, f"{client.title} is {version}, and rtk supports {oldest} and later; upgrade it"
     elif _numbers(version)[:2] > _numbers(client.tried)[:2]:
         yield (
             Level.WARNING,

@@ -263,7 +263,7 @@ def test_doctor_names_each_fault_and_its_remedy(home):
     assert "Claude Code is 3.0.1" in doctor(PATH=f"{home}/newer:{os.environ['PATH']}")[1]
     program(home / "older", "claude", "echo '2.1.117 (Claude Code)'")
     status, said = doctor(PATH=f"{home}/older:{os.environ['PATH']}")
-    assert status == 1 and "needs 2.1.121" in said
+    assert status == 1 and "supports 2.1.121" in said
     program(home / "rival", "rtk", "true")
     status, said = doctor(PATH=f"{home}/rival:{os.environ['PATH']}")
     assert status == 1 and "first on PATH" in said and "gave no answer" in said
