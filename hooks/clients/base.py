@@ -81,6 +81,8 @@ class Edit:
 
     def __init__(self, tool: str, paths: list[str]) -> None:
         self.tool, self.paths = tool, paths
+        # By path, the text that the tool found, where the client tells. The user may have saved it during the approval.
+        self.found: dict[str, str] = {}
 
 
 class Client:

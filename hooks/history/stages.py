@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from rtk.core.exclusions import is_off
 from rtk.hooks.history.prompts import first_line, is_from_the_user
+from rtk.hooks.saving import recording
 from rtk.safety import sealed
 
 TYPE_CHECKING = False
@@ -17,35 +18,23 @@ if TYPE_CHECKING:
 
 def is_recorded(call: Call) -> bool:
     """The routes with no hook after a shell call keep no history."""
-    from importlib.util import find_spec
-
-    if not find_spec("rtk.hooks.saving.recording"):
-        return False
     return call.route.has_after and call.config.flag("safety.checkpoints") and not is_off(call.config, call.cwd)
 
 
 def conversation_begins(call: Call) -> None:
-    from rtk.hooks.saving import recording
-
     recording.conversation_begins(call)
 
 
 def prompt(call: Call, text: str) -> None:
     """A subagent's task is part of the user's prompt, and so is the notice that it has ended."""
-    from rtk.hooks.saving import recording
-
     if not call.agent and is_from_the_user(text):
         recording.prompt(call, first_line(text))
 
 
 def edit_begins(call: Call, edit: Edit, client: Client) -> None:
-    from rtk.hooks.saving import recording
-
     sealed.remember(client.judge(call).unreadable_paths(), call.env)
     recording.edit_begins(call, edit.tool, edit.paths)
 
 
 def edit_ends(call: Call, edit: Edit) -> None:
-    from rtk.hooks.saving import recording
-
-    recording.edit_ends(call, edit.tool, edit.paths)
+    recording.edit_ends(call, edit.tool, edit.paths, edit.found)

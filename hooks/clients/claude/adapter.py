@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from rtk.hooks.call import Call, Caller
-    from rtk.hooks.clients.base import Event, Json
+    from rtk.hooks.clients.base import Edit, Event, Json
     from rtk.hooks.install.targets import InstallPlan, Target
     from rtk.hooks.permissions.verdict import Judge
     from rtk.hooks.plan import Plan
@@ -65,6 +65,13 @@ class Claude(Client):
         call.project = caller.env.get("CLAUDE_PROJECT_DIR") or next(marked, None) or project_root(call.cwd)
         call.model = text_field(payload, "model")
         return call
+
+    def edit_of(self, payload: Json, call: Call) -> Edit:
+        edit = super().edit_of(payload, call)
+        response = payload.get("tool_response") or {}
+        original = text_field(response, "originalFile") or text_field(response, "original_file")
+        edit.found = dict.fromkeys(edit.paths, original) if original else {}
+        return edit
 
     def judge(self, call: Call) -> Judge:
         from rtk.hooks.clients.claude.judge import ClaudeJudge

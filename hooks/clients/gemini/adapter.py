@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from rtk.hooks.call import Call, Caller
-    from rtk.hooks.clients.base import Json
+    from rtk.hooks.clients.base import Edit, Json
     from rtk.hooks.install.targets import InstallPlan, Target
     from rtk.hooks.permissions.verdict import Judge
     from rtk.hooks.plan import Plan
@@ -66,6 +66,13 @@ class Gemini(Client):
 
     def has_failed(self, payload: Json) -> bool:
         return bool((payload.get("tool_response") or {}).get("error"))
+
+    def edit_of(self, payload: Json, call: Call) -> Edit:
+        edit = super().edit_of(payload, call)
+        display = (payload.get("tool_response") or {}).get("returnDisplay")
+        if isinstance(display, dict) and (original := text_field(display, "originalContent")):
+            edit.found = {text_field(display, "filePath"): original}
+        return edit
 
     def files_meant(self, name: str, payload: Json, call: Call) -> list[str]:
         return files.candidates(name, call.project, searches=bool(payload["tool_input"].get("old_string")))
