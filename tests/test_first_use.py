@@ -11,7 +11,7 @@ from tests.support import ok
 @pytest.mark.needs("git", "node")
 def test_from_nothing_to_undo_and_back(home, project):
     ok("git init -q -b main; echo one > app.py; git add .; git commit -qm Start; echo two > app.py; echo mine > notes")
-    ok("rtk init; rtk doctor")
+    ok("mkdir ~/.claude ~/.gemini; rtk init; rtk doctor")
     (status,) = claude(["git status"])
     assert "unstaged: M app.py" in status.output
     status, _ = gemini(["git status", "rm notes"], mode="yolo")

@@ -90,7 +90,7 @@ def test_the_wheel_holds_everything_and_runs_outside_the_checkout(project):
     assert {f"rtk/{name}" for name in tracked if (ROOT / name).exists() and not name.endswith(".pth")} <= packed
     assert "00-rtk.pth" in packed
     run = f"PYTHONPATH=site {sys.executable} -c 'import rtk.bin.main as m; assert \"/site/\" in m.__file__; m.main()'"
-    assert "rtk run -c" in ok(f"{run} init >/dev/null; {run} hook check 'rm f'")
+    assert "rtk run -c" in ok(f"{run} init --claude >/dev/null; {run} hook check 'rm f'")
 
 
 def test_the_manual_names_every_tool_rule_skill_key_and_command():
