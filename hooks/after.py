@@ -19,6 +19,7 @@ NOTE_STAGES = (
     "crashes.telling",
     "turns.pipes.stage",
     "saving.checkpoint",
+    "turns.green",
     "prelude.stage",
     "turns.globs",
     "turns.remedies",

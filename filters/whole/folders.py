@@ -12,6 +12,7 @@ _LEADING_FOLDERS = Pattern(r'("?)((?:[\w.@~]|/(?!/))[^:\t"]{0,300}/)')
 _STARTS_A_PATH = r"""(?<![\w./:~-])(?<![\s\[(=:]['"])"""  # in quotes, a path is a value
 _ABSOLUTE = Pattern(_STARTS_A_PATH + r"(?:/[\w.@+-]+){3,30}/")
 _RELATIVE = Pattern(r"(?<![\w./])\./(\w[\w./-]{0,200})")
+_FIRST_NAME = Pattern(r"(?<![\w./-])(?:\./)?([\w.@+-]+)")  # of a relative path
 _MOST_COMPARED = 20
 _LEAST_GAIN = 60  # characters; for less, output is better left as the tool wrote it
 _SHORTEST_FOLDER = 8
@@ -49,8 +50,8 @@ def was_made_relative(bare: str, shown: str, folder: str) -> bool:
     prefix = folder.rstrip("/") + "/"
     if len(prefix) < 2 or shown.count(prefix) >= bare.count(prefix):
         return False
-    names = set(re.findall(re.escape(prefix) + r"([\w.@+-]+)", bare[:_LARGEST])[:1000])
-    return any(re.search(rf"(?:(?<![\w./-])|(?<![\w.])\./){re.escape(name)}\b", shown) for name in names)
+    names = set(re.findall(re.escape(prefix) + r"([\w.@+-]+)", bare[:_LARGEST]))
+    return not names.isdisjoint(_FIRST_NAME.findall(shown[:_LARGEST]))
 
 
 def shared_starts(text: str) -> str:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from os.path import commonprefix
 
 from rtk.filters.contract import Pattern
-from rtk.filters.shapes.text import clipped
 
 LIBRARY_WARNING = Pattern(
     r"(?m)^(?P<place>\S+\.py:\d+):? (?P<python>\w*(?:Deprecation|Future|User|Import)Warning): .*(?:\n  \S.*)?$"
@@ -17,9 +17,10 @@ _LARGEST = 200_000  # characters
 _LEAST_GAIN = 120  # characters
 _QUOTED = 48  # characters of the lines that name a block
 _LOG_START = Pattern(r"[^\n]{0,60}?(?:\d\d:\d\d:\d\d|\d{4}[-/]\d\d[-/]\d\d)")
+_UP_TO_A_TIME = Pattern(r".*\d{4}-\d\d-\d\dT(?=[\d:.]*$)")
 _LAST_WORD = Pattern(r"\S*$")
 _FROM_SEVERITY = Pattern(r"(?i)(?:error|fatal|fail|warn|panic).*")
-_SHORTEST_START = 20
+_SHORTEST_START = 10
 _LONGEST_START = 120
 _FEWEST_LINES = 5
 
@@ -29,12 +30,13 @@ def folded_blocks(text: str) -> str:
     lines = text.split("\n") if len(text) <= _LARGEST else []
     if len(set(lines)) == len(lines):
         return text
-    first_places: dict[str, int] = {}  # by the words that would name the line
+    namesakes = Counter(map(_name, set(lines)))
+    first_places: dict[str, int] = {}
     is_folded = [False] * len(lines)
     shown: list[str] = []
     at = 0
     while at < len(lines):
-        first = first_places.setdefault(_name(lines[at]), at)
+        first = first_places.setdefault(lines[at], at) if namesakes[_name(lines[at])] == 1 else at
         block = lines[at : at + _length_of_repeat(lines, first, at, is_folded)]
         if block and sum(map(len, block)) >= len(reference := _reference(block)) + _LEAST_GAIN:
             shown.append(reference)
@@ -47,7 +49,9 @@ def folded_blocks(text: str) -> str:
 
 
 def _name(line: str) -> str:
-    return clipped(line.strip(), _QUOTED)
+    """Lines of a log begin alike, so its end is quoted too."""
+    line, half = line.strip(), _QUOTED // 2
+    return line if len(line) <= _QUOTED else f"{line[:half]}…{line[-half:]}"
 
 
 def _length_of_repeat(lines: list[str], first: int, at: int, is_folded: list[bool]) -> int:
@@ -80,7 +84,7 @@ def shared_log_starts(text: str) -> str:
         while start and end < len(lines) and lines[end].startswith(start):
             end += 1
         heading = f'[the next {end - at} lines each start with "{start}"]'
-        if len(start) * (end - at) >= len(heading) + _LEAST_GAIN:
+        if len(start) * (end - at) >= len(heading) + _LEAST_GAIN // 2:
             shown += [heading, *(line[len(start) :] for line in lines[at:end])]
         else:
             shown += lines[at:end]
@@ -89,9 +93,9 @@ def shared_log_starts(text: str) -> str:
 
 
 def _shared_start(lines: list[str]) -> str:
-    """Up to a space. A line keeps the word that marks it as a problem."""
+    """Up to a space, or to the time after a date. A line keeps the word that marks it as a problem."""
     if lines[0][:_SHORTEST_START] != lines[-1][:_SHORTEST_START] or not _LOG_START.match(lines[0]):
         return ""
     start = _FROM_SEVERITY.sub("", commonprefix(lines)[:_LONGEST_START])  # noqa: RUF071
-    start = _LAST_WORD.sub("", start)
+    start = date[0] if (date := _UP_TO_A_TIME.match(start)) else _LAST_WORD.sub("", start)
     return start if len(start.strip()) >= _SHORTEST_START else ""

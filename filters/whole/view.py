@@ -81,7 +81,7 @@ def _condensed_parts(
             text = f"[this command's paths are relative to {source.cwd}]\n{text}"
             text = text if len(text) < len(bare) else bare
         result.append((source, text))
-        short.append(text if has_values else _with_short_forms(source, text))
+        short.append(_with_short_forms(source, text, has_values))
     return result, "".join(short)
 
 
@@ -104,12 +104,16 @@ def _lists(source: Source) -> bool:
     return source.label in ("find", "ls", "rg", "git grep")
 
 
-def _with_short_forms(source: Source, text: str) -> str:
+def _with_short_forms(source: Source, text: str, has_values: bool) -> str:
     if _lists(source):
         return folders.shared_starts(text)
     if not _has_messages(source) or general.is_json(text):
         return text
-    return repeats.shared_log_starts(repeats.folded_blocks(folders.shared_folder(text)))
+    if source.kind is Kind.SELECTED:
+        text = min(folders.shared_folder(text), folders.shared_starts(text), key=len)
+    if not has_values:
+        text = repeats.folded_blocks(folders.shared_folder(text))
+    return repeats.shared_log_starts(text)
 
 
 def _is_better_ungrouped(source: Source, bare: str, grouped: str, following: str) -> bool:
@@ -125,6 +129,10 @@ def _condensed(source: Source, text: str, status: int | None, whole: Run, strict
         from rtk.filters.files.binary import without_binary_stretches  # few files are
 
         text = "\n".join(without_binary_stretches(text.split("\n"), whole))
+    if source.step and _has_picked_too_much(source, text, whole):
+        from rtk.filters.whole.picked import around_matches  # few calls print so much
+
+        text = around_matches(without_colour(text), source.step.argv, whole)
     if source.kind is Kind.SELECTED:
         return without_colour(text)
     if source.kind is not Kind.TOOL or source.filter is None:
@@ -152,6 +160,12 @@ def _condensed(source: Source, text: str, status: int | None, whole: Run, strict
     if source.is_unknown or any(each.failures for each in run.tests):  # a table or a long line may be the answer
         return text
     return general.without_minified(general.short_rules(text), whole)
+
+
+def _has_picked_too_much(source: Source, text: str, run: Run) -> bool:
+    is_picked = source.kind in (Kind.SELECTED, Kind.EXACT) and source.label in ("grep", "rg")
+    is_over = len(text) > run.limit or (len(text) > run.limit // 2 and " truncated] ..." in text)
+    return is_picked and is_over and len(source.members) == 1
 
 
 def _last_lines(text: str, run: Run) -> str:

@@ -23,7 +23,7 @@ _WARNING_SIGNS = ("Warning: ", "npm warn ")
 _START_UP = Pattern(r"(?:\S*/shell-snapshots/snapshot-\S+\.sh:.*\n)+")
 _PROCESS = Pattern(r"^\(node:\d+\)")
 _MARKED_LINES = Pattern(r"(?m)(?:^\0.*(?:\n|\Z))+")
-_LONG_LINE = Pattern(r"(?m)^(?!.{0,200}(?i:error|fail|exception|panic)).{700,}$")
+_LONG_LINE = Pattern(r"(?m)^(?=.{700})(?!.{0,200}(?i:error|fail|exception|panic)).*")
 _KEPT_OF_A_LINE = 100
 
 
@@ -79,7 +79,12 @@ def _name(warning: re.Match[str]) -> str:
 
 def _reminder(marked: re.Match[str]) -> str:
     names = dict.fromkeys(name.strip() for name in marked[0].split("\0")[1:])
-    return f"[again, as in an earlier result: {', '.join(names)}]" + "\n" * marked[0].endswith("\n")
+    listed, previous = [], ""
+    for name in names:
+        kind, _, place = name.partition(" at ")
+        listed.append(place if kind == previous else name)
+        previous = kind
+    return f"[again, as in an earlier result: {', '.join(listed)}]" + "\n" * marked[0].endswith("\n")
 
 
 def _start_if_known(line: str, call: Call) -> str:

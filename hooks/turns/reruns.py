@@ -10,7 +10,7 @@ from rtk.core import tokens
 from rtk.core.files import FileProblem, read_bytes
 from rtk.filters.shapes.names import joined
 from rtk.filters.shapes.text import clipped
-from rtk.hooks.turns import notes, outcome
+from rtk.hooks.turns import green, notes, outcome
 from rtk.hooks.turns.checks import runner_of
 
 TYPE_CHECKING = False
@@ -26,7 +26,7 @@ _MOST_NAMED = 200  # characters for each group
 _SHORT_NAMES = 60  # longer ones are given only where they tell tests apart
 _MOST_LOOKED_UP = 100  # tests
 _LARGEST_FILE = 1 << 20
-_WAY_TO_GREEN = "edits since they passed: rtk show --from green"
+_WAY_TO_GREEN = "rtk show --from green"
 
 
 def after(call: Call) -> None:
@@ -56,9 +56,9 @@ def changes(call: Call) -> str:
     outcome.remember(call, step, now)
     parts = _compared(before, now, call.tests, folder) if before else []
     if _has_newly_failed(before, now) and _has_green(call, step, before) and notes.is_first_time(call, _WAY_TO_GREEN):
-        parts.append(_WAY_TO_GREEN if parts else _WAY_TO_GREEN.replace("they", "these tests"))
-        if len(parts) == 1:
-            return parts[0]
+        if not parts:
+            return f"edits since these tests passed: {_WAY_TO_GREEN}"
+        parts.append(f"edits since they passed: {_WAY_TO_GREEN}")
     return f"since the last run: {'; '.join(parts)}" if parts else ""
 
 
@@ -69,9 +69,7 @@ def _has_newly_failed(before: Outcome | None, now: Outcome) -> bool:
 
 
 def _has_green(call: Call, step: Step, before: Outcome | None) -> bool:
-    if call.recorded:
-        return bool(before and before.passed)
-    return False
+    return bool(before and before.passed) if call.recorded else green.exists(call, step)
 
 
 def _compared(before: Outcome, now: Outcome, results: list[Result], folder: str | None) -> list[str]:

@@ -26,8 +26,9 @@ def written_out(text):
             folder = legend[1]
         elif heading := re.fullmatch(r'\[the next (\d+) lines each start with "(.*)"\]', line):
             left, start = int(heading[1]), heading[2]
-        elif again := re.fullmatch(r'\[again the (?:(\d+) lines above from|line) "(.*?)…?" (?:to|from) .*', line):
-            first = next(at for at, each in enumerate(lines) if each.strip().startswith(again[2]))
+        elif again := re.fullmatch(r'\[again the (?:(\d+) lines above from|line) "(.*?)" (?:to|from) .*', line):
+            name = ".*".join(map(re.escape, again[2].split("…")))
+            first = next(at for at, each in enumerate(lines) if re.fullmatch(name, each))
             lines += lines[first : first + int(again[1] or 1)]
         else:
             lines.append((start if left > 0 else "") + line.replace("…/", folder))
@@ -112,3 +113,10 @@ def test_a_long_line_that_came_before_is_cut_unless_it_is_an_error_or_a_result()
     for command, output, is_cut in (("make", dump, True), ("./job", dump, False), ("make", f"error: {dump}", False)):
         assert seen(command, output, session=command) == output
         assert (seen(command, output, session=command) != output) == is_cut
+
+
+def test_long_picked_lines_are_cut_around_their_matches_only_if_they_do_not_fit():
+    lines = [f'{{"pad":"{"x" * 2000}","name":"tool{n}","more":"{"y" * 2000}"}}\n' for n in range(20)]
+    command = """zcat log.gz | grep '"name":'"""
+    assert seen(command, "".join(lines[:5])) == "".join(lines[:5])
+    assert re.findall(r"tool\d+", seen(command, "".join(lines))) == [f"tool{n}" for n in range(20)]

@@ -71,3 +71,15 @@ def test_a_name_that_its_file_does_not_spell_proves_nothing():
 def test_a_file_that_did_not_load_is_no_test():
     changes([Failure("collecting", "a.py:1", is_test=False)], {"errors": 1})
     assert changes(["adds"], {"failed": 1}) == ""
+
+
+@pytest.mark.parametrize("pipe", ["", "2>&1 | tail -1", "2>&1 | grep failed"])
+def test_the_first_new_failure_names_the_way_to_the_last_pass(pipe):
+    ok("git init -q; rtk init --claude")
+    suite("a")
+    assert "green" not in agent(f"{PYTEST} {pipe}").stdout
+    suite(passing=["a"])
+    agent(f"{PYTEST} {pipe}")
+    suite("a", "b")
+    assert "2 newly failing; edits since they passed: rtk show --from green" in agent(f"{PYTEST} {pipe}").stdout
+    assert "+def test_b" in ok("rtk show --from green")
