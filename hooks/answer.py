@@ -13,7 +13,7 @@ from rtk.core.files import digest
 from rtk.hooks import route
 from rtk.hooks.after import NOTE_STAGES, OUTPUT_STAGES, review
 from rtk.hooks.call import NeedsEnvironment
-from rtk.hooks.clients.base import BadPayload, client_named, reading_payload, text_field
+from rtk.hooks.clients.base import BadPayload, client_named, reading_payload, text_field, well_formed
 from rtk.hooks.upkeep import audit, expiry, marks
 
 TYPE_CHECKING = False
@@ -89,7 +89,7 @@ def _only_record(client: Client, event: Event, payload: Json, call: Call) -> Non
     if event == "start":
         stages.conversation_begins(call)
     elif event == "prompt":
-        stages.prompt(call, text_field(payload, "prompt"))
+        stages.prompt(call, well_formed(text_field(payload, "prompt")))
     else:
         with reading_payload():
             edit = client.edit_of(payload, call)

@@ -146,7 +146,7 @@ class Client:
         tool, arguments = self.tool_use(payload)
         text = text_field(arguments, self.file_tools[tool])
         names = patches.files_in(text) if tool == PATCH_TOOL else [text]
-        paths = [path for name in names if name for path in self.files_meant(name, payload, call)]
+        paths = [path for name in map(well_formed, names) if name for path in self.files_meant(name, payload, call)]
         return Edit(tool, list(dict.fromkeys(map(os.path.normpath, paths))))
 
     def files_meant(self, name: str, payload: Json, call: Call) -> list[str]:
@@ -156,7 +156,7 @@ class Client:
     def call_of(self, payload: Json, command: str, caller: Caller) -> Call:
         cwd = os.path.normpath(os.path.join(caller.cwd, text_field(payload, "cwd")))
         call = Call(command, caller, self.name, cwd, cwd)
-        call.session = text_field(payload, "session_id")
+        call.session = well_formed(text_field(payload, "session_id"))
         call.agent = text_field(payload, "agent_id")
         call.client_id = text_field(payload, "tool_use_id") or digest(command)
         call.mode = text_field(payload, "permission_mode")
@@ -245,6 +245,11 @@ def client_named(name: str) -> Client:
 def text_field(payload: Json, key: str) -> str:
     value = payload.get(key)
     return value if isinstance(value, str) and "\0" not in value else ""
+
+
+def well_formed(text: str) -> str:
+    """JSON can carry half a surrogate pair. The clients write U+FFFD for it, in a file's name too."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def prefixed(lines: list[str]) -> str:

@@ -35,7 +35,7 @@ class Codex(EnvLoaded):
     oldest = "0.177.3"
     functions_condense, tells_folder = True, False
     file_tools = MappingProxyType({PATCH_TOOL: "command"})
-    row_marks = (b'"CommandExecution"', b'"FileChange"')
+    row_marks = (b'"CommandExecution"', b'"FileChange"', b'"exec_command_end"')
 
     def event_of(self, payload: Json) -> Event | None:
         """Codex hands a command that is one `apply_patch` to that tool. No shell starts, and no end is reported."""
@@ -88,7 +88,11 @@ class Codex(EnvLoaded):
     def calls_in(self, row: Any, log: CallLog) -> Iterator[PastCall]:
         from urllib.parse import unquote
 
-        item = row["payload"]["item"]
+        payload = row["payload"]
+        if payload["type"] == "exec_command_end":  # as 0.118 writes it
+            item = payload | {"type": "CommandExecution", "id": payload["call_id"]}
+        else:
+            item = payload["item"]
         command = item["command"][-1] if item["type"] == "CommandExecution" else None
         cwd = unquote(log.text(item.get("cwd")).removeprefix("file://"))
         if row["type"] == "event_msg" and row["payload"]["type"] != "item_started":

@@ -7,6 +7,7 @@ import re
 from types import MappingProxyType
 
 from rtk.hooks.clients.base import PATCH_TOOL, SHIM_LINES, Client, prefixed, text_field, whole_output, with_notes
+from rtk.hooks.upkeep import marks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,7 +67,9 @@ class Copilot(Client):
         call = super().call_of(payload, command, caller)
         call.session = text_field(payload, "sessionId")
         if parent := text_field(payload, "parentAgentId"):
-            call.agent, call.session = call.session, parent
+            call.agent = call.session
+            call.session = marks.noted(call.env, f"conversation of {parent}") or parent
+            marks.note(call.env, f"conversation of {call.agent}", call.session)
         return call
 
     def reply(self, payload: Json, plan: Plan) -> Json:

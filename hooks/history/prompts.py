@@ -16,7 +16,7 @@ def is_from_the_user(text: str) -> bool:
 def first_line(text: str) -> str:
     words = _without_context(text) or text.strip()
     lines = words[:_LONGEST].splitlines() or [""]
-    return lines[0].rstrip().encode(errors="replace").decode()  # JSON can carry half a surrogate pair
+    return lines[0].rstrip()
 
 
 def _without_context(text: str) -> str:
