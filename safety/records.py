@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from rtk.safety.save.journal import Entry, Kind, NoteKind
 
-OF_AN_UNDO = "rtk undo"
+_OF_AN_UNDO = ("rtk undo", "rtk redo")
 _PLACES = ("path", "kept", "saved", "index", "within", "cwd", "root", "git_dir")
 
 
@@ -47,7 +47,9 @@ class Record:
     def __init__(self, key: str, files: list[str]) -> None:
         self.key, self.files = key, files
         self.time = max(map(os.path.getmtime, files), default=0.0)
-        self.entries = sorted((entry for file in files for entry in _entries(file)), key=lambda entry: entry["time"])
+        self.entries = [entry for file in files for entry in _entries(file)]
+        if len(files) > 1:
+            self.entries.sort(key=lambda entry: entry["time"])
         self.size: int | None = None  # on disk, once it has been measured
         self.commands = self.of_kind("command")
         self.pending = self._pending()
@@ -75,12 +77,18 @@ class Record:
         """Also those that were cancelled or taken back."""
         return [change_in(entry) for entry in self.of_kind("change")]
 
+    @property
+    def made_changes(self) -> list[Change]:
+        """Also those that were taken back."""
+        cancelled = {entry["of"] for entry in self.of_kind("cancel")}
+        return [change for change in self.all_changes if change.key not in cancelled]
+
     def of_kind(self, *kinds: Kind) -> list[Entry]:
         return [entry for entry in self.entries if entry["kind"] in kinds]
 
     @property
     def is_of_an_undo(self) -> bool:
-        return bool(self.commands) and self.commands[0]["text"].startswith(OF_AN_UNDO)
+        return bool(self.commands) and self.commands[0]["text"].startswith(_OF_AN_UNDO)
 
     @property
     def was_cut_short(self) -> bool:

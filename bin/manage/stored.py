@@ -21,6 +21,7 @@ _KINDS = {
     "the accounts of `rtk gain`": ["ledger"],
     "learned skills": ["heuristics.db*"],
     "the list of trusted files": ["trusted-v1.json"],
+    "what `rtk cost --apply` has changed": ["cost-applied-v1.json"],
     "logs": ["hook-audit.log", log.NAME],
     "working files": ["cache", *(name.partition("/")[0] for name in expiry.LIFETIMES if name not in _ELSEWHERE)],
 }

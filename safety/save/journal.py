@@ -13,7 +13,7 @@ import stat
 import time
 
 from rtk.core import current_call
-from rtk.core.paths import inside, is_repository, project_root, working_dir
+from rtk.core.paths import inside, is_repository, project_root, upward, working_dir
 from rtk.safety import project, sealed, sequence, stores
 from rtk.safety.change import Place
 
@@ -51,6 +51,7 @@ class Journal:
         self.key, self._origins = call.id, call.origins
         self._checkpoints = call.record.checkpoints if call.record else []
         self.client, self.session = (call.record.client, call.record.session) if call.record else ("", "")
+        self._may_move_files_in = bool(call.record and "mv" in call.record.text.replace(";", " ").split())
         self.tags: dict[str, str] = {}  # further fields for each entry
         self.checkpointed = bool(self._checkpoints)
         self.saved: list[str] = []  # the places that this process has saved to
@@ -128,15 +129,15 @@ class Journal:
         for checkpoint in self._checkpoints:
             root, gaps = checkpoint["root"], checkpoint["gaps"]
             if gaps is not None and inside(path, root) and not any(inside(path, f"{root}/{gap}") for gap in gaps):
-                facts = os.lstat(path)
                 is_state = "/.git/" not in path or path.endswith("/.git/index")
-                return stat.S_ISREG(facts.st_mode) and is_state and facts.st_ctime < checkpoint["time"] - _CLOCK_TICK
+                is_file = stat.S_ISREG(os.lstat(path).st_mode)
+                return is_file and is_state and _is_untouched(path, root, checkpoint["time"] - _CLOCK_TICK)
         return False
 
     def holds_repository(self, root: str, index_file: str) -> bool:
         """Whether it has the index, the refs and every tracked file. No folder that it leaves out has tracked files."""
         gaps = next((each["gaps"] for each in self._checkpoints if each["root"] == root), None)
-        if gaps is None or not all(os.path.isdir(f"{root}/{gap}") for gap in gaps):
+        if gaps is None or self._may_move_files_in or not all(os.path.isdir(f"{root}/{gap}") for gap in gaps):
             return False
         return os.path.isfile(index_file) and self.is_held(index_file)
 
@@ -197,6 +198,12 @@ class Journal:
         self.open()
         os.makedirs(folder := f"{sealed.folder()}/{self.key}.d", 0o700, exist_ok=True)
         return f"{folder}/{os.urandom(6).hex()}"
+
+
+def _is_untouched(path: str, root: str, since: float) -> bool:
+    """Moving a folder in changes its own date, and none of its files'."""
+    below_root = (each for each in upward(path) if inside(each, root) and each != root)
+    return all(os.lstat(each).st_ctime < since for each in below_root)
 
 
 def lines(entries: list[Entry]) -> bytes:

@@ -7,7 +7,9 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 
+from rtk.safety.change import Place
 from rtk.safety.records import Record
+from rtk.safety.undo.planned import PlannedProject
 
 AFTER_A_KILL = 5.0  # seconds for which a step may have gone on after the last entry of its record
 
@@ -25,8 +27,8 @@ def everything_in(top: str) -> Iterator[tuple[str, os.stat_result]]:
 class ChangedSince:
     """An undo of a later call also changes dates, and is no later work."""
 
-    def __init__(self, since: float, undos: Iterable[Record]) -> None:
-        self.since = since
+    def __init__(self, since: float, undos: Iterable[Record], project: PlannedProject) -> None:
+        self.since, self._project = since, project
         self._spans: list[tuple[float, float]] = []
         self._rewritten: dict[str, list[tuple[float, float]]] = {}
         for record in undos:
@@ -34,7 +36,7 @@ class ChangedSince:
             killed = record.was_cut_short
             self._spans.append(span := (start - 0.02, end + AFTER_A_KILL * killed))
             for change in record.all_changes:
-                if killed or change.by_git:
+                if killed or change.by_git or change.place == Place.COPY:
                     self._rewritten.setdefault(change.paths[0], []).append(span)
 
     def has_changed(self, top: str) -> bool:
@@ -44,6 +46,9 @@ class ChangedSince:
         )
 
     def _is_later(self, path: str, facts: os.stat_result) -> bool:
+        if self._project.is_planned(path):  # a later call is taken back first
+            planned = self._project.at(path)
+            return planned is not None and planned.state.mtime > self.since * 1e9
         if facts.st_ctime <= self.since:
             return False
         if facts.st_mtime > self.since:

@@ -1,243 +1,199 @@
-"""What taking back a checkpoint's changes would do, what stands in their way, and their order."""
+"""What each file that a call changed is to become, and what stands in the way."""
 
 from __future__ import annotations
 
 import os
-import stat
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Mapping
 
-from rtk.core.paths import inside, is_real_folder, resolved, upward
-from rtk.safety import project
-from rtk.safety.change import Change, Place, noted
+from rtk.core.paths import is_real_folder
+from rtk.safety.change import Change
 from rtk.safety.save.checkpoint import coverage
 from rtk.safety.save.checkpoint.attribution import Checkpoint
-from rtk.safety.save.checkpoint.state import ENTERED, NOT_HELD, WAITING, State, digest_of, read, same, state_of
+from rtk.safety.spelling import as_stored, folded
+from rtk.safety.undo import merge, not_the_calls
 from rtk.safety.undo.changed_since import everything_in
-from rtk.safety.undo.restorer import Restorer
-from rtk.safety.undo.step import CHANGED_SINCE, Conflict, Effect
+from rtk.safety.undo.file_step import FileStep, is_git_dir
+from rtk.safety.undo.held import HeldChanges, is_missed, why_not_held
+from rtk.safety.undo.planned import File, equal, stored
+from rtk.safety.undo.step import CHANGED_SINCE, Conflict, Effect, Scope, Verb
 
-
-def is_whole(path: str, state: State | None) -> bool:
-    """Whether the checkpoint has all of it. Of a git folder it has no objects."""
-    return state is None or (state.is_held and not (state.is_folder and _is_git_dir(path)))
-
-
-def _is_git_dir(path: str) -> bool:
-    return f"/{path}".endswith("/.git") or (coverage.is_in_git_dir(path) and path.split("/")[-2:-1] == ["modules"])
-
-
-def is_replaced(change: Change) -> bool:
-    """As opposed to a folder that is still there."""
-    before, after = change.before, change.after
-    if before and after and before.is_folder and after.is_folder:
-        return before.mtime != after.mtime or (not before.is_held and before.inode != after.inode)
-    return before is not None
-
-
-def _beneath(path: str, tops: Collection[str]) -> bool:
-    return bool(tops) and any(folder in tops for folder in upward(os.path.dirname(path)))
+REWRITTEN = "something else keeps writing there"
 
 
 class CheckpointFiles:
-    """`elsewhere` are paths that a saver's entry brings back. An `interrupted` undo may have left a gap."""
+    """Works out `step`. An `interrupted` undo of the same call may have left a gap."""
 
-    def __init__(
-        self, checkpoint: Checkpoint, changes: Mapping[str, Change], elsewhere: Collection[str], interrupted: bool
-    ) -> None:
-        self._checkpoint, self._changes, self._interrupted = checkpoint, changes, interrupted
-        self._moves: dict[str, str] = {}  # what is not held can still be moved back: its old path to its new one
-        self._lacking: list[Change] = []
-        self._wanted: dict[str, Change] = {}
-        self._elsewhere = elsewhere
-        self._sort(changes)
-        self._parents = {os.path.dirname(path) for path in self._wanted}
-        self._left: set[str] = set()  # logs and object files that have been written again stay as they are
+    def __init__(self, checkpoint: Checkpoint, changes: HeldChanges, scope: Scope, interrupted: bool) -> None:
+        self._checkpoint, self._changes, self._scope = checkpoint, changes.all, scope
+        self._held, self._interrupted = changes.held, interrupted
+        self._moved_by_savers = changes.elsewhere
+        self._place = checkpoint.place
+        self._parents = {os.path.dirname(path) for path in self._held}
+        self.step = FileStep()
+        spellings = Counter(map(folded, self._held))
+        self.step.twins = {self._place(path) for path in self._held if spellings[folded(path)] > 1}
+        self._plan_held()
+        self._check_parents()
+        for old, new in changes.moves.items():
+            self._plan_move(old, new)
+        for change in filter(is_missed, changes.lacking):
+            self._tell("lack", change.path, why_not_held(change))
+        for change in changes.unlisted:
+            if change.after and not change.after.is_regenerable:
+                self._tell("leave", change.path, "not covered by the checkpoint")
 
-    def _sort(self, changes: Mapping[str, Change]) -> None:
-        arrived = {
-            c.after.inode: c for c in changes.values() if c.after and c.after.inode != (c.before and c.before.inode)
-        }
-        left_whole: set[str] = set()  # nothing in these is restored file by file
-        for path in sorted(changes):
-            change = changes[path]
-            if _beneath(path, left_whole) or _beneath(path, self._moves.values()):
-                continue
-            if change.before and is_replaced(change) and not is_whole(path, change.before):
-                left_whole.add(path)
-                found = arrived.get(change.before.inode)
-                if found and found.after and self._is_the_same(change, change.before, found, found.after):
-                    self._moves[path] = found.path
-                elif not self._is_elsewhere(path):
-                    self._lacking.append(change)
-            elif change.before is None and change.after and not is_whole(path, change.after) and change.after.is_folder:
-                left_whole.add(path)
-                self._wanted |= {path: change} if change.after.is_held else {}
-            elif not (
-                change.before and change.before.is_folder and change.after and change.before.mode == change.after.mode
-            ):
-                self._wanted[path] = change
-        targets = set(self._moves.values())
-        for path, change in list(self._wanted.items()):
-            if change.before is None and (path in targets or _beneath(path, targets)):
-                del self._wanted[path]
+    def _tell(self, verb: Verb, path: str, reason: str = "") -> None:
+        self.step.told.append(Effect(verb, self._place(path), reason))
 
-    def _is_the_same(self, gone: Change, before: State, found: Change, after: State) -> bool:
-        """A deleted inode is soon given to something else."""
-        if not before.is_folder:
-            return (before.size, before.mtime) == (after.size, after.mtime)
-        if before.mtime:
-            return before.mtime in (after.mtime, project.birth(self._checkpoint.place(found.path)))
-        return after.is_folder and os.path.basename(found.path).startswith(os.path.basename(gone.path))
+    def _object(self, path: str, reason: str) -> None:
+        self.step.in_the_way.append(Conflict(self._place(path), reason))
 
-    def _is_elsewhere(self, path: str) -> bool:
-        return any(folder in self._elsewhere for folder in upward(self._checkpoint.place(path)))
-
-    def _now(self, path: str, like: Iterable[State | None]) -> State | None:
-        """The file is read only if a stored state could match it."""
-        place = self._checkpoint.place(path)
-        if _is_behind_a_link(place):
+    def _now(self, path: str) -> File | None:
+        place, project = self._place(path), self._scope.project
+        if place in self.step.twins and not project.is_planned(place) and as_stored(place) != place:
             return None
-        try:
-            facts = os.lstat(place)
-            if stat.S_ISDIR(facts.st_mode):
-                return state_of(facts, next((s.content for s in like if s and s.is_folder), ENTERED))
-            if any(state and state.is_stored and state.size == facts.st_size for state in like):
-                facts, data = read(place)
-                return state_of(facts, digest_of(data))
-        except (FileNotFoundError, NotADirectoryError):
-            return None
-        except PermissionError:
-            facts = os.lstat(place)
-        return state_of(facts, NOT_HELD)
+        return project.at(place)
 
-    def effects(self) -> list[Effect]:
-        place = self._checkpoint.place
-        found = [Effect("restore", place(path)) for path in self._moves]
-        for path, change in self._wanted.items():
-            if not (coverage.is_in_git_dir(path) or path in self._left or self._has_changes_in(path)):
-                found.append(Effect("restore" if change.before else "remove", place(path)))
-        return found + [Effect("lack", place(c.path), _why_not_held(c)) for c in self._lacking if is_missed(c)]
+    def _states(self, change: Change) -> tuple[File | None, File | None]:
+        database = self._checkpoint.database
+        return stored(database, change.before), stored(database, change.after)
 
-    def _has_changes_in(self, folder: str) -> bool:
-        return folder in self._parents and not _is_git_dir(folder)
-
-    def conflicts(self) -> list[Conflict]:
-        found = []
-        for path, change in self._wanted.items():
-            if not self._has_changed(path, change):
+    def _plan_held(self) -> None:
+        changed = {path: change for path, change in self._held.items() if self._has_changed(change)}
+        unasked = [change for path, change in changed.items() if not self._scope.only.names(self._place(path))]
+        rewritten = {change.path for change in unasked if coverage.is_by_product(change.path)}
+        suspects = [change for change in unasked if change.path not in rewritten]
+        rewritten |= not_the_calls.kept_rewritten(self._checkpoint, suspects)
+        moved_in = set() if self._scope.force else not_the_calls.moved_in(self._checkpoint)
+        followed = set() if self._scope.force else self._follow_renames(changed)
+        for path, change in self._held.items():
+            if path in followed:
                 continue
-            if coverage.is_by_product(path):
-                self._left.add(path)
+            if path in rewritten or (coverage.is_by_product(path) and self._is_being_written(path)):
+                self._tell("leave", path, REWRITTEN)
+            elif path in moved_in and self._is_left_to_us(change):
+                self._spare_moved_in(change)
+            elif path in changed:
+                self._merge(change)
             else:
-                found.append(Conflict(self._checkpoint.place(path), CHANGED_SINCE))
-        for folder in self._parents - self._changes.keys() - {""}:
-            place = self._checkpoint.place(folder)
-            if not is_real_folder(place) or os.path.realpath(place) != place:
-                found.append(Conflict(place, "is no longer a folder"))
-        for old, new in self._moves.items():
-            if not os.path.lexists(self._checkpoint.place(new)) and not self._is_back(old):
-                found.append(Conflict(self._checkpoint.place(new), "is gone"))
-            elif self._has_changed(old, self._changes[old]) and not self._is_back(old):
-                found.append(Conflict(self._checkpoint.place(old), CHANGED_SINCE))
-        return found
+                self._restore(change)
 
-    def _is_back(self, path: str) -> bool:
-        now, before = self._now(path, ()), self._changes[path].before
-        return now is not None and before is not None and now.inode == before.inode
+    def _is_being_written(self, path: str) -> bool:
+        return any(holder.use != "reads" for holder in self._scope.open_files.holders(self._place(path)))
 
-    def _has_changed(self, path: str, change: Change) -> bool:
-        now = self._now(path, (change.before, change.after))
-        half_done = now is None or (now.is_folder and change.before is not None and change.before.is_folder)
-        if same(now, change.before) or (half_done and self._interrupted):
+    def _is_left_to_us(self, change: Change) -> bool:
+        """As opposed to a file that is gone, or that a saver moves back to where it came from."""
+        return self._now(change.path) is not None and self._place(change.path) not in self._moved_by_savers
+
+    def _spare_moved_in(self, change: Change) -> None:
+        if change.before:
+            self._object(change.path, "is older than the call, and may be the only copy")
+            self._restore(change)
+        else:
+            self._tell("leave", change.path, "older than the call, and maybe the only copy")
+
+    def _restore(self, change: Change) -> None:
+        path, place = change.path, self._place(change.path)
+        self.step.wanted[place] = self._states(change)[0]
+        if coverage.is_in_git_dir(path) or (path in self._parents and not is_git_dir(path)):
+            return
+        if change.before:
+            self._tell("restore", path)
+        elif is_git_dir(path) or not (is_real_folder(place) and self._has_other_files(path)):
+            self._tell("remove", path)
+
+    def _merge(self, change: Change) -> None:
+        merged = None if self._scope.force else self._merged(change)
+        if merged:
+            self.step.wanted[self._place(change.path)] = merged
+            self._tell("merge", change.path)
+        else:
+            self._object(change.path, CHANGED_SINCE)
+            self._restore(change)
+
+    def _merged(self, change: Change) -> File | None:
+        now, (before, after) = self._now(change.path), self._states(change)
+        if not (now and before and after) or coverage.is_in_git_dir(change.path):
+            return None
+        if not all(file.is_regular and file.state.size <= merge.LARGEST for file in (now, before, after)):
+            return None
+        data = merge.without_change(now.read(), before.read(), after.read(), self._scope.scratch)
+        mode = before.state.mode if now.state.mode == after.state.mode else now.state.mode
+        return None if data is None else now.with_content(data, mode)
+
+    def _follow_renames(self, changed: Mapping[str, Change]) -> set[str]:
+        """A file that the call renamed goes back with its later edits. Returns the old and new paths of those."""
+        gone: dict[bytes, list[Change]] = {}
+        for change in self._held.values():
+            if change.before and change.before.is_stored and change.before.size and not change.after:
+                gone.setdefault(change.before.content, []).append(change)
+        followed = set()
+        for path, change in changed.items():
+            sources = gone.get(change.after.content, []) if change.after and not change.before else []
+            now = self._now(path)
+            if not (sources and change.after and now and now.is_regular) or coverage.is_in_git_dir(path):
+                continue
+            inode = change.after.inode
+            sources.sort(key=lambda source: source.before is not None and source.before.inode == inode)
+            old = sources.pop().path
+            if self._now(old) is None:
+                self.step.wanted[self._place(old)] = now.with_content(now.read(), now.state.mode)
+                self._tell("merge", old)
+                self._restore(change)
+                followed |= {old, path}
+        return followed
+
+    def _has_changed(self, change: Change) -> bool:
+        """Whether it is neither as the call left it nor as it found it."""
+        path, now = change.path, self._now(change.path)
+        before, after = self._states(change)
+        if now and after and now.state.is_folder and after.state.is_folder:
+            if before is None:
+                return is_git_dir(path) and self._repository_has_changed(path)
+            return not before.state.is_folder and self._has_other_files(path)
+        if now and before and now.state.is_folder and before.state.is_folder:
+            return False  # a new folder of the same name keeps what it has
+        if now is None and self._interrupted:
             return False
-        if now and change.after and now.is_folder and change.after.is_folder:
-            if change.before is None and _is_git_dir(path):
-                return self._repository_has_changed(path)
-            in_the_way = change.before is not None and not change.before.is_folder
-            names = (
-                place[len(self._checkpoint.root) + 1 :] for place, _ in everything_in(self._checkpoint.place(path))
-            )
-            return in_the_way and now.is_held and any(name not in self._changes for name in names)
-        if now and change.after and not change.after.is_held:  # an undo in between may have given it another inode
-            return (now.size, now.mtime) != (change.after.size, change.after.mtime)
-        return not same(now, change.after)
+        is_index = coverage.is_in_git_dir(path) and path.endswith("/index")  # `git status` rewrites it
+        return not (is_index or equal(now, after) or equal(now, before))
+
+    def _has_other_files(self, folder: str) -> bool:
+        """Whether the folder will hold something that the call did not put there."""
+        start = len(self._checkpoint.root) + 1
+        places = (place for place, _ in everything_in(self._place(folder)))
+        return any(place[start:] not in self._changes and self._scope.project.at(place) for place in places)
 
     def _repository_has_changed(self, folder: str) -> bool:
-        then, now = (
-            {path: state.content for path, state in files.items() if inside(path, folder) and state.is_stored}
-            for files in (self._checkpoint.files_after, self._checkpoint.database.files())
-        )
-        return any(not path.endswith("/index") for path, _ in then.items() ^ now.items())
+        """By HEAD and the refs, since a new commit always shows there."""
+        database, project, top = self._checkpoint.database, self._scope.project, self._place(folder)
+        if top in project.refs:
+            return False  # the steps for later calls have checked them
+        then = {self._place(path): state for path, state in database.files_at(self._checkpoint.last, folder).items()}
+        refs = [
+            place for kind in ("refs/heads", "refs/stash", "reftable") for place, _ in everything_in(f"{top}/{kind}")
+        ]
+        for place in (f"{top}/HEAD", f"{top}/packed-refs", *refs):
+            now = project.at(place)
+            if now and not now.state.is_folder and not equal(now, stored(database, then.get(place))):
+                return True
+        return False
 
-    def carry_out(self, restorer: Restorer) -> None:
-        wanted = {path: change.before for path, change in self._wanted.items() if path not in self._left}
-        for change in self._in_order(wanted):
-            restorer.restore(change, self._checkpoint.database.content)
-        self._check(wanted)
+    def _check_parents(self) -> None:
+        needed = {os.path.dirname(path) for path, change in self._held.items() if change.before}
+        for folder in needed - self._changes.keys() - {""}:
+            now = self._now(folder)
+            if not (now and now.state.is_folder):
+                self.step.in_the_way.append(Conflict(self._place(folder), "is no longer a folder"))
 
-    def _in_order(self, wanted: Mapping[str, State | None]) -> Iterator[Change]:
-        """What is left to do. Each is worked out once the one before it has been restored."""
-        place = self._checkpoint.place
-        folders = {path: state for path, state in wanted.items() if state and state.is_folder}
-        for path in wanted:  # the call may have made a folder read-only
-            if is_real_folder(place(path)) and not os.access(place(path), os.R_OK | os.W_OK | os.X_OK):
-                yield noted(place(path), Place.SAME, mode=os.lstat(place(path)).st_mode | 0o700)
-        for old, new in self._moves.items():
-            if os.path.lexists(place(new)) and not self._is_back(old):
-                yield noted(place(old), Place.MOVED, place(new), inode=os.lstat(place(new)).st_ino)
-        for path in reversed([path for path, state in wanted.items() if state is None]):  # first: `A` may also be `a`
-            if _is_git_dir(path) or not self._is_in_use(place(path)):
-                yield Change(place(path))
-        for path, folder in folders.items():
-            yield Change(place(path), folder)
-        for path, state in wanted.items():
-            if state and not state.is_folder:
-                yield from self._for_file(path, state)
-        for path in reversed(folders):
-            if os.lstat(place(path)).st_mode != folders[path].mode:
-                yield noted(place(path), Place.SAME, mode=folders[path].mode)
-
-    def _for_file(self, path: str, wanted: State) -> Iterator[Change]:
-        place, now = self._checkpoint.place(path), self._now(path, [wanted])
-        if same(now, wanted):
-            return
-        if now and now.content == wanted.content and stat.S_ISREG(now.mode) and stat.S_ISREG(wanted.mode):
-            yield noted(place, Place.SAME, mode=wanted.mode)
-        else:
-            yield Change(place, wanted)
-
-    @staticmethod
-    def _is_in_use(place: str) -> bool:
-        """A folder that the call made may hold later or ignored files."""
-        return _is_behind_a_link(place) or (is_real_folder(place) and bool(os.listdir(place)))
-
-    def _check(self, wanted: Mapping[str, State | None]) -> None:
-        for path, state in wanted.items():
-            now = self._now(path, [state])
-            if state and not (same(now, state) or (now and now.is_folder and now.mode == state.mode)):
-                raise OSError(0, f"{path} is not as it was; something else may be writing to it")
-
-
-def _is_behind_a_link(place: str) -> bool:
-    """What is found there is then some other path's."""
-    parent = os.path.dirname(place)
-    return resolved(parent).lower() != parent.lower()
-
-
-def is_missed(change: Change) -> bool:
-    """Not what a tool makes again."""
-    folder = change.before is not None and change.before.is_folder
-    return not (coverage.is_rebuilt(change.path) if folder else coverage.is_by_product(change.path))
-
-
-def _why_not_held(change: Change) -> str:
-    before = change.before
-    if before and before.is_folder:
-        return "a checkpoint holds no " + (
-            "objects of a repository" if before.is_held else "ignored folder that is large or a tool's"
-        )
-    if before and before.content == WAITING:
-        return "the checkpoint had no time to store it"
-    if before and before.size > coverage.largest(change.path):
-        return f"a checkpoint holds no file over {coverage.largest(change.path) >> 20} MB"
-    return "the checkpoint could not read it, or had no room for it"
+    def _plan_move(self, old: str, new: str) -> None:
+        change, now = self._changes[old], self._now(old)
+        self._tell("restore", old)
+        if now and change.before and now.state.inode == change.before.inode:
+            return  # it is back already
+        self.step.moves[self._place(old)] = self._place(new)
+        if self._now(new) is None:
+            self._object(new, "is gone")
+        elif now and (not change.after or self._has_changed(change) or self._has_other_files(old)):
+            self._object(old, CHANGED_SINCE)

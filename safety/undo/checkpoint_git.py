@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Collection, Mapping
+from functools import cache, cached_property
 
 from rtk.safety import project
 from rtk.safety.change import Change
@@ -14,9 +14,10 @@ from rtk.safety.save.checkpoint.coverage import is_in_git_dir
 from rtk.safety.save.checkpoint.state import State, same
 from rtk.safety.save.git import index, stashes
 from rtk.safety.save.git.repository import Repository
-from rtk.safety.undo.git_steps import Index, Refs, Stashes, positions
-from rtk.safety.undo.saved_git import on_another_branch, opened
-from rtk.safety.undo.step import Conflict, UndoStep, is_chosen
+from rtk.safety.undo.git_objects import PrunedObjects
+from rtk.safety.undo.git_steps import Index, Refs, Stashes, positions, spoken
+from rtk.safety.undo.saved_git import branch_in, branch_of, on_another_branch, opened
+from rtk.safety.undo.step import Conflict, Scope, UndoStep
 
 _REF_FILES = re.compile(r"HEAD|packed-refs|(refs|reftable|logs)(/.*)?")
 _SHARED_FILES = re.compile(r"config|packed-refs|(refs|reftable|logs|info|hooks)(/.*)?")
@@ -25,15 +26,16 @@ _SHARED_FILES = re.compile(r"config|packed-refs|(refs|reftable|logs|info|hooks)(
 class GitFolder:
     """One repository of the project. `own` and `common` are its git folders, as the checkpoint names them."""
 
-    def __init__(self, checkpoint: Checkpoint, own: str, common: str, root: str, scratch: str) -> None:
+    def __init__(self, checkpoint: Checkpoint, own: str, common: str, root: str, scope: Scope) -> None:
         self._checkpoint, self._own, self._common, self._root = checkpoint, own, common, root
-        self._scratch = f"{scratch}/{os.urandom(4).hex()}"
+        self._scope = scope
+        self._scratch = f"{scope.scratch}/{os.urandom(4).hex()}"
         self.ref_files: list[str] = []
         self.index: Change | None = None
 
     @cached_property
     def _repository(self) -> Repository:
-        return opened(self._root, self._checkpoint.place(self._own))
+        return opened(self._root, self._checkpoint.place(self._own)).borrowing(self._held_objects)
 
     def take(self, change: Change) -> bool:
         """Whether this is a file of refs or the index, and no plain file to be restored as it is."""
@@ -50,15 +52,16 @@ class GitFolder:
     def _write(self, state: State, place: str) -> None:
         os.makedirs(os.path.dirname(place), exist_ok=True)
         with open(place, "wb") as file:
-            file.write(self._checkpoint.database.content(state.content))
+            file.write(self._checkpoint.database.bytes_of(state))
         os.utime(place, ns=(state.mtime, state.mtime))
 
-    def _as_it_was(self, files: Mapping[str, State], when: str) -> Repository:
-        common = f"{self._scratch}/{when}"
+    def _as_it_was(self, moment: int, name: str) -> Repository:
+        """`moment` is the number of a change."""
+        common = f"{self._scratch}/{name}"
         own = common if self._own == self._common else f"{common}/worktrees/own"
         for folder, copy in {self._common: common, self._own: own}.items():
             os.makedirs(f"{copy}/refs", exist_ok=True)
-            for path, state in files.items():
+            for path, state in self._checkpoint.database.files_at(moment, folder).items():
                 name = path[len(folder) + 1 :]
                 if (
                     path.startswith(f"{folder}/")
@@ -70,15 +73,19 @@ class GitFolder:
             with open(f"{own}/commondir", "w") as pointer:
                 pointer.write("../..\n")
         os.symlink(f"{self._checkpoint.place(self._common)}/objects", f"{common}/objects")
-        return Repository(common, own)
+        return Repository(common, own).borrowing(self._held_objects)
+
+    @cached_property
+    def _held_objects(self) -> list[str]:
+        return self._checkpoint.database.object_stores(self._common)
 
     @cached_property
     def _before(self) -> Repository:
-        return self._as_it_was(self._checkpoint.files_before, "before")
+        return self._as_it_was(self._checkpoint.first, "before")
 
     @cached_property
     def _after(self) -> Repository:
-        return self._as_it_was(self._checkpoint.files_after, "after")
+        return self._as_it_was(self._checkpoint.last, "after")
 
     @cached_property
     def refs(self) -> Refs | None:
@@ -90,8 +97,7 @@ class GitFolder:
         taken = {row.removeprefix("branch ") for row in listed if row.startswith("branch ")}
         taken -= {self._repository.head()[0]}
         changed = sorted(ref for ref in before.keys() | after.keys() if before.get(ref) != after.get(ref))
-        if self._own != self._common or len(taken) > 0:
-            changed = [ref for ref in changed if ref not in taken]
+        changed = [ref for ref in changed if ref not in taken and spoken(ref) not in self._scope.spared]
         old, new = ({ref: side.get(ref, "") for ref in changed} for side in (before, after))
         return Refs(self._repository, old, new) if changed else None
 
@@ -103,70 +109,74 @@ class GitFolder:
         dropped, added = [s for s in before if s not in after], [s for s in after if s not in before]
         return Stashes(self._repository, before, dropped, added) if dropped or added else None
 
-    def index_step(self, only: Sequence[str]) -> Index | None:
+    @cached_property
+    def index_step(self) -> Index | None:
         if not self.index or any(state and not state.is_stored for state in (self.index.before, self.index.after)):
             return None
         old, new = f"{self._scratch}/index-before", f"{self._scratch}/index-after"
         for state, place in ((self.index.before, old), (self.index.after, new)):
             if state:
                 self._write(state, place)
-        after = index.rows(self._repository, new)
-        paths = index.differing(index.rows(self._repository, old), after)
-        paths = {path for path in paths if is_chosen(f"{self._root}/{path}", only)}
-        return Index(self._repository, old, paths, after) if paths else None
+        paths = index.changed_since(self._repository, old, new)
+        paths = {path for path in paths if self._scope.has(f"{self._root}/{path}")}
+        if not paths:
+            return None
+        after = index.rows(self._repository, new, paths)
+        return Index(self._repository, old, paths, {path: after.get(path) for path in paths})
 
     def unstages(self) -> bool:
         """Whether the call took something out of the index, as opposed to adding or committing."""
-        if self.refs or not (step := self.index_step(())):
+        if self.refs or not (step := self.index_step):
             return False
         after = f"{self._scratch}/index-after"
         base = self._after.head()[1]
         staged = self._repository.names("diff-index", "--cached", "--name-only", base, index=after) if base else None
-        kept = index.rows(self._repository, after)
+        kept = index.rows(self._repository, after, step.staged)
         return any(
             (staged is not None and path not in staged)
             or (path not in kept and os.path.lexists(f"{self._root}/{path}"))
-            for path in step.paths
+            for path in step.staged
         )
 
-    def steps(self, only: Sequence[str]) -> list[UndoStep]:
-        found: list[UndoStep | None] = (
-            [self.index_step(only)] if only else [self.index_step(only), self.refs, self.stashes]
-        )
-        return [step for step in found if step]
+    def steps(self) -> list[UndoStep]:
+        found: list[Index | Refs | Stashes | None] = [self.index_step]
+        if not self._scope.only:
+            found += [self.refs, self.stashes]
+        steps = [step for step in found if step]
+        if not steps:
+            return []
+        return [PrunedObjects(self._repository, (name for step in steps for name in step.objects())), *steps]
 
     def branch_conflicts(self) -> list[Conflict]:
-        heads = [
-            files.get(f"{self._own}/HEAD") for files in (self._checkpoint.files_before, self._checkpoint.files_after)
-        ]
-        texts = [os.fsdecode(self._checkpoint.database.content(s.content)).strip() for s in heads if s and s.is_stored]
+        heads = _states(self._checkpoint, f"{self._own}/HEAD")
+        texts = [os.fsdecode(self._checkpoint.database.bytes_of(s)).strip() for s in heads if s and s.is_stored]
         if len(texts) < 2:
             return []
-        if (now := project.branch(self._root)) is None:  # reftable
+        if (now := branch_of(self._root, self._scope.project)) is None:  # reftable
             now = self._repository.head()[0].removeprefix("refs/heads/")
+        if texts[0].endswith("/.invalid"):
             texts = [f"ref: {side.head()[0]}" for side in (self._before, self._after)]
-        then = [text[5:].removeprefix("refs/heads/") if text.startswith("ref: ") else "" for text in texts]
+        then = list(map(branch_in, texts))
         return [] if now in then else [on_another_branch(then[1], now)]
 
 
 class GitFolders:
     """Parts a call's changes among the repositories that were there before and after it. `plain` has the rest."""
 
-    def __init__(self, checkpoint: Checkpoint, changes: Mapping[str, Change], scratch: str) -> None:
-        self._checkpoint, self._scratch = checkpoint, scratch
+    def __init__(self, checkpoint: Checkpoint, changes: Mapping[str, Change], scope: Scope) -> None:
+        self._checkpoint, self._scope = checkpoint, scope
+        self._was_there = cache(self._is_the_same_throughout)
         self.found: dict[str, GitFolder] = {}
         self.main: GitFolder | None = None
         if own := project.git_dir(checkpoint.root):
             names = [folder.removeprefix(f"{checkpoint.root}/") for folder in (own, project.common_dir(own))]
             if self._was_there(names[0]):
-                self.main = GitFolder(checkpoint, names[0], names[1], checkpoint.root, scratch)
+                self.main = GitFolder(checkpoint, names[0], names[1], checkpoint.root, scope)
                 self.found = dict.fromkeys(names, self.main)
         self.plain = {path: change for path, change in changes.items() if not self._take(change)}
 
-    def _was_there(self, folder: str) -> bool:
-        head = f"{folder}/HEAD"
-        there = head in self._checkpoint.files_before and head in self._checkpoint.files_after
-        there = there and same(self._checkpoint.files_before.get(folder), self._checkpoint.files_after.get(folder))
+    def _is_the_same_throughout(self, folder: str) -> bool:
+        there = all(_states(self._checkpoint, f"{folder}/HEAD")) and same(*_states(self._checkpoint, folder))
         return there and os.path.isdir(f"{project.common_dir(self._checkpoint.place(folder))}/objects")
 
     def _take(self, change: Change) -> bool:
@@ -175,7 +185,7 @@ class GitFolders:
             if folder not in self.found and self._was_there(folder):
                 place = self._checkpoint.place(folder)
                 self.found[folder] = GitFolder(
-                    self._checkpoint, folder, folder, place.removesuffix("/.git"), self._scratch
+                    self._checkpoint, folder, folder, place.removesuffix("/.git"), self._scope
                 )
             if folder in self.found:
                 return self.found[folder].take(change)
@@ -184,3 +194,23 @@ class GitFolders:
     @property
     def each(self) -> list[GitFolder]:
         return list(dict.fromkeys(self.found.values()))
+
+    def contested(self, together: Collection[str]) -> list[Conflict]:
+        """The changes that may be another's work, unless that is one of the calls in `together`."""
+        checkpoint = self._checkpoint
+        overlaps = checkpoint.overlaps.intersection(together)
+        unsure = {path: why for path, why in checkpoint.unsure.items() if not any(key in why for key in overlaps)}
+        doubts = {path: f"may be another's work: {why}" for path, why in unsure.items()}
+        found = [Conflict(checkpoint.place(path), doubt) for path, doubt in doubts.items() if path in self.plain]
+        for each in self.each:
+            for path in filter(doubts.__contains__, each.ref_files):
+                found += [Conflict(spoken(ref), doubts[path]) for ref in (each.refs.before if each.refs else ())]
+                found += [Conflict("the stash list", doubts[path], stops_all=True)] if each.stashes else []
+            if each.index and each.index.path in doubts and each.index_step:
+                found.append(Conflict("the index", doubts[each.index.path], stops_all=True))
+        return found
+
+
+def _states(checkpoint: Checkpoint, path: str) -> list[State | None]:
+    """Before and after the call."""
+    return [checkpoint.database.state_at(path, moment) for moment in (checkpoint.first, checkpoint.last)]

@@ -8,14 +8,16 @@ from functools import cached_property
 
 from rtk.core.paths import is_real_folder
 from rtk.safety.change import Place, noted
+from rtk.safety.save.checkpoint.state import State
 from rtk.safety.save.copies import clone
 from rtk.safety.save.git import index, objects, stashes
 from rtk.safety.save.git.repository import Repository, nul_joined
 from rtk.safety.save.git.snapshot import branch_settings, occupant
 from rtk.safety.save.journal import CannotSave
 from rtk.safety.undo.changed_since import ChangedSince
+from rtk.safety.undo.planned import NO_DIGEST, UNKNOWN_SIZE, File, PlannedProject
 from rtk.safety.undo.restorer import Restorer
-from rtk.safety.undo.step import Conflict, Effect
+from rtk.safety.undo.step import CHANGED_SINCE, Conflict, Effect, UndoStep
 
 _SYMBOLIC = "ref: "
 _PRUNED = "git no longer has its objects"
@@ -31,11 +33,15 @@ def _place(repository: Repository) -> dict[str, str]:
     return {"root": repository.root, "git_dir": repository.git_dir}
 
 
-def _spoken(ref: str) -> str:
+def spoken(ref: str) -> str:
     return ref.replace("refs/heads/", "branch ", 1).replace("refs/tags/", "tag ", 1)
 
 
-class Refs:
+class GitStep(UndoStep):
+    repository: Repository
+
+
+class Refs(GitStep):
     """`before` and `after` have the refs that changed, with "" for none. Those in `unchecked` cause no conflict."""
 
     def __init__(
@@ -46,38 +52,43 @@ class Refs:
         unchecked: Collection[str] = (),
         settings: Collection[list[str]] = (),
     ) -> None:
-        self._repository, self.before, self.after = repository, before, after
+        self.repository, self.before, self.after = repository, before, after
         self._unchecked, self._settings = unchecked, settings
+
+    def objects(self) -> list[str]:
+        return [commit for commit in self.before.values() if commit and not commit.startswith(_SYMBOLIC)]
 
     @cached_property
     def _gone(self) -> set[str]:
-        commits = (commit for commit in self.before.values() if commit and not commit.startswith(_SYMBOLIC))
-        return set(objects.missing(self._repository, commits))
+        return set(objects.missing(self.repository, self.objects()))
 
     def effects(self) -> list[Effect]:
         return [
-            Effect("lack", _spoken(ref), _PRUNED)
+            Effect("lack", spoken(ref), _PRUNED)
             if commit in self._gone
-            else Effect("restore" if commit else "remove", _spoken(ref))
+            else Effect("restore" if commit else "remove", spoken(ref))
             for ref, commit in self.before.items()
         ]
 
-    def conflicts(self) -> list[Conflict]:
-        now = positions(self._repository)
+    def foresee(self, project: PlannedProject) -> None:
+        project.refs.setdefault(self.repository.git_dir, {}).update(self.before)
+
+    def conflicts(self, project: PlannedProject) -> list[Conflict]:
+        now = positions(self.repository) | project.refs.get(self.repository.git_dir, {})
         checked = (ref for ref in self.before if ref not in self._unchecked)
         moved = [ref for ref in checked if now.get(ref, "") not in (self.before[ref], self.after[ref])]
-        return [Conflict(_spoken(ref), "has moved since") for ref in moved]
+        return [Conflict(spoken(ref), "has moved since") for ref in moved]
 
     def loses_commits(self) -> bool:
         def is_kept(old: str, new: str) -> bool:
-            return bool(new) and self._repository.ask("merge-base", old, new, check=False) == old
+            return bool(new) and self.repository.ask("merge-base", old, new, check=False) == old
 
         return any(
             old and ref.startswith("refs/") and not is_kept(old, self.after[ref]) for ref, old in self.before.items()
         )
 
     def carry_out(self, restorer: Restorer) -> None:
-        repository, now = self._repository, positions(self._repository)
+        repository, now = self.repository, positions(self.repository)
         wanted = {ref: old for ref, old in self.before.items() if now.get(ref, "") != old and old not in self._gone}
         if wanted:
             left = {ref: now.get(ref, "") for ref in wanted}
@@ -99,37 +110,43 @@ class Refs:
             raise CannotSave("git did not move the refs back")
 
 
-class Index:
-    """`saved` is the earlier index file. `after` has the entries that the call left for `paths`, if they are known."""
+class Index(GitStep):
+    """`saved` is the earlier index file. `after` has the entries that the call left, for the paths to check."""
 
-    def __init__(self, repository: Repository, saved: str, paths: set[str], after: index.Rows | None) -> None:
-        self._repository, self._saved, self._after = repository, saved, after
-        self._before = index.rows(repository, saved)
-        blobs = {
-            path: [row.split()[2] for row in self._before.get(path, ()) if " 160000 " not in row] for path in paths
-        }
+    def __init__(
+        self, repository: Repository, saved: str, paths: set[str], after: Mapping[str, list[str] | None]
+    ) -> None:
+        self.repository, self._saved, self._after = repository, saved, after
+        self._before = index.rows(repository, saved, paths)
+        blobs = {path: index.blobs([self._before.get(path, [])]) for path in paths}
         gone = set(objects.missing(repository, (blob for each in blobs.values() for blob in each)))
         if gone and repository.ask("config", "--get-regexp", r"^remote\..*\.promisor$", check=False):
             gone = set()  # a partial clone fetches them when they are needed
         self._lacking = {path for path in paths if gone.intersection(blobs[path])}
-        self.paths = paths - self._lacking
+        self.staged = paths - self._lacking
+
+    def objects(self) -> list[str]:
+        return index.blobs(self._before.values())
 
     def effects(self) -> list[Effect]:
         lacking = [Effect("lack", f"the staged {path}", _PRUNED) for path in sorted(self._lacking)]
-        return lacking + [Effect("restore", "the index")] * bool(self.paths)
+        return lacking + [Effect("restore", "the index")] * bool(self.staged)
 
-    def conflicts(self) -> list[Conflict]:
-        if self._after is None:
-            return []
-        now = index.rows(self._repository)
-        changed = (path for path in self.paths if now.get(path) not in (self._before.get(path), self._after.get(path)))
-        return [Conflict(os.path.join(self._repository.root, path), "has been staged anew since") for path in changed]
+    def foresee(self, project: PlannedProject) -> None:
+        planned = project.index.setdefault(self.repository.git_dir, {})
+        planned.update({path: self._before.get(path) for path in self.staged})
+
+    def conflicts(self, project: PlannedProject) -> list[Conflict]:
+        checked = self.staged.intersection(self._after)
+        now = {**index.rows(self.repository, "", checked), **project.index.get(self.repository.git_dir, {})}
+        changed = (path for path in checked if now.get(path) not in (self._before.get(path), self._after.get(path)))
+        return [Conflict(os.path.join(self.repository.root, path), "has been staged anew since") for path in changed]
 
     def _left(self) -> set[str]:
-        return index.differing(self._before, index.rows(self._repository)) & self.paths
+        return index.differing(self._before, index.rows(self.repository, "", self.staged)) & self.staged
 
     def carry_out(self, restorer: Restorer) -> None:
-        repository, journal = self._repository, restorer.journal
+        repository, journal = self.repository, restorer.journal
         if paths := self._left():
             saved = journal.slot()
             if os.path.exists(repository.index_file):
@@ -141,27 +158,42 @@ class Index:
                 raise CannotSave("git did not restore the index")
 
 
-class CleanFiles:
+class CleanFiles(GitStep):
     """Files that were as the index `saved` has them, so that no copy was made. It follows the step for the index."""
 
     def __init__(self, repository: Repository, saved: str, paths: Collection[str], later: ChangedSince | None) -> None:
-        self._repository, self._later = repository, later
-        rows = index.rows(repository, saved)
+        self.repository, self._later = repository, later
+        self._rows = rows = index.rows(repository, saved, paths)
         self._written = [path for path in paths if path in rows and index.is_checked_out(rows[path])]
         self._removed = [path for path in paths if path not in rows]
 
     def effects(self) -> list[Effect]:
-        root = self._repository.root
+        root = self.repository.root
         removed = [Effect("remove", place) for path in self._removed if os.path.lexists(place := f"{root}/{path}")]
         return [Effect("restore", f"{root}/{path}") for path in self._written] + removed
 
-    def conflicts(self) -> list[Conflict]:
-        root, later = self._repository.root, self._later
+    def paths(self) -> list[str]:
+        return [f"{self.repository.root}/{path}" for path in self._written + self._removed]
+
+    def foresee(self, project: PlannedProject) -> None:
+        for path in self._removed:
+            project.put(f"{self.repository.root}/{path}", None)
+        for path in self._written:
+            project.put(f"{self.repository.root}/{path}", self._checked_out(path))
+
+    def _checked_out(self, path: str) -> File:
+        """Git is asked only if an earlier call has changed the file too."""
+        _, mode, blob, _ = self._rows[path][0].split()
+        state = State(int(mode, 8) | (0o777 if mode == "120000" else 0), UNKNOWN_SIZE, 0, 0, 0, NO_DIGEST)
+        return File(state, lambda: self.repository.output("cat-file", "--filters", f"--path={path}", blob))
+
+    def conflicts(self, project: PlannedProject) -> list[Conflict]:
+        root, later = self.repository.root, self._later
         places = {f"{root}/{occupant(root, path) or path}" for path in self._written + self._removed}
-        return [Conflict(place, "has changed since") for place in sorted(places) if later and later.has_changed(place)]
+        return [Conflict(place, CHANGED_SINCE) for place in sorted(places) if later and later.has_changed(place)]
 
     def carry_out(self, restorer: Restorer) -> None:
-        root = self._repository.root
+        root = self.repository.root
         for path in self._removed:
             if occupant(root, path) == path and not is_real_folder(f"{root}/{path}"):
                 restorer.clear(f"{root}/{path}")
@@ -172,10 +204,10 @@ class CleanFiles:
         if self._written:
             created = [noted(f"{root}/{path}", Place.NOWHERE, by_git=True) for path in self._written]
             restorer.journal.record_all(created)
-            self._repository.ask("checkout-index", "-f", "-u", "-z", "--stdin", feed=nul_joined(self._written))
+            self.repository.ask("checkout-index", "-f", "-u", "-z", "--stdin", feed=nul_joined(self._written))
 
 
-class Stashes:
+class Stashes(GitStep):
     def __init__(
         self,
         repository: Repository,
@@ -183,37 +215,31 @@ class Stashes:
         dropped: list[stashes.Stash],
         added: list[stashes.Stash],
     ) -> None:
-        self._repository, self._before, self._added = repository, before, added
+        self.repository, self._before, self._added = repository, before, added
         gone = objects.missing(repository, (commit for commit, _ in dropped))
         self.dropped = [stash for stash in dropped if stash[0] not in gone]
         self._lacking = [
             Effect("lack", f"the stash {message}", _PRUNED) for commit, message in dropped if commit in gone
         ]
 
+    def objects(self) -> list[str]:
+        return [commit for commit, _ in self.dropped]
+
     def effects(self) -> list[Effect]:
         return self._lacking + [Effect("restore", "the stash list")] * bool(self.dropped or self._added)
 
-    def conflicts(self) -> list[Conflict]:
-        return []
-
     def carry_out(self, restorer: Restorer) -> None:
-        stashes.restore(self._repository, self._before, self.dropped, self._added, restorer.journal)
-        now = stashes.listed(self._repository)
+        stashes.restore(self.repository, self._before, self.dropped, self._added, restorer.journal)
+        now = stashes.listed(self.repository)
         if any(stash not in now for stash in self.dropped):
             raise CannotSave("git did not restore the stash list")
 
 
-class Cleanup:
+class Cleanup(UndoStep):
     """A step that nobody needs to be told of."""
 
     def __init__(self, action: Callable[[], None]) -> None:
         self._action = action
-
-    def effects(self) -> list[Effect]:
-        return []
-
-    def conflicts(self) -> list[Conflict]:
-        return []
 
     def carry_out(self, restorer: Restorer) -> None:
         self._action()

@@ -35,7 +35,9 @@ class Pathspec:
         self.path = located(os.path.join(base, text))
         self._flags = re.DOTALL | (re.IGNORECASE if "icase" in magic else 0)
         pattern = re.escape(self.path.rstrip("/")) + "(?:/.*)?"
-        if "literal" not in magic and (wildcard := _WILDCARD.search(text)):
+        wildcard = None if "literal" in magic else _WILDCARD.search(text)
+        self.is_pattern = bool(wildcard) or "icase" in magic
+        if wildcard:
             cut = text.rfind("/", 0, wildcard.start()) + 1
             folder = os.path.realpath(os.path.join(base, text[:cut])).rstrip("/")
             rest = text[cut:] + "*" * text.endswith("/")

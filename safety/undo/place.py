@@ -9,7 +9,9 @@ from rtk.safety import project
 from rtk.safety.change import Place
 from rtk.safety.records import GitSave, Record
 from rtk.safety.undo import saved_git
-from rtk.safety.undo.history import SavedCall, identity_of
+from rtk.safety.undo.history import identity_of
+from rtk.safety.undo.planned import PlannedProject
+from rtk.safety.undo.saved_call import SavedCall
 from rtk.safety.undo.step import Conflict
 
 
@@ -28,18 +30,22 @@ def misplaced(call: SavedCall, undos: Iterable[Record]) -> list[Conflict]:
         if not root or not any(inside(path, root) for path in touched) or any(inside(root, path) for path in removed):
             continue
         if not (now := project.identity(root)):
-            found.append(Conflict(root, "is gone; if it was renamed, run rtk undo there"))
-        elif project.is_unique(then) and now != then and not any(inside(root, path) for path in brought_back):
-            found.append(Conflict(root, "is no longer the folder that the call ran in"))
+            found.append(Conflict(root, "is gone; if it was renamed, run rtk undo there", stops_all=True))
+        elif _is_another(now, then) and not any(inside(root, path) for path in brought_back):
+            found.append(Conflict(root, "is no longer the folder that the call ran in", stops_all=True))
     return found
 
 
-def on_another_branch(call: SavedCall) -> list[Conflict]:
+def _is_another(now: str, then: str) -> bool:
+    return project.is_unique(then) and not project.is_same(now, then)
+
+
+def on_another_branch(call: SavedCall, planned: PlannedProject) -> list[Conflict]:
     """For a call of which there is neither a checkpoint nor a snapshot of the repository to tell."""
     ends = call.record.of_kind("finished")
     if not ends or ends[-1].get("branch") is None:
         return []
     root, then = ends[-1]["root"], ends[-1]["branch"]
     touched = any(inside(path, root) for change in call.changes for path in change.paths)
-    now = project.branch(root)
+    now = saved_git.branch_of(root, planned)
     return [saved_git.on_another_branch(then, now)] if touched and now is not None and now != then else []

@@ -1,203 +1,153 @@
-"""What taking a call back would do, and doing it."""
+"""What taking back some calls would do, and doing it, as one step."""
 
 from __future__ import annotations
 
 import contextlib
-import time
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from rtk.core.calls import new_id
 from rtk.core.files import Locked
 from rtk.core.paths import inside, upward
-from rtk.safety.change import Change, Place
-from rtk.safety.records import OF_AN_UNDO, GitSave, Record, Save, is_kind
-from rtk.safety.save.checkpoint import coverage, manual
-from rtk.safety.save.checkpoint.attribution import Checkpoint
+from rtk.safety import project
+from rtk.safety.records import Record
+from rtk.safety.save.checkpoint.database import Database
+from rtk.safety.save.checkpoint.manual import recording_undo
 from rtk.safety.save.journal import CannotSave, Journal
-from rtk.safety.undo import overlap, place, saved_files, saved_git, target
-from rtk.safety.undo.changed_since import AFTER_A_KILL, ChangedSince
-from rtk.safety.undo.checkpoint_files import CheckpointFiles, is_replaced
-from rtk.safety.undo.checkpoint_git import GitFolders
-from rtk.safety.undo.history import CHECKPOINT, SavedCall
+from rtk.safety.undo import in_use
+from rtk.safety.undo.git_steps import GitStep
+from rtk.safety.undo.open_files import OpenFiles
+from rtk.safety.undo.part import Choice, Part
+from rtk.safety.undo.pathspec import Pathspecs, with_parents
+from rtk.safety.undo.planned import PlannedProject, equal, on_disk
 from rtk.safety.undo.restorer import Restorer
-from rtk.safety.undo.step import Conflict, Effect, UndoStep, is_chosen
-
-if TYPE_CHECKING:
-    from rtk.safety.save.checkpoint.database import Database
-
-_GIT_KINDS = ("git", "refs", "index", "stashes", "backup")
+from rtk.safety.undo.stack import Request
+from rtk.safety.undo.step import Conflict, Effect, Scope
 
 
-def bring_up_to_date(databases: Mapping[Database, str], by_rtk: bool) -> None:
-    """A call that never reported its end is known only by what the project is now. A sandbox must do without."""
-    for database, root in databases.items():
-        manual.bring_up_to_date(database, root)
+class Author(NamedTuple):
+    """Whose an undo is. `client` is "" if a person has typed it."""
+
+    client: str
+    session: str
+
+
+def new_scope(scratch: str, force: bool = False) -> Scope:
+    return Scope(Pathspecs(), (), force, PlannedProject(), OpenFiles(), scratch)
 
 
 class UndoPlan:
-    """`only` are the paths to take back, if not all. `undos` are the records of earlier undos."""
+    """`choices` are newest first, and `undos` are the records of all earlier undos."""
 
-    def __init__(self, call: SavedCall, undos: Iterable[Record], scratch: str, only: Sequence[str] = ()) -> None:
-        self.call, self._only, self._scratch = call, only, scratch
-        self._undos = [record for record in undos if record.span[1] > call.time and record.key != call.key]
-        self._saves = call.saves
-        self._conflicts: list[Conflict] = []
-        marks = call.record.of_kind("undoing", "undone")
-        self._partly_undone = any("paths" in mark for mark in marks)
-        begun = [at for at, entry in enumerate(marks) if is_kind(entry, "undoing")]
-        self._interrupted = bool(begun) and not any(entry["of"] == CHECKPOINT for entry in marks[begun[-1] + 1 :])
+    def __init__(self, choices: Sequence[Choice], undos: Sequence[Record], scratch: str, force: bool) -> None:
+        self._choices, self._undos = choices, undos
+        self.scope = scope = new_scope(scratch, force)
+        self.has_skipped = any(choice.spared for choice in choices)
+        self.parts = [Part(choice, scope, undos) for choice in choices]
+        together = {part.call.key for part in self.parts}
+        conflicts: list[Conflict] = []
+        effects: list[Effect] = []
+        self._subjects: list[set[str]] = []  # of each part
+        for part in self.parts:
+            part.unpack()
+            own_conflicts, own_effects = part.conflicts(together), part.effects()
+            conflicts += own_conflicts
+            effects += own_effects
+            self._subjects.append({each.subject for each in own_conflicts} | {each.subject for each in own_effects})
+            for step in part.steps:
+                step.foresee(scope.project)
+        self.effects = self._net(effects)
+        self.conflicts = list(dict.fromkeys(conflicts + in_use.conflicts(self.effects, scope)))
 
-    def _changes(self, checkpoint: Checkpoint) -> dict[str, Change]:
-        """To name a path is to claim it, whoever changed it."""
-        if not self._only:
-            return checkpoint.own
-        above = {folder for path in self._only for folder in upward(path)}
-        named = {path: change for path, change in checkpoint.others.items() if checkpoint.place(path) in self._only}
-        return named | {
-            path: change
-            for path, change in checkpoint.own.items()
-            if is_chosen(checkpoint.place(path), self._only)
-            or (coverage.is_in_git_dir(path) and path.endswith("/index"))
-            or (checkpoint.place(path) in above and change.before and change.before.is_folder and is_replaced(change))
-        }
+    def without_conflicts(self) -> UndoPlan:
+        """A plan for the rest. It leaves a file with a conflict wholly alone, whichever call has changed it."""
+        plan, reasons = self, dict[str, str]()
+        while plan.conflicts and not any(each.stops_all or each.subject in reasons for each in plan.conflicts):
+            reasons |= {each.subject: each.reason for each in plan.conflicts}
+            choices = []
+            for choice, subjects in zip(self._choices, self._subjects, strict=True):
+                above = with_parents(subjects)
+                spared = {each for each in reasons if each in above or not subjects.isdisjoint(upward(each))}
+                choices.append(choice._replace(spared=spared))
+            plan = UndoPlan(choices, self._undos, self.scope.scratch, force=False)
+        plan.effects += [Effect("leave", subject, f"skipped, {reason}") for subject, reason in reasons.items()]
+        return plan
 
-    @cached_property
-    def _git(self) -> dict[Checkpoint, GitFolders]:
-        return {
-            checkpoint: GitFolders(checkpoint, self._changes(checkpoint), self._scratch)
-            for checkpoint in self.call.checkpoints
-        }
+    def _net(self, effects: list[Effect]) -> list[Effect]:
+        """One for each subject. The last step has the last word, so an earlier copy makes up for a lacking one."""
+        last: dict[str, Effect] = {}
+        merged = {effect.subject for effect in effects if effect.verb == "merge"}
+        for effect in effects:
+            if effect.verb != "leave" or effect.subject not in last:
+                last[effect.subject] = effect
+        found = []
+        for subject, effect in last.items():
+            if effect.verb != "lack" and "/.git/" in subject:
+                continue
+            if effect.verb in ("restore", "merge", "remove") and self._stays_as_it_is(effect):
+                continue
+            found.append(effect._replace(verb="merge") if effect.verb == "restore" and subject in merged else effect)
+        return found
 
-    @cached_property
-    def _replayed(self) -> dict[str, bool]:
-        return overlap.needed(self._saves, [overlap.Overlap(each, self.call.changes) for each in self.call.checkpoints])
+    def _stays_as_it_is(self, effect: Effect) -> bool:
+        path = effect.subject
+        if not path.startswith("/"):
+            return False
+        if effect.verb == "remove":
+            return not os.path.lexists(path)
+        if len(self.parts) == 1 or not self.scope.project.is_planned(path):
+            return False
+        now = on_disk(path)
+        has_log = os.path.exists(f"{path}-wal")
+        return now is not None and not (now.state.is_folder or has_log) and equal(now, self.scope.project.at(path))
 
-    def destroys(self) -> bool:
-        """Whether the call overwrote or deleted something, as opposed to creating, committing or switching branches."""
-        if self.call.record.is_of_an_undo:  # so that repeating `rtk undo` goes further back
-            return bool(self._saves and self.call.record.of_kind("overwrote"))
-        if not all(target.is_own_scratch(save, self.call) for save in self._saves if self._may_destroy(save)):
-            return True
-        return any(
-            target.destroys(checkpoint, self._git[checkpoint]) for checkpoint in self.call.checkpoints if checkpoint.own
-        )
+    def subjects(self, *verbs: str) -> list[str]:
+        return sorted(effect.subject for effect in self.effects if effect.verb in verbs)
 
-    def _may_destroy(self, save: Save) -> bool:
-        if isinstance(save, GitSave):
-            return save.kind == "git" or (save.kind != "backup" and save.key in self._replayed)
-        return save.place not in (Place.NOWHERE, Place.MOVED) and save.key in self._replayed
-
-    @cached_property
-    def _steps(self) -> list[tuple[UndoStep, Save | None]]:
-        """The savers' steps come first, newest first; the checkpoint then puts right whatever is left."""
-        killed = any(record.was_cut_short for record in self.call.records)
-        ends = [row.ended or time.time() for _, _, row in self.call.rows if row.outcome != "denied"]
-        later = ChangedSince(max([self.call.time + AFTER_A_KILL * killed, *ends]), self._undos)
-        git = saved_git.SavedGit(self._only)
-        steps: list[tuple[UndoStep, Save | None]] = []
-        replayed = [save for save in self._saves if save.key in self._replayed]
-        for save in reversed(replayed):
-            judge = None if self._replayed[save.key] else later
-            if isinstance(save, Change) and save.place in Place.ALL:
-                found = self._for_file(save, judge)
-            elif isinstance(save, GitSave) and save.kind in _GIT_KINDS:
-                found = git.steps(save.entry, judge)
-            else:
-                kind = save.kind if isinstance(save, GitSave) else save.place
-                raise CannotSave(f"an entry of the kind {kind} needs a newer rtk")
-            steps += [(step, save if step is found[-1] else None) for step in found]
-        self._conflicts += git.conflicts
-        elsewhere = {path for save in replayed for path in save.paths}
-        for checkpoint, folders in self._git.items():
-            steps.append((CheckpointFiles(checkpoint, folders.plain, elsewhere, self._interrupted), None))
-            steps += [(step, None) for each in folders.each for step in each.steps(self._only)]
-        return steps
-
-    def _for_file(self, change: Change, later: ChangedSince | None) -> list[UndoStep]:
-        is_whole = self._is_chosen(change)
-        parts = [path for path in self._only if inside(path, change.path)] if change.is_saved and not is_whole else []
-        return [saved_files.SavedFile(change, later, parts, self._partly_undone)] if is_whole or parts else []
-
-    def _is_chosen(self, save: Save) -> bool:
-        """Whether all of it is to be taken back."""
-        return not self._only or (isinstance(save, Change) and any(is_chosen(path, self._only) for path in save.paths))
-
-    def unpack(self) -> None:
-        for entry in (entry for record in self.call.records for entry in record.of_kind("objects")):
-            saved_git.unpack(entry)
-
-    def effects(self) -> list[Effect]:
-        """One for each subject. The last step has the last word, but for a file that a checkpoint makes up for."""
-        found: dict[str, Effect] = {}
-        for step, _ in self._steps:
-            for effect in step.effects():
-                found[effect.subject] = effect
-        return [effect for effect in found.values() if "/.git/" not in effect.subject or effect.verb == "lack"]
-
-    def left_alone(self) -> list[str]:
-        others = (
-            (checkpoint, path) for checkpoint in self.call.checkpoints for path in checkpoint.others if not self._only
-        )
-        return [
-            each.place(path)
-            for each, path in others
-            if not (coverage.is_in_git_dir(path) or coverage.is_by_product(path))
-        ]
-
-    def conflicts(self) -> list[Conflict]:
-        found = place.misplaced(self.call, self._undos)
-        if not found:
-            found = [conflict for step, _ in self._steps for conflict in step.conflicts()] + self._conflicts
-        for checkpoint, folders in self._git.items():
-            if folders.main and (checkpoint.own or self._saves):
-                found += folders.main.branch_conflicts()
-            found += [] if self._only else _contested(checkpoint, folders)
-        if not (self.call.rows or any(isinstance(save, GitSave) for save in self._saves)):
-            found += place.on_another_branch(self.call)
-        return list(dict.fromkeys(found))
-
-    def carry_out(self, forced: bool) -> tuple[Journal, list[str]]:
+    def carry_out(
+        self, text: str, request: Request, author: Author, nearby: Mapping[Database, str]
+    ) -> tuple[Journal, str]:
         """The undo's own record, and what went wrong. It stops at the first failure, and can then be repeated."""
-        files = self.call.record.files
-        with Locked(files[0]) if files else contextlib.nullcontext():  # against pruning
-            return self._carry_out(forced)
-
-    def _carry_out(self, forced: bool) -> tuple[Journal, list[str]]:
-        journal = Journal(f"{OF_AN_UNDO} {self.call.key}", key=new_id())
-        journal.open()
-        record, restorer = self.call.record, Restorer(journal)
-        owners = {save.key: owner for owner, save in self.call.pending}
-        if forced:
+        journal = Journal(text, key=new_id())
+        journal.client, journal.session = author
+        journal.add("request", **request._asdict())
+        if self.scope.force and self.conflicts:
             journal.add("overwrote")
-        try:
-            record.mark("undoing", journal.store, of=journal.key)
-            for step, save in self._steps:
-                step.carry_out(restorer)
-                if save and self._is_chosen(save):
-                    owners[save.key].mark("undone", journal.store, of=save.key)
-            record.mark("undone", journal.store, of=CHECKPOINT, **self._done())
-        except (OSError, CannotSave) as error:
-            path = f"{error.filename}: " if isinstance(error, OSError) and error.filename else ""
-            return journal, [f"{path}{getattr(error, 'strerror', None) or error}"]
-        finally:
-            journal.finish()
-        return journal, []
+        restorer = Restorer(journal, self.scope.open_files)
+        with contextlib.ExitStack() as stack:
+            for database, root, paths in self._touched(nearby):
+                stack.enter_context(
+                    recording_undo(database, root, journal.key, author.session, text, paths, author.client)
+                )
+            try:
+                for part in self.parts:
+                    files = part.call.record.files
+                    with Locked(files[0]) if files else contextlib.nullcontext():  # against pruning
+                        part.carry_out(restorer)
+            except (OSError, CannotSave) as error:
+                path = f"{error.filename}: " if isinstance(error, OSError) and error.filename else ""
+                return journal, f"{path}{getattr(error, 'strerror', None) or error}"
+            finally:
+                journal.tags = {}
+                journal.finish()
+        return journal, ""
 
-    def _done(self) -> dict[str, object]:
-        if self._only:
-            return {"paths": {each.database.name: list(folders.plain) for each, folders in self._git.items()}}
-        return {"upto": {each.database.name: each.database.latest for each in self._git}}
-
-
-def _contested(checkpoint: Checkpoint, folders: GitFolders) -> list[Conflict]:
-    subjects = {path: checkpoint.place(path) for path in checkpoint.unsure if path in folders.plain}
-    for each in folders.each:
-        subjects |= {path: "a branch or tag" for path in each.ref_files if path in checkpoint.unsure and each.refs}
-        subjects |= {path: "the stash list" for path in each.ref_files if path in checkpoint.unsure and each.stashes}
-        if each.index and each.index.path in checkpoint.unsure and each.index_step(()):
-            subjects[each.index.path] = "the index"
-    return [
-        Conflict(subject, f"may be another's work: {checkpoint.unsure[path]}") for path, subject in subjects.items()
-    ]
+    def _touched(self, nearby: Mapping[Database, str]) -> Iterator[tuple[Database, str, list[str]]]:
+        """Each checkpoint that has to note this undo, with its root and the paths to look at."""
+        steps = [step for part in self.parts for step in part.steps]
+        written = {path for step in steps for path in step.paths()}
+        git_dirs = {step.repository.git_dir for step in steps if isinstance(step, GitStep)}
+        checkpoints = [checkpoint for part in self.parts for checkpoint in part.call.checkpoints]
+        own = {checkpoint.database: checkpoint.root for checkpoint in checkpoints}
+        for database, root in {**nearby, **own}.items():
+            edited = {path for each in checkpoints if each.database is database for path in each.own}
+            paths = [path for path in written if inside(path, root) or path in edited]
+            git_dir = project.git_dir(root)
+            paths += [folder for folder in git_dirs if inside(folder, root) and folder != git_dir]
+            if git_dir in git_dirs:
+                paths.append(".git")
+            elif paths and git_dir:
+                paths.append(f"{git_dir}/HEAD")  # a redo checks that the branch is the same
+            if paths or database in own:
+                yield database, root, sorted(paths)

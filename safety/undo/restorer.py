@@ -15,9 +15,8 @@ from rtk.safety.save.checkpoint.state import State
 from rtk.safety.save.copies import Copy, clone, delete, unchanged
 from rtk.safety.save.journal import Journal
 from rtk.safety.save.trash import drop_stale_note, is_present, put_away
-
-Contents = Callable[[bytes], bytes]
-"""A checkpoint's content for a digest."""
+from rtk.safety.undo import sqlite_files
+from rtk.safety.undo.open_files import OpenFiles
 
 
 def saved_pairs(change: Change, parts: Sequence[str] = (), merges: bool = False) -> list[tuple[str, str]]:
@@ -51,11 +50,16 @@ def _is_as_saved(saved: str, path: str) -> bool:
 
 
 class Restorer:
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, open_files: OpenFiles) -> None:
         self.journal = journal
+        self._open_files = open_files
 
     def restore(
-        self, change: Change, contents: Contents | None = None, parts: Sequence[str] = (), merges: bool = False
+        self,
+        change: Change,
+        content: Callable[[], bytes] | None = None,
+        parts: Sequence[str] = (),
+        merges: bool = False,
     ) -> None:
         """Make the path what it was before the change, wherever the old content is. It can be repeated."""
         if change.is_saved:
@@ -68,8 +72,25 @@ class Restorer:
             self._remove(change)
         elif change.before.is_folder:
             self._make_folder(change.path)
-        elif contents:
-            self._write(change.path, change.before, contents(change.before.content))
+        elif content:
+            self._write(change.path, change.before, content())
+
+    def is_open_database(self, path: str) -> bool:
+        is_open = any(not holder.is_stale for holder in self._open_files.holders(path))
+        return sqlite_files.is_database(path) and (is_open or sqlite_files.is_locked(path))
+
+    def fill_database(self, source: str, path: str) -> None:
+        """Through SQLite itself, since a program that has the database open keeps pages and a log of its own."""
+        saved = self.journal.slot_for(path)
+        sqlite_files.copy(path, saved)
+        self.journal.record(noted(path, Place.COPY, saved, inode=os.lstat(path).st_ino))
+        sqlite_files.copy(source, path)
+
+    def _is_read_by_others(self, path: str) -> bool:
+        """Whether a program would miss a new file of this name. One that runs or maps it would crash on a write."""
+        uses = {holder.use for holder in self._open_files.holders(path) if not holder.is_stale}
+        is_writable = os.path.isfile(path) and not os.path.islink(path) and os.access(path, os.W_OK)
+        return is_writable and "maps" not in uses and (bool(uses) or sqlite_files.is_database(path))
 
     def clear(self, path: str) -> None:
         """Save what stands in the way, and take it away."""
@@ -117,7 +138,11 @@ class Restorer:
         for saved, path in saved_pairs(change, parts, merges):
             facts = os.lstat(saved)
             was_written_into = change.place == Place.COPY and path == change.path and facts.st_ino != change.inode
-            if was_written_into and stat.S_ISREG(facts.st_mode) and _is_writable_file(path, change.inode):
+            is_same_file = was_written_into and _is_writable_file(path, change.inode)
+            if sqlite_files.is_database(saved) and self.is_open_database(path):
+                self.fill_database(saved, path)
+                continue
+            if stat.S_ISREG(facts.st_mode) and (is_same_file or self._is_read_by_others(path)):
                 self._put_in_place(saved, path)
                 with contextlib.suppress(PermissionError):
                     shutil.copystat(saved, path)
@@ -135,7 +160,8 @@ class Restorer:
         else:
             with open(new, "xb") as file:
                 file.write(data)
-        if stat.S_ISREG(wanted.mode) and _is_writable_file(path, wanted.inode) and os.lstat(path).st_nlink > 1:
+        has_other_names = _is_writable_file(path, wanted.inode) and os.lstat(path).st_nlink > 1
+        if stat.S_ISREG(wanted.mode) and (has_other_names or self._is_read_by_others(path)):
             self._put_in_place(new, path)
             os.chmod(path, stat.S_IMODE(wanted.mode))
             os.unlink(new)
@@ -156,8 +182,11 @@ class Restorer:
         shutil.copyfile(saved, path)
 
     def _put(self, saved: str, path: str) -> None:
-        self._make_way(path)
-        self.journal.record(noted(path, Place.NOWHERE))
+        if os.path.lexists(path) and not (is_real_folder(path) or is_real_folder(saved)):
+            Copy(path, self.journal, link=True)  # so that the path is never empty, whenever rtk is killed
+        else:
+            self._make_way(path)
+            self.journal.record(noted(path, Place.NOWHERE))
         try:
             os.rename(saved, path)
         except OSError:  # another file system: the path appears whole or not at all

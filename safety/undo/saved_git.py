@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from rtk.safety import project
 from rtk.safety.save.git import objects, stashes
 from rtk.safety.save.git.repository import Repository
 from rtk.safety.save.git.snapshot import changes
 from rtk.safety.save.journal import CannotSave
 from rtk.safety.undo.changed_since import ChangedSince
-from rtk.safety.undo.git_steps import CleanFiles, Cleanup, Index, Refs, Stashes
-from rtk.safety.undo.step import Conflict, UndoStep, is_chosen
+from rtk.safety.undo.git_steps import CleanFiles, Cleanup, Index, Refs, Stashes, spoken
+from rtk.safety.undo.planned import PlannedProject
+from rtk.safety.undo.step import Conflict, Scope, UndoStep
 
 if TYPE_CHECKING:
     from rtk.safety.save.journal import Entry, GitKind
@@ -31,7 +32,18 @@ def opened(root: str, git_dir: str) -> Repository:
 
 def on_another_branch(then: str, now: str) -> Conflict:
     names = [branch.removeprefix("refs/heads/") or "a detached HEAD" for branch in (then, now)]
-    return Conflict("the branch", f"was {names[0]}, and is now {names[1]}")
+    return Conflict("the branch", f"was {names[0]}, and is now {names[1]}", stops_all=True)
+
+
+def branch_of(root: str, planned: PlannedProject) -> str | None:
+    """Like `project.branch`, once the steps planned so far are done."""
+    head = planned.refs.get(project.git_dir(root), {}).get("HEAD")
+    return project.branch(root) if head is None else branch_in(head)
+
+
+def branch_in(head: str) -> str:
+    """The branch that this text of a HEAD file names, or "" for a detached one."""
+    return head.removeprefix("ref: ").removeprefix("refs/heads/") if head.startswith("ref: ") else ""
 
 
 def unpack(entry: Entry) -> None:
@@ -41,11 +53,11 @@ def unpack(entry: Entry) -> None:
 
 
 class SavedGit:
-    """Ask for the newest entry first. Only the newest that names a ref tells where the call left it."""
+    """Ask for the newest entry first. Only the newest that names a ref or a path tells where the call left it."""
 
-    def __init__(self, only: Sequence[str]) -> None:
-        self._only = only
-        self._seen: dict[str, set[str]] = {}
+    def __init__(self, scope: Scope) -> None:
+        self._scope, self._only = scope, scope.only
+        self._seen: dict[str, set[str]] = {}  # by git folder: refs, and staged paths with a colon before them
         self.conflicts: list[Conflict] = []
 
     def steps(self, entry: Entry, later: ChangedSince | None) -> list[UndoStep]:
@@ -55,23 +67,34 @@ class SavedGit:
         repository = opened(entry["root"], entry["git_dir"])
         if kind == "git":
             return self._snapshot(repository, entry, later)
+        seen = self._seen.setdefault(repository.git_dir, set())
         if kind == "index":
-            return [Index(repository, entry["index"], self._chosen(entry, entry["paths"]), entry["after"])]
+            paths = self._chosen(entry, entry["paths"])
+            checked = {path: entry["after"].get(path) for path in paths if later and f":{path}" not in seen}
+            seen.update(f":{path}" for path in paths)
+            return [Index(repository, entry["index"], paths, checked)]
         if self._only:
             return []
         if kind == "refs":
-            return [Refs(repository, entry["before"], entry["after"])]
+            unchecked = set(seen if later else entry["before"])
+            seen.update(entry["before"])
+            return [Refs(repository, self._unspared(entry["before"]), entry["after"], unchecked)]
         if kind == "stashes":
             after = entry.get("after", {"dropped": entry["before"]})
             return [Stashes(repository, entry["before"], after["dropped"], after.get("added", []))]
         return [Cleanup(lambda: stashes.withdraw(repository, entry["stash"]))]
 
     def _chosen(self, entry: Entry, paths: list[str]) -> set[str]:
-        return {path for path in paths if is_chosen(f"{entry['root']}/{path}", self._only)}
+        return {path for path in paths if self._scope.has(f"{entry['root']}/{path}")}
+
+    def _unspared(self, refs: dict[str, str]) -> dict[str, str]:
+        return {ref: commit for ref, commit in refs.items() if spoken(ref) not in self._scope.spared}
 
     def _snapshot(self, repository: Repository, entry: Entry, later: ChangedSince | None) -> list[UndoStep]:
         after = entry.get("after") or changes(repository, entry)  # no `after`: rtk was killed before it could look
         branch, head = repository.head()
+        if planned := self._scope.project.refs.get(repository.git_dir, {}).get("HEAD"):
+            branch = planned.removeprefix("ref: ") if planned.startswith("ref: ") else ""
         if "branch" not in after:  # the first release did not note where HEAD went
             after = after | {"branch": branch if after["head_moved"] else entry["branch"], "head": head}
         seen = self._seen.setdefault(repository.git_dir, set())
@@ -84,10 +107,12 @@ class SavedGit:
             before["HEAD"], left["HEAD"] = (f"ref: {s['branch']}" if s["branch"] else s["head"] for s in (entry, after))
         steps: list[UndoStep] = []
         if paths := self._chosen(entry, after["paths"]):
-            steps.append(index := Index(repository, entry["index"], paths, None))
-            steps.append(CleanFiles(repository, entry["index"], sorted(index.paths - set(entry["copied"])), later))
+            steps.append(index := Index(repository, entry["index"], paths, {}))
+            steps.append(CleanFiles(repository, entry["index"], sorted(index.staged - set(entry["copied"])), later))
         if not self._only:
-            steps.append(Refs(repository, before, left, set(seen if later else before), entry["settings"]))
+            steps.append(
+                Refs(repository, self._unspared(before), left, set(seen if later else before), entry["settings"])
+            )
         if "stash" in entry and not self._only:
             steps.append(Cleanup(lambda: stashes.withdraw(repository, entry["stash"])))
         seen.update(before, ["HEAD"])

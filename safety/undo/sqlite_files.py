@@ -11,6 +11,8 @@ import time
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote
 
+from rtk.safety.save.checkpoint.sqlite_units import unit_of
+
 MAGIC = b"SQLite format 3\0"
 SUFFIXES = ("", "-wal", "-journal")  # the files that hold its content
 INDEX = "-shm"  # SQLite makes this one again from the log
@@ -23,10 +25,7 @@ _LOCKS = {"": (0x40000000, 512), INDEX: (120, 9)}  # the bytes that a connection
 
 def main_file(path: str) -> str:
     """The database that this path would belong to, going by its name."""
-    for suffix in (*SUFFIXES[1:], INDEX):
-        if path.endswith(suffix):
-            return path.removesuffix(suffix)
-    return path
+    return unit_of(path)[0]
 
 
 def is_database(path: str) -> bool:

@@ -43,7 +43,7 @@ class Stack:
     def marks(self, key: str, without: Collection[str] = ()) -> list[Entry]:
         """What undos have taken back of this entry, apart from those that were redone and those in `without`."""
         written = self._records[key].of_kind("undone") if key in self._records else []
-        marks = [mark for mark in written if mark["of"] == CHECKPOINT and mark.get("by") not in without]
+        marks = [mark for mark in written if mark["of"] == CHECKPOINT and mark.get("by", "") not in without]
         return [mark for mark in marks if not self.is_undone(mark.get("by", ""), [*without, key])]
 
     def is_undone(self, key: str, without: Collection[str] = ()) -> bool:

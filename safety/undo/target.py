@@ -3,24 +3,44 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from rtk.core.paths import is_scratch
-from rtk.safety.change import Change
+from rtk.safety.change import Change, Place
+from rtk.safety.records import GitSave, Save
 from rtk.safety.save.checkpoint.attribution import Checkpoint
 from rtk.safety.save.checkpoint.coverage import is_by_product, is_in_git_dir
 from rtk.safety.save.checkpoint.losses import Losses
+from rtk.safety.save.checkpoint.sqlite_units import unit_of
+from rtk.safety.undo import not_the_calls, unsaved
 from rtk.safety.undo.changed_since import everything_in
-from rtk.safety.undo.checkpoint_files import is_missed, is_replaced
 from rtk.safety.undo.checkpoint_git import GitFolders
+from rtk.safety.undo.database_step import DatabaseChange, databases_among
+from rtk.safety.undo.held import is_missed, is_replaced
+from rtk.safety.undo.part import Part
+from rtk.safety.undo.planned import equal, on_disk, stored
+from rtk.safety.undo.saved_call import SavedCall
 
-if TYPE_CHECKING:
-    from rtk.safety.records import Save
-    from rtk.safety.undo.history import SavedCall
+
+def destroys(part: Part) -> bool:
+    """A call that could not be saved may have."""
+    call = part.call
+    if any(_may_destroy(save, part) and not _is_own_scratch(save, call) for save in part.saves):
+        return True
+    if unsaved.effects(call, part.scope.only):
+        return True
+    return any(_has_losses(checkpoint, folders, part) for checkpoint, folders in part.git.items())
 
 
-def destroys(checkpoint: Checkpoint, git: GitFolders) -> bool:
-    files = any(_is_a_loss(change) for path, change in checkpoint.own.items() if not is_in_git_dir(path))
+def _may_destroy(save: Save, part: Part) -> bool:
+    if isinstance(save, GitSave):
+        return save.kind == "git" or (save.kind != "backup" and save.key in part.needed)
+    return save.place not in (Place.NOWHERE, Place.MOVED) and save.key in part.needed
+
+
+def _has_losses(checkpoint: Checkpoint, git: GitFolders, part: Part) -> bool:
+    changes = git.plain.values() if part.scope.only else checkpoint.own.values()
+    losses = [change for change in changes if not is_in_git_dir(change.path) and _is_a_loss(change)]
+    files = _any_is_real(checkpoint, losses, part)
     switched = files and git.main and git.main.refs and "HEAD" in git.main.refs.before
     if files and not switched:
         return True
@@ -28,10 +48,40 @@ def destroys(checkpoint: Checkpoint, git: GitFolders) -> bool:
         if (each.refs and each.refs.loses_commits()) or (each.stashes and each.stashes.dropped) or each.unstages():
             return True
     ended_a_rebase = any(change.after is None and "/rebase-" in path for path, change in git.plain.items())
-    return files and (ended_a_rebase or any(Losses(checkpoint, checkpoint.files_after, os.environ).paths()))
+    return files and (ended_a_rebase or _has_discarded_work(checkpoint, git))
 
 
-def is_own_scratch(save: Save, call: SavedCall) -> bool:
+def _has_discarded_work(checkpoint: Checkpoint, git: GitFolders) -> bool:
+    states = (checkpoint.database.files_at(checkpoint.last, folder) for folder in git.found)
+    git_files = {path: state for each in states for path, state in each.items()}
+    return any(Losses(checkpoint, git_files, os.environ).paths())
+
+
+def _any_is_real(checkpoint: Checkpoint, losses: list[Change], part: Part) -> bool:
+    """Not a database that was only opened and closed, nor a file that something else keeps rewriting."""
+    changed_since = []
+    for change in losses:
+        if _keeps_a_database_as_it_was(checkpoint, change, part.scope.scratch):
+            continue
+        if part.scope.only or not change.after or _is_as_left(checkpoint, change):
+            return True
+        changed_since.append(change)
+    return len(not_the_calls.kept_rewritten(checkpoint, changed_since)) < len(changed_since)
+
+
+def _keeps_a_database_as_it_was(checkpoint: Checkpoint, change: Change, scratch: str) -> bool:
+    for path in databases_among(checkpoint, [change]):
+        database = DatabaseChange(checkpoint, path, scratch)
+        return database.are_alike(database.before, database.after)
+    return change.before is None  # the log of a new database
+
+
+def _is_as_left(checkpoint: Checkpoint, change: Change) -> bool:
+    left = [each for path in unit_of(change.path) if (each := checkpoint.own.get(path))]
+    return all(equal(on_disk(checkpoint.place(each.path)), stored(checkpoint.database, each.after)) for each in left)
+
+
+def _is_own_scratch(save: Save, call: SavedCall) -> bool:
     """Whether a saver has kept nothing but what the call itself wrote to a temporary folder."""
     if not (call.rows and isinstance(save, Change) and save.is_saved):
         return False
@@ -43,7 +93,9 @@ def is_own_scratch(save: Save, call: SavedCall) -> bool:
 
 
 def _is_a_loss(change: Change) -> bool:
-    if change.before is None or (change.after and is_by_product(change.path)):
+    if change.before is None:
+        return change.path.endswith("-wal") and change.after is not None and change.after.size > 0
+    if change.after and is_by_product(change.path):
         return False
     if not is_replaced(change):
         return change.after is not None and change.after.mode != change.before.mode

@@ -124,10 +124,10 @@ def test_git_commands_with_no_rule_around_them(command):
     assert git_state() == before
 
 
-def test_a_commit_that_git_has_pruned_is_reported():
+def test_a_commit_that_neither_git_nor_the_checkpoint_has_is_reported():
     ok("git switch -qc side; git commit -q --allow-empty -m side; git switch -q main")
     call("git branch -D side")
-    ok("git reflog expire --expire=now --all; git gc -q --prune=now")
+    ok("git reflog expire --expire=now --all; git gc -q --prune=now; rm -r ~/.local/share/rtk/undo/*/*.objects")
     assert "branch side: git no longer has" in undo(status=1)
 
 
@@ -179,7 +179,7 @@ def test_the_editor_keeps_what_a_plain_command_cannot_have_changed():
     pending = Call("sleep 0; echo new > a").run()
     ok("echo edit > b")
     pending.end()
-    assert "left alone, as something else changed them during the call: b" in undo()
+    assert "left alone (changed by something else during the call): b" in undo()
     assert ok("cat a b") == "one\nedit\n"
     undo(pending.key, "--", "b")
     assert ok("cat b") == "one\n"

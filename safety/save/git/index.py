@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection, Iterable
 
 from rtk.core.files import read_bytes, write_atomically
 from rtk.safety.save.git.repository import Repository, nul_joined
@@ -10,26 +11,39 @@ from rtk.safety.save.git.repository import Repository, nul_joined
 Rows = dict[str, list[str]]
 """By path, `TAG MODE OBJECT STAGE` for each stage. TAG is `S` outside a sparse checkout, lower case if unwatched."""
 
+_MOST_NAMED = 20  # git compares each entry with each path that it is given
+
 
 def _listing(repository: Repository, file: str) -> list[str]:
     return repository.names("ls-files", "--stage", "-v", index=file)
 
 
-def rows(repository: Repository, file: str = "") -> Rows:
+def rows(repository: Repository, file: str = "", paths: Collection[str] | None = None) -> Rows:
+    """Of all paths, or of these."""
+    wanted = set(paths or ())
+    listing = None
+    if paths is not None and len(wanted) <= _MOST_NAMED:
+        literals = [f":(top,literal){path}" for path in wanted]
+        listing = repository.names("ls-files", "--stage", "-v", "--", *literals, index=file) if wanted else []
     found: Rows = {}
-    for row in _listing(repository, file):
+    for row in _listing(repository, file) if listing is None else listing:
         fields, _, path = row.partition("\t")
-        found.setdefault(path, []).append(fields)
+        if paths is None or path in wanted:
+            found.setdefault(path, []).append(fields)
     return found
+
+
+def blobs(entries: Iterable[list[str]]) -> list[str]:
+    return [row.split()[2] for stages in entries for row in stages if " 160000 " not in row]
 
 
 def differing(one: Rows, other: Rows) -> set[str]:
     return {path for path in one.keys() | other.keys() if one.get(path) != other.get(path)}
 
 
-def changed_since(repository: Repository, saved: str) -> set[str]:
-    """Against the index file `saved`. A command waits for this, so only the rows that differ are taken apart."""
-    before, now = _listing(repository, saved), _listing(repository, "")
+def changed_since(repository: Repository, saved: str, file: str = "") -> set[str]:
+    """The index, or `file`, against the index file `saved`. Only the rows that differ are taken apart."""
+    before, now = _listing(repository, saved), _listing(repository, file)
     return set() if before == now else {row.partition("\t")[2] for row in set(before).symmetric_difference(now)}
 
 
@@ -41,12 +55,14 @@ def is_checked_out(stages: list[str]) -> bool:
 
 def restore(repository: Repository, saved: str, paths: set[str]) -> None:
     """Give these paths the entries that they have in the index file `saved`."""
-    wanted, now = rows(repository, saved), rows(repository)
-    if differing(wanted, now) <= paths and os.path.exists(saved):  # only the file itself has the flag of `add -N`
+    if changed_since(repository, saved) <= paths and os.path.exists(
+        saved
+    ):  # only the file itself has the flag of `add -N`
         write_atomically(repository.index_file, read_bytes(saved, 2 << 30))
         written = os.stat(saved).st_mtime_ns  # git distrusts entries that are as young as the index
         os.utime(repository.index_file, ns=(written, written))
         return
+    wanted, now = rows(repository, saved, paths), rows(repository, "", paths)
     gone = [f"0 {'0' * len(now[path][0].split()[2])}\t{path}" for path in paths if path in now]
     back = [f"{row[2:]}\t{path}" for path in paths for row in wanted.get(path, ())]
     repository.ask("update-index", "--replace", "-z", "--index-info", feed=nul_joined(gone + back))

@@ -43,6 +43,13 @@ class Repository:
         git_dir, _, root = os.fsdecode(found).removesuffix("\n").partition("\n")
         return cls(root, git_dir) if git_dir else None
 
+    def borrowing(self, stores: Iterable[str]) -> Repository:
+        """The same repository, which also finds the objects in these folders."""
+        other = Repository(self.root, self.git_dir)
+        quoted = ('"' + store.replace("\\", "\\\\").replace('"', '\\"') + '"' for store in stores)
+        other._env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = ":".join(quoted)
+        return other
+
     def ask(self, *args: str, feed: bytes | None = None, index: str = "", check: bool = True) -> str:
         return os.fsdecode(self.output(*args, feed=feed, index=index, check=check)).removesuffix("\n")
 

@@ -1,0 +1,105 @@
+"""Files that changed during a call, and still are not the call's to take back."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+from collections.abc import Iterable
+
+from rtk.core.ignore import IgnoreRules
+from rtk.core.shell.flow import follow
+from rtk.core.shell.programs import basename
+from rtk.core.shell.syntax import parse
+from rtk.safety.change import Change
+from rtk.safety.save.checkpoint.attribution import Checkpoint
+from rtk.safety.save.checkpoint.coverage import is_in_git_dir
+from rtk.safety.save.checkpoint.sqlite_units import unit_of
+from rtk.safety.save.checkpoint.state import state_of, tick_of
+from rtk.safety.writes import only_reads
+
+# These give a new file an old date, and leave its source where it is.
+_COPIERS = frozenset("cp tar unzip rsync ln touch install curl wget git mkdir cd chmod".split())
+_WATCHED_FOR = 1.0  # seconds
+_WATCHED_EVERY = 0.02
+
+
+def moved_in(checkpoint: Checkpoint) -> set[str]:
+    """Files that are older than the call and came from somewhere else, so that each may be the only copy."""
+    call = checkpoint.call
+    if call.kind != "shell":
+        return set()
+    changes = checkpoint.own.values()
+    old = [change for change in changes if _is_older(change, call.started)]
+    if not old or _only_copies(call.command):
+        return set()
+    earlier = [change.before for change in changes if change.before]
+    contents = {state.content for state in earlier if state.is_stored}
+    dates = {(state.size, state.mtime) for state in earlier}
+    found = set()
+    for change in old:
+        state = change.after
+        if not state or state.content in contents or (state.size, state.mtime) in dates:
+            continue  # it was moved within the project
+        if not (state.is_stored and _was_in_project(checkpoint, state.content)):
+            found.add(change.path)
+    return found
+
+
+def _is_older(change: Change, started: float) -> bool:
+    before, after = change.before, change.after
+    if not (after and stat.S_ISREG(after.mode) and after.size) or is_in_git_dir(change.path):
+        return False
+    if before and (before.inode == after.inode or before.is_folder):
+        return False
+    tick = 2 * tick_of(after.mtime) / 1e9
+    return after.mtime / 1e9 < min(started, change.time) - tick  # `change.time` is by the file system's clock
+
+
+def _only_copies(command: str) -> bool:
+    script = parse(command)
+    if script.problem or "--remove-" in command:
+        return False
+    commands = [step for step in follow(script, None, {}) if step.argv]
+    return all(basename(step.argv[0]) in _COPIERS or only_reads(step.argv, step.literal) for step in commands)
+
+
+def _was_in_project(checkpoint: Checkpoint, content: bytes) -> bool:
+    """Whether a file that the call left alone has this content. A packed state ends with its digest."""
+    rows = checkpoint.database.query(
+        "SELECT folder, name FROM files WHERE substr(state, ?) = ?", -len(content), content
+    )
+    return any(os.fsdecode(folder + name) not in checkpoint.own for folder, name in rows)
+
+
+def kept_rewritten(checkpoint: Checkpoint, changes: Iterable[Change]) -> set[str]:
+    """Of files that have changed again since the call, the ignored ones that a server or an editor keeps rewriting."""
+    rules = IgnoreRules(checkpoint.root, os.environ)
+    suspects = [
+        change
+        for change in changes
+        if change.after and checkpoint.call.kind == "shell" and not change.path.startswith("/")
+        if not checkpoint.call.writes.names(change.path) and rules.ignores(change.path, folder=False)
+    ]
+    found = {change.path for change in suspects if _is_new(change)}
+    watched = {change.path: _looks(checkpoint.place(change.path)) for change in suspects if change.path not in found}
+    deadline = time.monotonic() + _WATCHED_FOR
+    while watched.keys() - found and time.monotonic() < deadline:
+        time.sleep(_WATCHED_EVERY)
+        found.update(path for path, looks in watched.items() if _looks(checkpoint.place(path)) != looks)
+    return found
+
+
+def _is_new(change: Change) -> bool:
+    return change.before is None and not change.path.endswith("-wal")
+
+
+def _looks(path: str) -> list[object]:
+    """The size and dates of the file, and of its log if it is a database."""
+    found: list[object] = []
+    for each in unit_of(path):
+        try:
+            found.append(state_of(os.lstat(each), b""))
+        except OSError:
+            found.append(None)
+    return found
