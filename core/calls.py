@@ -63,6 +63,7 @@ class CallRecord:
         self.left_to_functions: list[str] = []  # the programs that only a shell function will save
         self.at_stake: list[str] = []  # some of the existing paths that those are given
         self.overwrites: list[str] = []  # files that only the prelude will save
+        self.edited: dict[str, list[str]] = {}  # the files that it may edit in place, as they were before it
         self.shares_output = False  # another hook may replace its output
         self.copies_pipes = False
         self.relaxes_globs = False
