@@ -13,8 +13,9 @@ _TROUBLE = Pattern(r"(?i)\b(?:error|fail|warn|fatal|denied|cannot|could not|retr
 _TO_FIRST_COLUMN = Pattern(r"\x1b\[[01]?G")
 _NUMBERS = Pattern(r"[\d.,\s]+")
 _PADDING = Pattern(r"(?m)^ +(?=\d+\t)")
-_TABLE_RULE = Pattern(r"(?m)^(?=.*[|+┼┬┴╋╇╪]) *[-=─━═|+:┌-╋╞-╪]{20,} *$")
-_DASHES = Pattern(r"(([-=─━═])\2\2)\2+")
+_RULE = Pattern(r"(?m)^(?=.*[|+─━═]) *[-=─━═|+:┌-╋╞-╪]{20,} *$|^⎯{5}.*⎯$")
+_RULES_GAIN = 24  # bytes, since a character for drawing boxes is a token or more
+_DASHES = Pattern(r"(([-=─━═⎯])\2\2)\2+")
 _VERY_LONG = Pattern(r"(?m)^.{1000,}$")
 _CODE = Pattern(r"function\(|\)=>|[;{}](?:var|let|const|return|if)\b")
 _MINIFIED_START = 200
@@ -82,9 +83,9 @@ def _counted(text: str) -> str:
 
 
 def short_rules(text: str) -> str:
-    """A table's rules stay, since they may part its rows, but not their width."""
-    short = _TABLE_RULE.sub(lambda rule: _DASHES.sub(r"\1", rule[0]), text) if len(text) < _AT_ONCE else text
-    return short if len(text) - len(short) >= _LEAST_GAIN else text
+    """Rules stay, since they may part a table's rows, but not their width."""
+    short = _RULE.sub(lambda rule: _DASHES.sub(r"\1", rule[0]), text) if len(text) < _AT_ONCE else text
+    return short if len(text.encode(errors="replace")) - len(short.encode(errors="replace")) >= _RULES_GAIN else text
 
 
 def without_minified(text: str, run: Run) -> str:

@@ -75,7 +75,7 @@ def _condensed_parts(
         if _is_better_ungrouped(source, bare, text, parts[at + 1][1] if at + 1 < len(parts) else ""):
             text = bare
         has_values = any(each.failures for each in run.tests[earlier:])  # a path there may be what a test compared
-        if _has_messages(source) and not has_values:
+        if (_has_messages(source) or (source.label == "ls" and _lists(source))) and not has_values:
             text = folders.relative_paths(text, source.cwd)
         if not stays and folders.was_made_relative(bare, text, source.cwd):
             text = f"[this command's paths are relative to {source.cwd}]\n{text}"
@@ -110,6 +110,7 @@ def _with_short_forms(source: Source, text: str, has_values: bool) -> str:
     if not _has_messages(source) or general.is_json(text):
         return text
     if source.kind is Kind.SELECTED:
+        text = general.counted_repeats(general.short_rules(text))
         text = min(folders.shared_folder(text), folders.shared_starts(text), key=len)
     if not has_values:
         text = repeats.folded_blocks(folders.shared_folder(text))

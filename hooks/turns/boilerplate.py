@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _LARGEST = 100_000  # characters
 _WARNING_SIGNS = ("Warning: ", "npm warn ")
-_START_UP = Pattern(r"(?:\S*/shell-snapshots/snapshot-\S+\.sh:.*\n)+")
+_START_UP = Pattern(r"/\S{1,300}/shell-snapshots/snapshot-\S+\.sh:")
 _PROCESS = Pattern(r"^\(node:\d+\)")
 _MARKED_LINES = Pattern(r"(?m)(?:^\0.*(?:\n|\Z))+")
 _LONG_LINE = Pattern(r"(?m)^(?=.{700})(?!.{0,200}(?i:error|fail|exception|panic)).*")
@@ -31,8 +31,8 @@ def after(call: Call) -> None:
     text = call.shown
     if len(text) > _LARGEST or "\0" in text or wants_raw(call.env):
         return
-    if (start_up := _START_UP.match(text)) and not notes.is_first_time(call, start_up[0]):
-        text = text[start_up.end() :] or text
+    if "/shell-snapshots/" in text:
+        text = _without_start_up(text, call)
     has_warnings = any(sign in text for sign in _WARNING_SIGNS)
     has_long_lines = bool(_LONG_LINE.search(text))
     if (has_warnings or has_long_lines) and (printers := _printers_of_messages(call)):
@@ -43,6 +43,15 @@ def after(call: Call) -> None:
     if len(text) < len(call.shown):
         notes.count(call, tokens.of_result(text) - tokens.of_result(call.shown))
         call.shown = text
+
+
+def _without_start_up(text: str, call: Call) -> str:
+    """The complaint comes first, or last where the client keeps the streams apart."""
+    lines = text.splitlines(keepends=True)
+    at = next((at for at in (0, -1) if _START_UP.match(lines[at])), None)
+    if at is not None and not notes.is_first_time(call, lines[at].strip()):
+        del lines[at]
+    return "".join(lines)
 
 
 def _printers_of_messages(call: Call) -> list[Source]:

@@ -120,3 +120,9 @@ def test_long_picked_lines_are_cut_around_their_matches_only_if_they_do_not_fit(
     command = """zcat log.gz | grep '"name":'"""
     assert seen(command, "".join(lines[:5])) == "".join(lines[:5])
     assert re.findall(r"tool\d+", seen(command, "".join(lines))) == [f"tool{n}" for n in range(20)]
+
+
+def test_a_complaint_of_the_shells_start_up_comes_once():
+    complaint = "/home/dev/.claude/shell-snapshots/snapshot-bash-1-a.sh: line 3: alias: --: not found\n"
+    assert seen("cat a", f"{complaint}one\n", session="start") == f"{complaint}one\n"
+    assert seen("cat a", f"{complaint}one\n", session="start") == "one\n"
