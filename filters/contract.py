@@ -145,6 +145,7 @@ class Run:
         self.success_limit = DEFAULT.limit  # the same, if the call succeeds
         self.size = 0  # of the whole call's bare output, as far as it has come
         self.spent = 0  # how many of those the shapes have used for failures and findings
+        self.names_passes = False  # the command asked which tests pass, so a few of them are named
         self.named: set[str] = set()  # the words of the scripts that a package manager said it would run
         self.tests: list[Result] = []  # each test run that was parsed, in order
         self.diagnostics: list[Diagnostic] = []
@@ -277,10 +278,11 @@ class Filter:
     by_shape: lines that none of them takes are offered to every ecosystem's recognisers.
     data: the output is the user's own text, so colour codes in it are left in place.
     cap: for a listing that does not fit, the share of the client's limit after which the rest is cut.
+    names_passes: see `Run`.
     command: what to run in place of the typed words: for rtk's own commands, or a format flag.
     """
 
-    __slots__ = ("by_shape", "cap", "command", "condensers", "data")
+    __slots__ = ("by_shape", "cap", "command", "condensers", "data", "names_passes")
 
     def __init__(
         self,
@@ -289,12 +291,14 @@ class Filter:
         by_shape: bool = False,
         data: bool = False,
         cap: float = 0,
+        names_passes: bool = False,
         command: list[str] | None = None,
     ) -> None:
         self.condensers = condensers
         self.by_shape = by_shape
         self.data = data
         self.cap = cap
+        self.names_passes = names_passes
         self.command = command
 
 

@@ -32,6 +32,7 @@ class Engine:
     def __init__(self, chosen: Filter, run: Run, lines: Lines) -> None:
         self.shown: list[str] = []
         self._run = run
+        run.names_passes = chosen.names_passes
         self._lines = lines
         self._by_shape = chosen.by_shape
         self._shapes: Shapes | None = None

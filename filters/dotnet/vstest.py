@@ -34,7 +34,7 @@ _END_OF_FAILURE = Pattern(f"{_RESULT.source}|{_SUMMARY.source}|{_VERDICT.source}
 
 
 class VSTest(Runner):
-    name = "dotnet test"
+    name, names_passes = "dotnet test", True
     opens = ""  # in another language a line may start with anything
     header = Pattern(f"{_HEADER.source}|{_XUNIT}")
     totals = Pattern(f"{_SUMMARY.source}|{_TOTAL.source}")

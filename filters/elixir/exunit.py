@@ -34,7 +34,7 @@ _COUNTS = Pattern(
 
 
 class ExUnit(Runner):
-    name = "mix test"
+    name, names_passes = "mix test", True
     opens = r"[.*?]*$| {0,2}\d+\) |\r?  \* |\d|Running ExUnit |Finished in |[A-Z][\w.]* \["
     header = _HEADER
     outline = Outline(_HEADER.source, _COUNTS.source)

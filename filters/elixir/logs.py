@@ -21,8 +21,12 @@ def counted(entries: list[str], run: Run) -> list[str]:
         kinds.setdefault(outline if alike[outline] >= _FLOOD else without_ids, []).append(entry)
     hidden = sum(len(entry) for same in kinds.values() for entry in set(same) - {same[0]})
     if hidden > 100 and (key := run.keep(entries)):
-        return [*(_times(same[0], len(same)) for same in kinds.values()), pointer("repeats have other numbers", key)]
+        return [*map(_first_of, kinds.values()), pointer("every entry", key)]
     return [_times(entry, count) for entry, count in Counter(entries).items()]
+
+
+def _first_of(same: list[str]) -> str:
+    return _times(same[0], len(same)) if len(set(same)) == 1 else f"{same[0]} [and {len(same) - 1} with other numbers]"
 
 
 def _times(entry: str, count: int) -> str:

@@ -164,7 +164,7 @@ class Budgeted(Condenser):
             return blocks
         for block in outside:
             block.lines[0] = f"…/{block.lines[0][len(shared) :]}"
-        return [Block([f"[…/ is {shared}]"], pinned=True), *blocks]
+        return [Block([f"[below, …/ stands for {shared}]"], pinned=True), *blocks]
 
     def _without_ignored(self, blocks: list[Block]) -> list[Block]:
         """Fold git-ignored folders and files, the largest first, until the rest fits."""

@@ -49,7 +49,7 @@ _HOW_TO = (
 )
 _OPENINGS = ("On branch ", "HEAD detached ", "Not currently on any", "interactive rebase in ", "rebase in progress;")
 _UPSTREAM = Pattern(
-    r"Your branch is (?:up to date with '(\S+)'|(ahead|behind)(?: of)? '(\S+)' by (\d+) commits?"
+    r"Your branch is (?:up to date with '(\S+)'|(ahead of|behind) '(\S+)' by (\d+) commits?"
     r"(?:, and can be fast-forwarded)?)\.$"
 )
 _DIVERGED = Pattern(r"Your branch and '(\S+)' have diverged,$")

@@ -57,7 +57,7 @@ class Transfer(Condenser):
         shown = [heading]
         for ref in refs:
             names = ref.source if ref.target in ("", ref.source) else f"{ref.source} -> {ref.target}"
-            shown.append(ref.described(names))
+            shown.append(ref.described(names, "pushed"))
         return shown
 
     def _fetch(self, heading: str, refs: list[_Ref]) -> list[str]:
@@ -72,7 +72,7 @@ class Transfer(Condenser):
             if short and not ref.reason and ref.summary.startswith("["):
                 alike.setdefault(ref.summary[1:-1], []).append(ref.target)
             else:
-                shown.append(ref.described(ref.target if short else f"{ref.source} -> {ref.target}"))
+                shown.append(ref.described(ref.target if short else f"{ref.source} -> {ref.target}", "fetched"))
         for what, names in alike.items():
             shown.append(f"{what}: {' '.join(names[:_MOST_NAMES])}")
             rest = [f"{what}: {name}" for name in names[_MOST_NAMES:]]
@@ -94,8 +94,10 @@ class _Ref:
     def is_tracking(self) -> bool:
         return self.target.endswith(f"/{self.source}")
 
-    def described(self, names: str) -> str:
+    def described(self, names: str, done: str) -> str:
         shown = f"{self.summary[1:-1]}: {names}" if self.summary.startswith("[") else f"{names} {self.summary}"
+        if ".." in self.summary and self.flag != "!":
+            shown = f"{done} {shown}"
         if self.flag == "!" and "rejected" not in self.summary:
             shown = f"failed: {shown}"
         return f"{shown} {self.reason}".rstrip()

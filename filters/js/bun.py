@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from rtk.filters.contract import Condenser, Filter, Lines, Noise, Pattern
 from rtk.filters.js.coverage import Coverage
-from rtk.filters.js.scripts import Banner, runs_untouched
+from rtk.filters.js.scripts import Banner, asks_for_names, runs_untouched
 from rtk.filters.table import Call
 
 EXCERPT = r" *\d+ \|(?: |$)"
@@ -28,13 +28,13 @@ def select(call: Call) -> Filter | None:
     if call.subcommand == "test":
         from rtk.filters.js.buntest import BunTest  # an install does not pay for it
 
-        return Filter(lambda run: [BunTest(run, certain=True), Coverage(run)])
+        return Filter(lambda run: [BunTest(run, certain=True), Coverage(run)], names_passes=asks_for_names(call))
     if call.subcommand != "run":
         return Filter(lambda run: [Noise(run, _INSTALL_NOISE), Added(run)])
     script = next((word for word in call.rest if not word.startswith("-")), "")
     if runs_untouched(call, script, call.value("--cwd")):
         return None
-    return Filter(lambda run: [Banner(run)], by_shape=True)
+    return Filter(lambda run: [Banner(run)], by_shape=True, names_passes=asks_for_names(call))
 
 
 class Added(Condenser):

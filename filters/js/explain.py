@@ -92,7 +92,10 @@ def _marked(excerpt: list[str]) -> tuple[str, str] | None:
     for at, row in enumerate(rows):
         caret = at + 1 < len(rows) and not rows[at + 1][2] and "^" in (rows[at + 1][3] or "")
         if row[2] and (row[1] or caret):
-            return row[2], clipped((row[3] or "").strip().removesuffix(";"), _LONGEST_SOURCE)
+            code = (row[3] or "").strip()
+            if code.endswith(("(", "{", "[")):  # the statement goes on, and its next line may say more
+                code += "".join([f" {(each[3] or '').strip()} …" for each in rows[at + 1 :] if each[2]][:1])
+            return row[2], clipped(code.removesuffix(";"), _LONGEST_SOURCE)
     return None
 
 

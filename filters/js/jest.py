@@ -9,6 +9,7 @@ from rtk.filters.js.coverage import Coverage
 from rtk.filters.js.explain import Explanation
 from rtk.filters.js.frames import NodeStack, site, with_short_stacks
 from rtk.filters.js.report import NOT_LOADED, JsRunner, failed_files, reporters, take_tree
+from rtk.filters.js.scripts import asks_for_names
 from rtk.filters.shapes.results import MOST_RECORDED, Failure
 from rtk.filters.shapes.testrun import tally
 from rtk.filters.shapes.text import BLANK
@@ -43,8 +44,9 @@ def select(call: Call) -> Filter | None:
     watching = any(call.has(flag) and call.value(flag) != "false" for flag in ("--watch", "--watchAll", "--watch-all"))
     if watching or call.has(*_UNTOUCHED) or not {"default", "summary"}.issuperset(reporters(call)):
         return None
-    names = call.has("--verbose", "-t", "--testNamePattern")
-    return Filter(lambda run: [Jest(run, certain=True).naming_passes(names), Coverage(run), NodeStack(run)])
+    return Filter(
+        lambda run: [Jest(run, certain=True), Coverage(run), NodeStack(run)], names_passes=asks_for_names(call)
+    )
 
 
 class Jest(JsRunner):

@@ -9,6 +9,7 @@ from rtk.filters.js.coverage import Coverage
 from rtk.filters.js.explain import Explanation
 from rtk.filters.js.frames import NodeStack, site
 from rtk.filters.js.report import JsRunner, take_tree
+from rtk.filters.js.scripts import asks_for_names
 from rtk.filters.shapes.results import Failure
 from rtk.filters.shapes.text import BLANK, indent
 from rtk.filters.table import Call
@@ -32,8 +33,9 @@ def select(call: Call) -> Filter | None:
         return None
     if call.value("-R", "--reporter") not in (None, "spec", "dot", "min"):
         return None
-    names = call.has("-g", "--grep", "-f", "--fgrep")
-    return Filter(lambda run: [Mocha(run, certain=True).naming_passes(names), Coverage(run), NodeStack(run)])
+    return Filter(
+        lambda run: [Mocha(run, certain=True), Coverage(run), NodeStack(run)], names_passes=asks_for_names(call)
+    )
 
 
 class Mocha(JsRunner):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from rtk.core.shell.options import first_operand
 from rtk.core.shell.programs import global_options
 from rtk.filters.contract import Condenser, Filter, Lines, Noise, Pattern
-from rtk.filters.js.scripts import Banner, runs_untouched
+from rtk.filters.js.scripts import Banner, asks_for_names, runs_untouched
 from rtk.filters.table import Call
 
 _INSTALL_NOISE = (
@@ -35,7 +35,7 @@ def select(call: Call) -> Filter | None:
     if runs_untouched(call, script, call.value("--prefix")):
         return None
     asked = "" if call.has("-w", "--workspace", "-ws", "--workspaces") else script
-    return Filter(lambda run: [Banner(run, asked)], by_shape=True)
+    return Filter(lambda run: [Banner(run, asked)], by_shape=True, names_passes=asks_for_names(call))
 
 
 class NpmLog(Condenser):

@@ -8,6 +8,7 @@ from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.js.explain import Explanation
 from rtk.filters.js.frames import NodeStack
 from rtk.filters.js.report import JsRunner, reporters
+from rtk.filters.js.scripts import asks_for_names
 from rtk.filters.shapes.results import Failure
 from rtk.filters.table import Call
 
@@ -33,8 +34,7 @@ def select(call: Call) -> Filter | None:
         return None
     if not {"list", "line", "dot", "html"}.issuperset(reporters(call)):
         return None
-    names = call.has("-g", "--grep")
-    return Filter(lambda run: [Playwright(run, certain=True).naming_passes(names), NodeStack(run)])
+    return Filter(lambda run: [Playwright(run, certain=True), NodeStack(run)], names_passes=asks_for_names(call))
 
 
 def _name(project: str | None, title: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from rtk.core.shell.options import first_operand
 from rtk.core.shell.programs import global_options
 from rtk.filters.contract import Condenser, Filter, Lines, Noise, Pattern, Run
-from rtk.filters.js.scripts import Banner, runs_untouched
+from rtk.filters.js.scripts import Banner, asks_for_names, runs_untouched
 from rtk.filters.js.workspace import Workspace
 from rtk.filters.table import Call
 
@@ -41,7 +41,9 @@ def select(call: Call) -> Filter | None:
     if runs_untouched(call, script, call.value("-C", "--dir")):
         return None
     asked = "" if call.has("-F", "--filter", "-r", "--recursive") else script
-    return Filter(lambda run: [Banner(run, asked), Workspace(run), Notices(run)], by_shape=True)
+    return Filter(
+        lambda run: [Banner(run, asked), Workspace(run), Notices(run)], by_shape=True, names_passes=asks_for_names(call)
+    )
 
 
 class Notices(Condenser):
@@ -94,6 +96,8 @@ class Listing(Condenser):
     def take(self, lines: Lines) -> Iterable[str] | None:
         if group := lines.match(_GROUP):
             self._margin = "" if group.string.startswith("│") else " "
+            if lines.peek() is None:  # what it heads was cut off
+                return [group.string]
             return () if group[1] == "dependencies" else [group[1].removesuffix("Dependencies") + ":"]
         if branch := lines.match(_BRANCH):
             return [self._margin + " " * (len(branch[1]) // 2) + branch[2]]

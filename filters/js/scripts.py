@@ -17,6 +17,7 @@ _ENDLESS = Pattern(
     r"|(?:^|&& )vite(?: -|$)"
 )
 _MACHINE = Pattern(r"(?:^|\s)--(?:json|(?:format|reporter|test-reporter)[= ](?:json|tap|junit|xunit))\b")
+_NAMING = frozenset("--verbose verbose -t --testNamePattern --test-name-pattern -g --grep --fgrep".split())
 _BANNER = Pattern(r"> (?:(\S[^\s@]*@\S*) )?(\S+)( /.*)?$")
 _RUNNER = Pattern(
     r"\becho [^;&|]*|(?:\s|bin/)(jest|mocha|vitest|playwright|node(?= (?:-\S+ )*--test\b))(?:\.js)?(?![^\s;&|])"
@@ -32,6 +33,11 @@ def runs_untouched(call: Call, script: str, folder: str | None) -> bool:
         return not script or bool(_MACHINE.search(" ".join(args)))
     command = " ".join([_definition(script, folder or "."), *args])
     return bool(not script or _ENDLESS_NAME.match(script) or _ENDLESS.search(command) or _MACHINE.search(command))
+
+
+def asks_for_names(call: Call) -> bool:
+    """Whether it asks a test runner to list its tests, or selects some by their names."""
+    return any(word.partition("=")[0] in _NAMING or word.endswith("=verbose") for word in call.args)
 
 
 def _definition(script: str, folder: str) -> str:

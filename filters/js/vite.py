@@ -15,12 +15,13 @@ _BUILT = Pattern(r"✓ built in [\d.ms ]+$")
 _ADVICE = Pattern(
     r"- (?:Using dynamic import\(\) to code-split|Use build\.\w+\.output\.\w+ to improve|Adjust chunk size limit for)"
 )
+_LARGE = Pattern(r"(\(!\) Some chunks are larger than .*\.) Consider:$")
 _MOST_FILES = 30
 
 
 class ViteBuild(Concluding):
     opens = r"vite v\d|transforming|rendering chunks|computing gzip|✓ (?:\d+ modules|built in)|\S+ +[\d,.]+ [kM]i?B"
-    opens += "|" + _ADVICE.source
+    opens += f"|{_ADVICE.source}|{_LARGE.source}"
     _building = _searched = False
 
     def take(self, lines: Lines) -> Iterable[str] | None:
@@ -29,6 +30,8 @@ class ViteBuild(Concluding):
             self._building = True
         elif not (self._building or self._is_cut_off(lines)):
             return None
+        elif large := lines.match(_LARGE):
+            shown = [large[1]]
         elif lines.match(_BUILT):
             self._building = False
             self.conclude("built")

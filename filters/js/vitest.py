@@ -9,6 +9,7 @@ from rtk.filters.js.coverage import Coverage
 from rtk.filters.js.explain import ADVICE, Explanation
 from rtk.filters.js.frames import NodeStack, with_short_stacks
 from rtk.filters.js.report import NAMELESS, JsRunner, failed_files, reporters
+from rtk.filters.js.scripts import asks_for_names
 from rtk.filters.shapes.fit import shortened
 from rtk.filters.shapes.quoted import Outline
 from rtk.filters.shapes.results import Failure
@@ -59,8 +60,9 @@ def select(call: Call) -> Filter | None:
         return None
     if not _REPORTERS.issuperset(reporters(call)):
         return None
-    names = "verbose" in reporters(call)
-    return Filter(lambda run: [Vitest(run, certain=True).naming_passes(names), Coverage(run), NodeStack(run)])
+    return Filter(
+        lambda run: [Vitest(run, certain=True), Coverage(run), NodeStack(run)], names_passes=asks_for_names(call)
+    )
 
 
 class Vitest(JsRunner):

@@ -37,7 +37,7 @@ def select(call: Call) -> Filter | None:
 
 
 class PHPUnit(Runner):
-    name = "phpunit"
+    name, names_passes = "phpunit", True
     header = _HEADER
     totals = Pattern(f"{_OK.source}|{_TOTALS.source}")
     outline = Outline(_HEADER.source, totals.source)

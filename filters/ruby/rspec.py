@@ -25,6 +25,7 @@ _RERUN = Pattern(r"rspec '?(\S+?)'? # (.*)")
 _GROUP = Pattern(r"[\w#./](?!.*:$|n error occurred )")
 _EXAMPLE = Pattern(r"(?:  )++[\w#.:/](?!.*(?:=>|[,{\[]$))")  # not the inside of a value that a test printed
 _FAILED = Pattern(r" ++(.*) \(FAILED - (\d+)\)$")
+_MOST_NAMES = 12  # lines
 
 
 def select(call: Call) -> Filter | None:
@@ -45,6 +46,7 @@ class RSpec(Runner):
         self._section = self._seed = self._key = ""
         self._in_tree = self._has_marks = False
         self._tree_lines = 0
+        self._first_names: list[str] = []
         self._numbered: dict[str, str] = {}
         self._by_name: dict[str, Failure] = {}
 
@@ -78,6 +80,7 @@ class RSpec(Runner):
             return False
         self._key, self._in_tree = key, True
         self._tree_lines += len(tree)
+        self._first_names += tree[: _MOST_NAMES - len(self._first_names)]
         for found in filter(None, map(_FAILED.match, tree)):
             self._numbered[found[2]] = found[1]
             self.announced(Failure(found[1]))
@@ -117,9 +120,8 @@ class RSpec(Runner):
         self._section = ""
 
     def _point_to_tree(self) -> None:
-        if self._tree_lines:
-            self.noted([pointer(f"{self._tree_lines} lines of names", self._key)])
-        self._tree_lines = 0
+        self.noted(self._first_names if self._tree_lines <= _MOST_NAMES else self.progress())
+        self._tree_lines, self._first_names = 0, []
 
     def progress(self) -> Iterable[str]:
         return [pointer(f"{self._tree_lines} lines of names", self._key)] if self._tree_lines else ()

@@ -35,7 +35,7 @@ def select(call: Call) -> Filter | None:
         from rtk.filters.rust.libtest import Libtest
 
         selects = any(word[:1] != "-" for word in Options(call.rest, _VALUED).operands)  # by a part of their names
-        return _build(lambda run: Libtest(run, certain=True).naming_passes(selects), CrashedBinary, verdict=False)
+        return _build(lambda run: Libtest(run, certain=True), CrashedBinary, verdict=False, names_passes=selects)
     if call.subcommand == "nextest":
         if not {"run", "r"} & set(call.rest):
             return None
@@ -53,8 +53,8 @@ def select(call: Call) -> Filter | None:
     return _build()
 
 
-def _build(*then: Callable[[Run], Condenser], verdict: bool = True) -> Filter:
+def _build(*then: Callable[[Run], Condenser], verdict: bool = True, names_passes: bool = False) -> Filter:
     def condensers(run: Run) -> list[Condenser]:
         return [*(each(run) for each in then), Build(run, verdict), Panics(run)]
 
-    return Filter(condensers)
+    return Filter(condensers, names_passes=names_passes)

@@ -49,7 +49,8 @@ def diagnostic(message: list[Part], run: Run, advised: set[str]) -> Diagnostic:
         if label.text == main.text or _RESTATES_MESSAGE.match(label.text):
             continue
         if label.primary and label.text.startswith("help: "):
-            text += f"; {_inline_help(label.text, lint)}"
+            replaced = lint and ": `" in label.text and 0 < len(label.code) <= _LONGEST_QUOTE and label.code not in text
+            text += f"; {_inline_help(label.text, lint)}" + (f" for `{label.code}`" if replaced else "")
         elif label.primary:
             text += f": {label.text}"
         else:

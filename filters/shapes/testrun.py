@@ -67,7 +67,7 @@ class Runner(Concluding):
     outline: quoted.Outline | None = None
     """Tells the runs that tests quote, for a runner that does not indent what they print."""
     names_passes = False
-    """The names of the tests that passed were asked for, so they are shown if they are few."""
+    """It names the tests that passed only if asked to, so they are shown if they are few."""
 
     def __init__(self, run: Run, certain: bool = False) -> None:
         super().__init__(run)
@@ -126,10 +126,6 @@ class Runner(Concluding):
                 return None
         shown = list(shown)
         return [*self.flush(), *spend(self.run, shown)] if shown else shown
-
-    def naming_passes(self, asked: bool) -> Runner:
-        self.names_passes = asked
-        return self
 
     def _mark_quotes(self, lines: Lines) -> None:
         end = lines.dropped + len(lines.buffer)
@@ -296,7 +292,7 @@ class Runner(Concluding):
         return self._for_prints.fit(lines)
 
     def _flush_passes(self) -> list[str]:
-        names = self._result.passes if self._result and self.names_passes else []
+        names = self._result.passes if self._result and (self.names_passes or self.run.names_passes) else []
         if self._passes_named or not 0 < len(names) == self._passes <= _MOST_PASSES_NAMED:
             return []
         self._passes_named = True

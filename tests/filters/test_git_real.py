@@ -50,7 +50,7 @@ def short(*args, store=None):
         ("git revert --no-edit HEAD~1", ["reverting commit", "deleted by them: colour.txt"]),
         ("git bisect start", ["bisecting", "clean"]),
         ("git branch -qu blue", ["diverged from blue: ahead 1, behind 1"]),
-        ("true", ["on main, ahead origin/main by 1"]),
+        ("true", ["on main, ahead of origin/main by 1"]),
     ],
 )
 def test_status_tells_what_is_in_progress(shop, start, facts):
@@ -294,7 +294,7 @@ def test_streams_that_go_apart_each_make_sense(shop):
     ok(DIVERGE + "git push -q; git reset -q --hard HEAD~1; git update-ref refs/remotes/origin/main HEAD")
     done = sh("rtk git pull", merge=False)
     assert re.fullmatch(r"fast-forward \w+\.\.\w+\ncolour.txt \+1 -1\n", done.stdout)
-    assert re.fullmatch(r"origin/main \w+\.\.\w+\n", done.stderr)
+    assert re.fullmatch(r"fetched origin/main \w+\.\.\w+\n", done.stderr)
 
 
 def test_a_pause_anywhere_in_a_diff_costs_no_changed_line(shop):
