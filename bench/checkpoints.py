@@ -1,13 +1,18 @@
 """What checkpoints cost, through the installed hooks of a scratch HOME.
 
-    python bench/checkpoints.py [wait] [growth] [find] [--files N]...    with the Python that rtk is installed in
+    python bench/checkpoints.py [wait] [growth] [find] [--copies N]... [--source FOLDER] [--keep FOLDER]
 
-It needs a quiet machine.
+Run it with the Python that rtk is installed in, on a quiet machine. `wait` commits the first 22,000 files of a real
+source tree, once and ten times over. Without `--source` that is the Rust compiler's, from Debian's package `rust-src`.
+`--keep` holds these repositories for the next run.
 """
 
 import argparse
+import contextlib
 import os
 import random
+import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
@@ -18,7 +23,8 @@ from pathlib import Path
 import psutil
 from stand_in import Agent
 
-ROUNDS = 30
+ROUNDS = 11
+FILES = 22_000
 
 
 class TimedAgent(Agent):
@@ -82,36 +88,82 @@ def store_bytes():
     return int(sh("du -sk ~/.local/share/rtk/undo").split()[0]) * 1024
 
 
-def wait(count):
-    folder = enter_project(f"wait-{count}", count)
-    on, off = (TimedAgent(dict(os.environ, RTK_CHECKPOINTS=flag), folder, flag) for flag in "10")
-    cold = TimedAgent(dict(os.environ, RTK_RESIDENT="0"), folder, "cold")
-    first = on.wait_for("touch first")
+def fetched_source():
+    sh("[ -d source ] && exit; apt-get download rust-src && dpkg -x rust-src*.deb source")
+    return next(Path("source/usr/src").iterdir()).resolve()
+
+
+def enter_real_project(folder, source, copies):
+    if not (folder / ".git").exists():
+        source = source or fetched_source()
+        files = sorted(path for path in source.rglob("*") if path.is_file() and ".git" not in path.parts)[:FILES]
+        for copy in range(copies):
+            for path in files:
+                target = folder / f"copy{copy}" / path.relative_to(source)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(path, target)
+        os.chdir(folder)
+        sh("git init -q; seq 99 | tee one.txt > two.txt; git add -f .; git -c gc.auto=0 commit -qm first; git gc -q")
+    os.chdir(folder)
+    time.sleep(1.1)
+    sh("git reset -q --hard; git status")
+
+
+def is_complete():
+    """Whether the newest database has listed every folder, and has no file left to store."""
+    files = sorted((Path.home() / ".local/share/rtk/undo/checkpoints-v1").glob("*.db"), key=os.path.getmtime)
+    query = """SELECT EXISTS (SELECT 1 FROM settings WHERE name = 'root' AND value = ?) AND EXISTS (SELECT 1 FROM files)
+        AND NOT EXISTS (SELECT 1 FROM files WHERE gap > 0 AND gap >= 3)
+        AND NOT EXISTS (SELECT 1 FROM listings WHERE names IS NULL)"""
+    with contextlib.suppress(sqlite3.Error, IndexError), contextlib.closing(sqlite3.connect(files[-1])) as database:
+        return database.execute(query, (os.getcwdb(),)).fetchone()[0]
+    return False
+
+
+def first_checkpoint(folder):
+    Agent(dict(os.environ), folder, f"first-{folder.name}")
+    while not is_complete():
+        time.sleep(0.03)
+
+
+def git_status():
+    return timed(lambda: subprocess.run(["git", "status"], stdout=subprocess.DEVNULL))
+
+
+def peak_megabytes():
+    status = Path(f"/proc/{resident().pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def wait(folder):
+    status = statistics.median(git_status() for _ in range(ROUNDS))
+    print(f"{len(sh('git ls-files').splitlines()):,} files: git status {status:.0f} ms")
+    first = timed(lambda: first_checkpoint(folder))
+    print(f"  first checkpoint: {first:.0f} ms; the target is {15 * status:.0f}")
     until_idle()
+    on, off = (TimedAgent(dict(os.environ, RTK_CHECKPOINTS=flag), folder, flag + folder.name) for flag in "10")
     calls = {
-        "read-only": f"cat {source(0)}",
-        "writes one file": f"echo $RANDOM >> {source(1)}",
-        "writes and stages one": f"echo $RANDOM >> {source(2)} && git add {source(2)}",
+        "read-only": "cat one.txt",
+        "writes one file": "echo $RANDOM >> one.txt",
+        "a script that writes one file": "sh -c 'echo $RANDOM $$ >> $0' one.txt",
+        "writes and stages one": "echo $RANDOM >> two.txt && git add two.txt",
     }
-    status = statistics.median(
-        timed(lambda: subprocess.run(["git", "status"], stdout=subprocess.DEVNULL)) for _ in range(ROUNDS)
-    )
-    print(f"{count:,} files: git status {status:.1f} ms, so the target is {1.5 * status + 10:.1f} ms")
-    print(f"  first call: {first:.0f} ms")
     for name, command in calls.items():
         times = []
         for _ in range(ROUNDS):
-            without = off.wait_for(command)
-            on.wait_for("touch first")  # so that the next call finds only its own change
-            times.append((on.wait_for(command), without))
-        total, without = map(statistics.median, zip(*times, strict=True))
-        print(f"  {name}: both hooks {total:.1f} ms; with checkpoints off {without:.1f} ms")
-    command = calls["writes one file"]
-    print(f"  without the resident: {statistics.median(cold.wait_for(command) for _ in range(5)):.0f} ms")
-    before = Path(source(1)).read_text()
-    on.wait_for(f"echo gone > {source(1)}")
-    sh("rtk undo")
-    assert Path(source(1)).read_text() == before, "the checkpoint did not do its job"  # failing open is fast too
+            times.append((on.wait_for(command), off.wait_for("cat one.txt"), git_status()))
+        total, without, status = map(statistics.median, zip(*times, strict=True))
+        target = (
+            f"with checkpoints off {without:.0f}" if name == "read-only" else f"the target is {2 * status + 20:.0f}"
+        )
+        print(f"  {name}: both hooks {total:.0f} ms; {target}")
+    before = Path("one.txt").read_text()
+    on.wait_for("echo gone > one.txt")
+    print(f"  undoing one file: {timed(lambda: sh('rtk undo')):.0f} ms; the target is 1000")
+    assert Path("one.txt").read_text() == before, "the checkpoint did not do its job"  # failing open is fast too
+    print(f"  the resident's peak: {peak_megabytes():.0f} MB; the target is 250")
+    cold = TimedAgent(dict(os.environ, RTK_RESIDENT="0"), folder, f"cold-{folder.name}")
+    print(f"  writes one file, without the resident: {cold.wait_for(calls['writes one file']):.0f} ms")
 
 
 def growth(calls=1000):
@@ -148,7 +200,9 @@ def find(count=5000):
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("sections", nargs="*", default=["wait", "growth", "find"])
-    parser.add_argument("--files", type=int, action="append")
+    parser.add_argument("--copies", type=int, action="append")
+    parser.add_argument("--source", type=lambda text: Path(text).resolve())
+    parser.add_argument("--keep", type=lambda text: Path(text).resolve())
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         for name in [name for name in os.environ if name.startswith(("XDG_", "GIT_", "CLAUDE", "RTK_"))]:
@@ -159,8 +213,10 @@ def main():
         try:
             for _ in range(3):  # the first hook starts the resident
                 Agent(dict(os.environ), Path(home)).call("sleep 1")
-            for count in options.files or (5000, 50_000) if "wait" in options.sections else ():
-                wait(count)
+            for copies in options.copies or (1, 10) if "wait" in options.sections else ():
+                os.chdir(home)
+                enter_real_project(folder := (options.keep or Path(home)) / f"copies-{copies}", options.source, copies)
+                wait(folder)
             for section in (growth, find):
                 if section.__name__ in options.sections:
                     section()
