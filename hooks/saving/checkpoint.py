@@ -17,13 +17,12 @@ if TYPE_CHECKING:
     from rtk.safety.save.checkpoint.schema import Author
 
 _MOST_PROJECTS = 4
-_READS_HISTORY = (["history"], ["show"], ["undo"], ["redo"])
 
 # SQLite is imported only once there is something to record, so that a read-only call pays nothing.
 
 
 def before(plan: Plan) -> None:
-    reads_history = any(step.name == "rtk" and step.argv[1:2] in _READS_HISTORY for step in plan.steps)
+    reads_history = _runs_rtk(plan, "history", "show", "undo", "redo")
     if reads_history:  # a rule may be newer than the last writing call
         sealed.remember(plan.judge.unreadable_paths(), plan.env)
     if not plan.config.flag("safety.checkpoints"):
@@ -43,6 +42,10 @@ def before(plan: Plan) -> None:
         _begin(plan, written, deadline)
     elif reads_history:
         _refresh(plan, deadline)
+
+
+def _runs_rtk(plan: Plan, *commands: str) -> bool:
+    return any(step.name == "rtk" and "".join(step.argv[1:2]) in commands for step in plan.steps)
 
 
 def author_of(call: Call) -> Author:
@@ -80,7 +83,7 @@ def _cut_short(opened: calls.OpenCall, record: calls.CallRecord, call: Call, dea
 
 
 def _refresh(plan: Plan, deadline: float) -> None:
-    """In a sandbox, `rtk history` and `rtk undo` cannot bring the history up to date themselves."""
+    """In a sandbox, those commands can neither scan nor migrate the database themselves."""
     from rtk.safety.save.checkpoint import pace, projects, recorder
 
     if not (root := projects.root_of(plan.cwd, plan.call.project, plan.env)):
@@ -88,7 +91,7 @@ def _refresh(plan: Plan, deadline: float) -> None:
     project = recorder.Project.at(root, plan.env, plan.call.caller.resident)
     try:
         with project.transaction(plan.config, deadline) as scanner:
-            if scanner.is_listed:
+            if scanner.is_listed and _runs_rtk(plan, "history", "show"):
                 pace.scan(scanner, project.resident)
     except recorder.NoCheckpoint:
         return

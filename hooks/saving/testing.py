@@ -1,4 +1,4 @@
-"""Whether a call only runs tests. Such a call is not expected to edit sources."""
+"""Whether a call only runs tests and linters. Such a call is not expected to edit sources."""
 
 from __future__ import annotations
 
@@ -10,35 +10,47 @@ from rtk.core.shell.launchers import launched
 from rtk.hooks.turns.checks import is_check
 from rtk.safety.writes import only_reads
 
-_TESTING = re.compile(
-    r"(?i)(?<![a-z])(py|unit|vi|c|next|go|run)?tests?(um)?(?![a-z])|\b(jest|mocha|rspec|phpunit|pest|ava|bats|tox)\b"
-)
+_TESTING = re.compile(r"(?i)(?<![a-z])(run|nex)?tests?(?![a-z])|^(tox|nox|bats|pest|rspec)$")
 _UPDATING = re.compile(
-    r"(?i)^-u$|update|regen|bless|accept|approve|overwrite|rewrite|record|snapshot=|\bfix\b|write|golden|format"
+    r"(?i)^-u$|update|regen|bless|accept|approve|rewrite|overwrite|record|snapshot=|golden|\bfix\b|--write|^--add-noqa"
 )
-
 _FORMATTERS = frozenset("black prettier ruff rubocop biome pre-commit prek clang-tidy markdownlint".split())
 """In `black tests`, the word names a folder."""
+_TAKE_TARGETS = frozenset("make gmake just task rake gradle gradlew mvn mvnw".split())
 
 
 def only_tests(steps: list[Step]) -> bool:
     """Beside commands that only read, or that name all that they write."""
     unknown = [step for step in steps if step.argv and not _writes_are_known(step)]
-    return bool(unknown) and all(map(_is_test_run, unknown))
+    return bool(unknown) and all(_only_checks(step) and not _is_asked_to_update(step) for step in unknown)
 
 
 def _writes_are_known(step: Step) -> bool:
     activates = step.name in ("source", ".") and step.argv[-1].endswith("/activate")
-    return activates or only_reads(step.argv, step.literal) or step.name == "tee"
+    return activates or step.name == "tee" or only_reads(step.argv, step.literal)
 
 
-def _is_test_run(step: Step) -> bool:
-    tool, args = launched(step.argv)
-    operands = [word.rpartition("/")[2] for word in args if not word.startswith("-")]
-    runs_what_it_is_given = not program(tool).has("routine") and tool not in _FORMATTERS
-    named = [tool, *operands[:2]] if runs_what_it_is_given else [tool]
-    if not (is_check(step.argv) and any(map(_TESTING.search, named))):
+def _only_checks(step: Step) -> bool:
+    if not is_check(step.argv):
         return False
-    settings = [f"{name}={value}" for name, value in step.variables.items() if name != "PYTHONDONTWRITEBYTECODE"]
-    asked = [word for word in args if word.startswith("-") or runs_what_it_is_given]
-    return not any(map(_UPDATING.search, [*asked, *settings]))
+    tool, args = launched(step.argv)
+    known = program(tool)
+    operands = [word.rpartition("/")[2] for word in args if not word.startswith("-") and "=" not in word]
+    if tool in ("tsc", "vue-tsc"):
+        return "--noEmit" in args
+    if known.has("checks") and known.has("routine"):
+        return not known.has("builds")
+    if tool in _FORMATTERS:
+        return operands[:1] == ["check"]
+    if tool in _TAKE_TARGETS:
+        return bool(operands) and all(map(_TESTING.search, operands))
+    return any(map(_TESTING.search, [tool, *operands[:2]]))
+
+
+def _is_asked_to_update(step: Step) -> bool:
+    """By an option, a variable or a script's name such as `test:update`. The name of a test does not ask."""
+    _, args = launched(step.argv)
+    settings = [f"{name}={value}" for name, value in step.variables.items()]
+    options = [word for word in args if word.startswith("-") or "=" in word]
+    scripts = [word for word in args[:2] if re.fullmatch(r"[\w:-]*test[:-][\w:-]*", word)]
+    return any(map(_UPDATING.search, [*settings, *options, *scripts]))

@@ -144,11 +144,12 @@ class Pruning:
     def run(self) -> None:
         import sqlite3
 
-        from rtk.safety.save.checkpoint import retention
+        from rtk.safety.save.checkpoint import gaps, retention
 
         with contextlib.suppress(OSError, sqlite3.Error), contextlib.ExitStack() as stack:
             databases = [stack.enter_context(contextlib.closing(each)) for each in self._databases()]
             stores.delete_damaged(self._oldest, self._env)
+            gaps.expire(self._oldest, self._env)
             saves = self._saves(databases)
             self._delete({key for key, save in saves.items() if save.time < self._oldest}, saves, databases)
             for database in filter(retention.has_retired_objects, databases):

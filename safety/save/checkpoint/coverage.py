@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import time
 from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
 
@@ -24,6 +25,7 @@ MOST_BYTES_WITHOUT_GIT = 500 << 20
 MOST_PATHS = 1_000_000
 MOST_PATHS_WITHOUT_GIT = 100_000
 MOST_IN_IGNORED_FOLDER = 100_000
+_LONGEST_COUNT = 1.0  # seconds
 
 GENERATED_FOLDERS = frozenset(
     "node_modules __pycache__ .venv .tox .nox .gradle .next .nuxt .turbo .terraform .mypy_cache .pytest_cache "
@@ -56,7 +58,7 @@ _GIT_STATE = re.compile(
     r"HEAD|index|config(\.worktree)?|packed-refs|refs|reftable|logs|info|hooks|modules|sequencer|rebase-(merge|apply)"
     r"|shallow|sharedindex\.\w+|(MERGE|CHERRY_PICK|REVERT|REBASE)_[A-Z]+|SQUASH_MSG|BISECT_[A-Z_]+"
 )
-_NO_GIT_STATE = re.compile(r"(\.lock|\.sample|/objects|/refs/(remotes|prefetch|rtk)|/logs/(HEAD|refs/(?!stash$).*))$")
+_NO_GIT_STATE = re.compile(r"(\.lock|\.sample|/objects|/refs/(prefetch|rtk)|/logs/(HEAD|refs/(?!stash$).*))$")
 
 
 def is_by_product(path: str) -> bool:
@@ -114,7 +116,7 @@ class Coverage:
         return {resolved(folder) for folder in (data_dir(self._env), trash.folder(self._env))}
 
     def sees(self, path: str) -> bool:
-        """Of a git folder, only the state of the work is looked at: no objects, reflogs or remote branches."""
+        """Of a git folder, only the state of the work is looked at: no objects and no reflogs."""
         if path.endswith("-shm"):  # SQLite makes this index again from its log
             return not os.path.isfile(os.path.join(self._root, path.removesuffix("-shm")))
         if not is_in_git_dir(path):
@@ -231,8 +233,9 @@ def _is_built(ignored_folder: str) -> bool:
 
 
 def _has_more_paths(top: str, most: int) -> bool:
-    todo, count = [top], 0
-    while todo:
+    """On a slow mount it gives up, and the folder is judged again once it has been listed."""
+    todo, count, deadline = [top], 0, time.monotonic() + _LONGEST_COUNT
+    while todo and time.monotonic() < deadline:
         with contextlib.suppress(OSError), os.scandir(todo.pop()) as entries:
             for entry in entries:
                 count += 1

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -55,7 +56,7 @@ def begin(
 ) -> str:
     """Returns `unsaved`, or "" if the few files that the call names could be saved all the same."""
     database, own = scanner.database, writes.within(scanner.root)
-    details = {**details, "writes": [own.paths, own.complete, own.git]}
+    details = {**details, "writes": [own.paths, own.complete, own.git], "first": database.latest}
     if unsaved and _names_only_files(scanner, own):
         named.begin(scanner, "shell", key, author, command[:LONGEST_COMMAND], own.paths, {**details, "named": True})
         return ""
@@ -78,13 +79,16 @@ def end(scanner: Scanner, call: CallRow, background: bool, resident: bool) -> st
     if call.details.get("named"):
         named.end(scanner, call)
         return ""
-    logged = database.latest
-    details = {**call.details, "shell_started": shell_start(call, database) or call.shell_started}
+    logged, started = database.latest, shell_start(call, database)
+    if started is None:  # it has run without leaving its mark, so what seemed to come before it may be its own
+        call = call._replace(first=call.details.get("first", call.first))
+        database.update_entry(call.seq, first=call.first)
+    details = {**call.details, "shell_started": started or call.shell_started}
     outcome: Outcome = "background" if background else "finished"
-    database.update_entry(call.seq, details=details, outcome="open" if background else outcome, last=None)
+    database.update_entry(call.seq, details=details, outcome=outcome, ended=time.time(), last=None)
     reason = "" if call.unsaved and pace.why_paused(database) else pace.scan(scanner, resident)
     if reason and not call.unsaved:
-        database.update_entry(call.seq, outcome="open")
+        database.update_entry(call.seq, outcome="open", ended=None)
         return reason
     database.end_entry(call.seq, outcome)
     _judge_again(scanner, call, logged)

@@ -50,6 +50,11 @@ def remove(keys: set[str], root: str, env: Mapping[str, str]) -> None:
     _change(lambda gaps: [gap for gap in gaps if gap.key not in keys or gap.root != root], env)
 
 
+def expire(before: float, env: Mapping[str, str]) -> None:
+    if listed(env):
+        _change(lambda gaps: [gap for gap in gaps if gap.time >= before], env)
+
+
 def _parsed(data: bytes) -> list[Gap]:
     try:
         return [Gap(*fields) for fields in json.loads(data)]

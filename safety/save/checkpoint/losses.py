@@ -103,8 +103,9 @@ class Losses:
             return False
         if self._is_indexed(before):
             return False
-        if self._is_reverted(after) and self._is_in_git(before, before.content):
-            return False  # as after switching branches, which need not read a file
+        is_only_in_git = not self._checkpoint.database.contents.has(before.content)
+        if is_only_in_git and self._is_in_git(before, before.content):
+            return False  # reading git's objects is slow
         old = self._content(before.content)
         new = self._content(after.content) if after and after.is_stored else b""
         if new.startswith(old):

@@ -7,12 +7,14 @@ import json
 import os
 import time
 
+from rtk.core.git_files import common_dir, git_dir
 from rtk.safety.change import Change
 from rtk.safety.save.checkpoint import coverage, schema
 from rtk.safety.save.checkpoint.coverage import Coverage
 from rtk.safety.save.checkpoint.database import Database
 from rtk.safety.save.checkpoint.files import HELD, QUEUED, Row
 from rtk.safety.save.checkpoint.owners import Owners
+from rtk.safety.save.checkpoint.scanner import OBJECTS_DUE, RULES
 from rtk.safety.save.checkpoint.state import EMPTY, ENTERED, FOREIGN, WAITING, State, digest_of, packed, unpacked
 
 _OLD_TABLES = ("files", "changes", "calls")
@@ -32,7 +34,10 @@ def from_version_1(database: Database) -> None:
     _move_changes(database, states, latest)
     for table in _OLD_TABLES:
         database.query(f"DROP TABLE old_{table}")
-    database.set("rules", "changed")  # more folders are entered now
+    database.set(RULES, "changed")  # more folders are entered now
+    root = database.setting("root")
+    if own := root and git_dir(root):
+        database.set(OBJECTS_DUE, common_dir(own).removeprefix(f"{root}/"))
 
 
 class _States:

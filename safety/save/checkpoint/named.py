@@ -30,6 +30,7 @@ from rtk.safety.save.checkpoint.state import (
     unpacked,
 )
 
+_SURE_OWNERS = "SELECT seq FROM entries WHERE seq > ? - 100 AND kind IN ('edit', 'undo') AND last > ?"
 _LATEST_SAVE = 0.001  # seconds before the edit, for a save whose time is not known
 
 
@@ -53,7 +54,7 @@ def begin(
     return seq
 
 
-def end(scanner: Scanner, entry: CallRow, found: Mapping[str, str] = {}) -> None:
+def end(scanner: Scanner, entry: CallRow, found: Mapping[str, str] | None = None) -> None:
     """`found` has, by path, the text that a client's tool found there just before it wrote."""
     database = scanner.database
     rows = database.query("SELECT path, state FROM named WHERE entry = ?", entry.seq)
@@ -64,7 +65,7 @@ def end(scanner: Scanner, entry: CallRow, found: Mapping[str, str] = {}) -> None
     changes = [Change(path, before[path], after[path], time.time()) for path in unlogged]
     database.log(changes, [entry.seq] * len(changes))
     for change in [*claimed.values(), *changes]:
-        if change.path in found:
+        if found and change.path in found:
             _part_off_a_save(scanner, entry, change, found[change.path])
     database.query("DELETE FROM named WHERE entry = ?", entry.seq)
     database.end_entry(entry.seq)
@@ -89,7 +90,7 @@ def _look(scanner: Scanner, paths: Collection[str], whole_folders: bool, owner: 
         states[path] = row.state
         if is_covered and row.state != known:
             rows[path] = row
-    if len(rows) + len(walk.found):
+    if rows or walk.found:
         scanner.write({path: Row(path, each.new) for path, each in walk.found.items()} | rows, walk.found, owner)
     if whole_folders and (folders := {path for path, state in states.items() if state and state.content == ENTERED}):
         scanner.scan_under(folders)
@@ -129,9 +130,6 @@ def _claim(scanner: Scanner, entry: CallRow, paths: Collection[str]) -> dict[str
     return last
 
 
-_SURE_OWNERS = "SELECT seq FROM entries WHERE seq > ?1 - 100 AND seq != ?1 AND kind IN ('edit', 'undo') AND last > ?2"
-
-
 def _is_named(path: str, paths: Collection[str], entry: CallRow) -> bool:
     return path in paths or (entry.kind == "undo" and any(folder in paths for folder in upward(path)))
 
@@ -139,18 +137,19 @@ def _is_named(path: str, paths: Collection[str], entry: CallRow) -> bool:
 def _part_off_a_save(scanner: Scanner, entry: CallRow, change: Change, text: str) -> None:
     """The user may have saved the file while the edit waited for approval. That part is not the edit's."""
     database, before, after = scanner.database, change.before, change.after
-    if not (before and before.is_stored and after) or database.owner_of(change.id) != entry.seq:
+    if after is None or (before and not before.is_stored) or database.owner_of(change.id) != entry.seq:
         return
     try:
-        held = database.bytes_of(before)
+        held = database.bytes_of(before) if before else b""
     except OSError:
         return
-    if _as_a_client_reads(held) == _as_a_client_reads(text.encode(errors="replace")) or "\ufffd" in text:
+    is_other_encoding = b"\0" in held or held.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or "\ufffd" in text
+    if is_other_encoding or _as_a_client_reads(held) == _as_a_client_reads(text.encode(errors="replace")):
         return
     data = _in_the_form_of(held, text)
     if digest_of(data) == after.content:
         return
-    saved = before._replace(size=len(data), ctime=0, content=scanner.storer.store(change.path, data))
+    saved = (before or after)._replace(size=len(data), ctime=0, content=scanner.storer.store(change.path, data))
     outside = owners.outside_entry(database)
     moment = change.time - _LATEST_SAVE
     database.query(

@@ -9,7 +9,8 @@ import contextlib
 import os
 import re
 import time
-from collections.abc import Iterator
+import weakref
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from rtk.core.files import digest
@@ -33,10 +34,10 @@ class HeldObjects:
     def __init__(self, top: str) -> None:
         self.top = top
         self._opened: list[DiskObjectStore] = []
+        weakref.finalize(self, _close_all, self._opened)  # or dulwich complains as Python exits
 
     def close(self) -> None:
-        while self._opened:
-            self._opened.pop().close()
+        _close_all(self._opened)
 
     def folder_for(self, git_dir: str) -> str:
         """`git_dir` is as the checkpoint names it."""
@@ -58,7 +59,7 @@ class HeldObjects:
             from dulwich.object_store import DiskObjectStore  # slow to import
 
             self.close()
-            self._opened = [DiskObjectStore(folder) for folder in self.folders()]
+            self._opened += [DiskObjectStore(folder) for folder in self.folders()]
             data = self._read(object_id)
         return data
 
@@ -82,6 +83,24 @@ class HeldObjects:
         parts = sorted(filter(_PART.fullmatch, names_in(source)))  # packs last: new commits are loose
         results = [intake.take_part(f"{source}/{part}", f"{held}/{part}") for part in parts]
         return all(results) and not os.path.exists(f"{source}/info/alternates")
+
+
+def _close_all(stores: list[DiskObjectStore]) -> None:
+    while stores:
+        stores.pop().close()
+
+
+def unpack(folder: str, object_ids: Iterable[bytes]) -> bool:
+    """Write these objects loose, so that their pack can go. False if one cannot be read."""
+    from dulwich.object_store import DiskObjectStore  # slow to import
+
+    try:
+        with contextlib.closing(DiskObjectStore(folder)) as store:
+            for object_id in object_ids:
+                store.add_object(store[object_id.hex().encode()])  # type: ignore[index]
+    except Exception:  # it has no common error for an object that is missing or damaged
+        return False
+    return True
 
 
 class _Intake:

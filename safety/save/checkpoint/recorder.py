@@ -40,6 +40,7 @@ class Project:
         self._scanner: Scanner | None = None
         self._budget = self._calls = 0
         self._waiting: set[int] = set()  # the threads of hooks that want the lock
+        self._probed = ""  # the pause that has been found to be needed
         self._working = threading.Lock()  # held by the one thread that works in the background
 
     @classmethod
@@ -188,14 +189,17 @@ class Project:
     def _end_a_needless_pause(self) -> None:
         """The first look fills the disk's cache, and the second tells how long a hook would wait."""
         with self._slice() as scanner:
-            if not pace.is_in_doubt(scanner.database):
+            strikes = scanner.database.setting("strikes") + scanner.database.setting("paused")
+            if not pace.is_in_doubt(scanner.database) or strikes == self._probed:
                 return
+            self._probed = strikes
             listings = list(scanner.database.current.listings.items())
         with contextlib.suppress(TooSlow):
             changed_folders(self.root, listings, time.monotonic() + 30 * pace.PATIENCE)
             changed_folders(self.root, listings, time.monotonic() + pace.PATIENCE * 0.75)
             with self._slice() as scanner:
                 pace.clear(scanner.database)
+            self._probed = ""
 
     def _scan_while(self, is_waiting: Callable[[], bool]) -> None:
         end = time.monotonic() + _LONGEST_WAIT

@@ -10,10 +10,11 @@ from collections.abc import Iterable
 from rtk.safety.save.checkpoint.coverage import is_in_git_dir
 from rtk.safety.save.checkpoint.database import Database
 from rtk.safety.save.checkpoint.files import QUEUED, Row
-from rtk.safety.save.checkpoint.objects import object_files, own_bytes, pack_of
+from rtk.safety.save.checkpoint.objects import object_files, pack_of, unpack
 from rtk.safety.save.checkpoint.schema import NOBODY
 from rtk.safety.save.checkpoint.state import WAITING, unpacked
 
+_MOST_UNPACKED = 2000  # objects
 _RETIRED = "retired objects"  # a setting: JSON with, for each held file that git has deleted, the newest entry then
 
 
@@ -36,7 +37,11 @@ def _chunked(database: Database) -> set[bytes]:
 
 def has_retired_objects(database: Database) -> bool:
     """Whether git has deleted objects that are still held, as after `git gc`."""
-    return any(map(own_bytes, database.objects.folders()))
+    return any(set(object_files(folder)) - _live_files(database, folder) for folder in database.objects.folders())
+
+
+def _live_files(database: Database, folder: str) -> set[str]:
+    return set(object_files(os.path.join(database.setting("root"), database.objects.git_dir_of(folder), "objects")))
 
 
 def release_files(database: Database) -> None:
@@ -86,20 +91,23 @@ def _needed_contents(database: Database) -> set[bytes]:
 
 def _release_objects(database: Database, needed: set[bytes]) -> None:
     """A file of objects that git has deleted goes once no entry from before that is left, or git has all of it anew."""
-    root, objects = database.setting("root"), database.objects
+    objects = database.objects
     oldest = database.number("SELECT min(seq) FROM entries") or float("inf")
     newest = database.number("SELECT max(seq) FROM entries")
     noted = json.loads(database.setting(_RETIRED) or "{}")
     retired: dict[str, int] = {}
     for folder in objects.folders():
-        source = os.path.join(root, objects.git_dir_of(folder), "objects")
-        held, live = set(object_files(folder)), set(object_files(source))
+        held, live = set(object_files(folder)), _live_files(database, folder)
         gone = {name for name in held - live if not name.endswith((".idx", ".promisor"))}
         live_packs = [f"{folder}/{name}" for name in held & live if name.endswith(".idx")]
         for name, own in _only_in(folder, gone, live_packs).items():
             label = f"{os.path.basename(folder)}/{name}"
             if own and noted.get(label, newest) >= oldest:
-                retired[label] = noted.get(label, newest)
+                is_mostly_live = name.endswith(".pack") and len(own) <= _MOST_UNPACKED and bool(live_packs)
+                if is_mostly_live and unpack(folder, own):
+                    _delete_object_file(folder, name, held)
+                else:
+                    retired[label] = noted.get(label, newest)
                 continue
             for object_id in own & needed:
                 database.contents.store(objects.read(object_id) or b"")

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from itertools import repeat
 
 from rtk.core.git_files import common_dir, git_dir
-from rtk.core.paths import inside, upward
+from rtk.core.paths import upward
 from rtk.safety.change import Change
 from rtk.safety.save.checkpoint import coverage
 from rtk.safety.save.checkpoint.coverage import GENERATED_FOLDERS, Coverage, is_in_git_dir
@@ -30,8 +30,8 @@ _MOST_GAPS = 200
 _GROWTH = 100  # new paths after which ignored folders are judged again
 _RULE_FILES = (".gitignore", "/info/exclude")
 # Settings:
-_RULES = "rules"  # set while folders have to be judged again
-_OBJECTS = "objects due"  # the git folders that may have objects which are not held yet, parted by NUL
+RULES = "rules"  # set while folders have to be judged again
+OBJECTS_DUE = "objects due"  # the git folders that may have objects which are not held yet, parted by NUL
 
 
 class Scanner:
@@ -71,6 +71,7 @@ class Scanner:
         finally:
             self.coverage = Coverage(self.root, self.env)  # it may have git's index in memory
             self.storer.begin(self.coverage, 0, patient=False)
+            self.database.objects.close()
             if not patient:
                 self.storer.release_indexes()
 
@@ -90,7 +91,7 @@ class Scanner:
     @property
     def is_behind(self) -> bool:
         """Whether files or objects wait to be stored."""
-        return bool(self._files.waiting(1) or self.database.setting(_OBJECTS))
+        return bool(self._files.waiting(1) or self.database.setting(OBJECTS_DUE))
 
     @property
     def is_listed(self) -> bool:
@@ -200,7 +201,8 @@ class Scanner:
     def _note_what_follows(self, rows: Mapping[str, Row], changes: list[Change]) -> None:
         in_git = [path for path in rows if is_in_git_dir(path)]
         repositories = {self._repository_of(folder) for folder in {path.rpartition("/")[0] for path in in_git}}
-        self._set_due(self._due() | repositories - {""})
+        if repositories := repositories - {""}:
+            self._set_due(self._due() | repositories)
         has_grown = sum(change.before is None for change in changes) > _GROWTH
         if has_grown or any(change.path.endswith(_RULE_FILES) for change in changes):
             self.judge_folders_again()
@@ -219,17 +221,17 @@ class Scanner:
         return next(found, "")
 
     def _due(self) -> set[str]:
-        return set(filter(None, self.database.setting(_OBJECTS).split("\0")))
+        return set(filter(None, self.database.setting(OBJECTS_DUE).split("\0")))
 
     def _set_due(self, repositories: set[str]) -> None:
-        self.database.set(_OBJECTS, "\0".join(sorted(repositories)))
+        self.database.set(OBJECTS_DUE, "\0".join(sorted(repositories)))
 
     def judge_folders_again(self) -> None:
-        self.database.set(_RULES, "changed")
+        self.database.set(RULES, "changed")
 
     def follow_rules(self) -> None:
         """Enter and close folders as the ignore rules and the index now say."""
-        if not self.database.setting(_RULES):
+        if not self.database.setting(RULES):
             return
         walk = self.new_walk()
         closed = self._files.closed_folders()
@@ -238,7 +240,7 @@ class Scanner:
             if path not in walk.found and (old := self._files.get(path)):
                 walk.reclassify(path, old)
         self.record(walk.found, NOBODY)
-        self.database.set(_RULES, "")
+        self.database.set(RULES, "")
         self._finish(walk)
 
     def _may_be_closed(self, folder: str) -> bool:
@@ -261,7 +263,7 @@ class Scanner:
         due = self._due()
         with contextlib.suppress(OutOfTime):
             for repository in sorted(due):
-                if inside(self.coverage.place(repository), self.root) or os.path.isdir(repository):
+                if os.path.isdir(self.coverage.place(repository)):
                     self.storer.hold_objects(repository)
                 due.discard(repository)
         self._set_due(due)

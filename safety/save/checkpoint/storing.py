@@ -92,11 +92,7 @@ class Storer:
                 rows[path] = Row(path, seen, queue=self._place_in_queue(path, seen))
                 queue.append(path)
         for path in sorted(queue, key=lambda path: (rows[path].queue, -states[path].mtime)) if reads else ():
-            is_done = rows[path].state is not states[path]
-            waits_for_git = (
-                self._late and not is_in_git_dir(path) and self._coverage.in_work_tree(path)[0] in self._late
-            )
-            if not (is_done or waits_for_git):
+            if rows[path].state is states[path]:  # and not read with its database already
                 rows |= {row.path: row for row in self._stored(path, states[path], is_work)}
         return rows
 

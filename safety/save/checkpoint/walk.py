@@ -29,6 +29,7 @@ from rtk.safety.save.checkpoint.state import (
 )
 
 _OPEN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+_PIN_FOLDER = _OPEN_FOLDER | getattr(os, "O_PATH", 0)  # quicker on Linux, and enough to look up names
 _BETWEEN_LOOKS_AT_THE_CLOCK = 256  # files
 
 # A name leads to another inode only if its folder has changed. Some file systems keep no true ctime.
@@ -56,7 +57,7 @@ def changed_folders(root: str, listings: Iterable[tuple[bytes, Listing]], deadli
         if clock() > deadline:
             raise TooSlow
         try:
-            descriptor = os.open(folder if folder[:1] == b"/" else top + folder, _OPEN_FOLDER)
+            descriptor = os.open(folder if folder[:1] == b"/" else top + folder, _PIN_FOLDER)
         except OSError:
             changed.append(folder)
             continue
