@@ -20,6 +20,7 @@ NOTE_STAGES = (
     "turns.pipes.stage",
     "saving.checkpoint",
     "turns.green",
+    "turns.edits",
     "prelude.stage",
     "turns.globs",
     "turns.remedies",

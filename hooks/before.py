@@ -38,6 +38,7 @@ PREPARING: Stages = (
     ("turns.globs.before", lambda route: route.has_prelude and route.has_after),
     ("crashes.tracing.prepare", lambda route: route.has_prelude and route.has_after),
     ("turns.pipes.stage.before", lambda route: route.has_prelude and route.has_after),
+    ("turns.edits.before", lambda route: route.has_after),
     ("saving.checkpoint.before", lambda route: route.has_after),
 )
 """For a call that is going to run, once its text is final."""

@@ -24,6 +24,7 @@ _LAST_LINES = 4
 _CLIENTS_CUT = " characters truncated] ..."
 _NUMBERED = Pattern(r" *\d+[-:\t]")
 _IN_MANY_FILES = Pattern(r"^-[a-zA-Z]*[rRlLH]|^--(?:recursive|files-with)|/\*")
+_COMPARISON = Pattern(r"[Aa]ssert|[Ee]xpected|\bwant\b| != ")
 _FEW_MATCHES = 10
 _LEAST_GROUPING_GAIN = 250  # characters
 _HALF_A_CHARACTER = Pattern(r"[\ud800-\udc7f\udd00-\udfff]")  # a client's cut can leave one, and it has no bytes
@@ -75,7 +76,8 @@ def _condensed_parts(
         if _is_better_ungrouped(source, bare, text, parts[at + 1][1] if at + 1 < len(parts) else ""):
             text = bare
         has_values = any(each.failures for each in run.tests[earlier:])  # a path there may be what a test compared
-        if (_has_messages(source) or (source.label == "ls" and _lists(source))) and not has_values:
+        has_values |= source.kind is Kind.SELECTED and bool(_COMPARISON.search(text))
+        if _has_messages(source) and not has_values:
             text = folders.relative_paths(text, source.cwd)
         if not stays and folders.was_made_relative(bare, text, source.cwd):
             text = f"[this command's paths are relative to {source.cwd}]\n{text}"
@@ -111,6 +113,7 @@ def _with_short_forms(source: Source, text: str, has_values: bool) -> str:
         return text
     if source.kind is Kind.SELECTED:
         text = general.counted_repeats(general.short_rules(text))
+    if source.kind is Kind.SELECTED and not has_values:
         text = min(folders.shared_folder(text), folders.shared_starts(text), key=len)
     if not has_values:
         text = repeats.folded_blocks(folders.shared_folder(text))

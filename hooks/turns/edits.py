@@ -16,8 +16,10 @@ _MOST_BYTES = 4 << 20  # of all files together
 _MOST_NAMED = 3
 _MAY_EDIT = r"sed|perl|python|node|ruby|php|bun|deno"
 _IN_PLACE = r"-[Enrszuplaw0-7]*i|--in-place"
+_OF_MANY_FILES = r"(?:xargs|-exec).* (?:g?sed|perl) -\w*i|(?:sed|perl) -\w*i.* \$\((?:grep|rg|find|git) "
 _WRITES = r"write|open\(|file_put_contents|inplace"
 _REPLACES = r"replace|\bg?subn?\b|=~ ?s"
+_FORMATS = r"\.dumps?\(|stringify|black|prettier|\bformat_|\.r?strip\("
 _LOOP_WORDS = r"\bfor \w+ in ([^;\n]+)"
 _QUOTED = r"""(?<=['"`])[\w./@+ ()\[\]*-]{1,300}(?=['"`])"""
 
@@ -32,8 +34,15 @@ def before(plan: Plan) -> None:
 
 
 def after(call: Call) -> None:
-    if not call.record.edited or call.running:
+    if call.running or not re.search(_MAY_EDIT, call.command):
         return
+    if missed := _missed(call):
+        call.notes.append(f"the edit changed nothing in {_listed(missed, call.cwd)}")
+    elif _missed_unnamed_files(call):
+        call.notes.append("the edit changed nothing in the project; ignored folders were not compared")
+
+
+def _missed(call: Call) -> list[str]:
     rewritten, changed = set(), set()
     for path, (stamp, content) in call.record.edited.items():
         now = _state(path)
@@ -42,7 +51,7 @@ def after(call: Call) -> None:
         elif now[0] != stamp:
             rewritten.add(path)
     missed: list[str] = []
-    for step in call.steps:
+    for step in call.steps if rewritten else ():
         if not _is_editor(step, call.command):
             continue
         files = _files(step, call.command)
@@ -50,15 +59,28 @@ def after(call: Call) -> None:
         did_something = changed.intersection(files) or (call.changed_files and not _names_its_files(step))
         if not did_something:
             missed += [path for path in files if path in rewritten and not _may_be_put_back(path, call)]
-    if missed:
-        call.notes.append(f"the edit changed nothing in {_listed(list(dict.fromkeys(missed)), call.cwd)}")
+    return list(dict.fromkeys(missed))
+
+
+def _missed_unnamed_files(call: Call) -> bool:
+    """Where `find`, `xargs` or a substitution supplies the files, only the call's checkpoint can tell."""
+    checkpoints = call.record.checkpoints
+    if call.status or call.changed_files or call.goes_on or not checkpoints:
+        return False
+    for step in call.steps:
+        leaves = step.cwd != call.cwd or any(word.startswith(("/", "~", "..", "$H")) for word in step.argv[1:3])
+        if leaves or _restores(step, "") or step.command.joiner in ("&&", "||"):  # the edit may not have run
+            return False
+    words = [step.argv for step in call.steps if step.name in ("find", "xargs", "sed", "gsed", "perl")]
+    return any(re.search(_OF_MANY_FILES, " ".join(argv)) for argv in words)
 
 
 def _is_editor(step: Step, command: str) -> bool:
     if _is_in_place(step):
         return True
     script = _script(step, command)
-    return bool(script and re.search(_WRITES, script) and re.search(_REPLACES, script))
+    only_formats = re.search(_FORMATS, script) and not re.search(_REPLACES, script)
+    return bool(re.search(_WRITES, script)) and not only_formats
 
 
 def _is_in_place(step: Step) -> bool:

@@ -135,6 +135,12 @@ def test_other_ways_to_shorten(tools, stages):
     assert ended.shown.startswith("[make ended with status 3; ") and "error: first" in ended.shown and not ended.notes
 
 
+def test_a_files_text_beside_the_report_stays_exact(tools):
+    lay("a.txt", text="\n    indented\n\n")
+    shown = call("cat a.txt; make 2>&1 | tail -1; cat a.txt; echo end").shown
+    assert shown.startswith("\n    indented\n\n[make ended") and shown.endswith("last\n\n    indented\n\nend")
+
+
 def test_under_pipefail_the_exit_trap_gives_the_report_and_no_note_repeats_it(tools):
     suite("parse", "store")
     ok("rtk init --claude")

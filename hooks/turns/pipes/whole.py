@@ -28,15 +28,17 @@ def after(call: Call) -> None:
     shown, rest, replaced = "", call.output, []
     for reading in readings(call):
         place = next((at for at, source in enumerate(found) if source.step is reading.step), None)
-        piece = _let_through(reading, call)
-        if place is None or not piece or f"\n{rest}".count(piece) != 1:
+        printed = _let_through(reading, call)
+        piece = printed.strip()  # clients trim the space at the ends of an output
+        if place is None or not piece or rest.count(piece) != 1:
             continue
         if not (report := _report(reading, piece, call)):
             continue
         above, _, rest = rest.partition(piece)
+        space_above, _, space_below = printed.partition(piece)
         # The check's errors may have passed by the pipe, so it can have printed on both sides.
-        shown += _condensed(found[: place + 1], above.rstrip(" \t"), others, call) + report
-        rest, found = rest.lstrip(), found[place:]
+        shown += _condensed(found[: place + 1], above.removesuffix(space_above), others, call) + report
+        rest, found = rest.removeprefix(space_below), found[place:]
         replaced.append(reading)
     if replaced:
         shown += _condensed(found, rest, others, call)
@@ -72,13 +74,13 @@ def _cutters(reading: Reading, call: Call) -> list[Step]:
 
 
 def _let_through(reading: Reading, call: Call) -> str:
-    """What the pipeline printed, without the space at its ends. Empty unless it only keeps first or last lines."""
+    """What the pipeline printed. Empty unless it only keeps first or last lines."""
     if reading.masked or reading.copy.partial or reading.status is None or "loop" in reading.step.command.within:
         return ""
     text = reading.copy.output
     for stage in _cutters(reading, call):
         text = _after_stage(text, stage)
-    return text.strip()
+    return text
 
 
 def _after_stage(text: str, stage: Step) -> str:
