@@ -59,8 +59,7 @@ def command(paths: tuple[str, ...], since: float, limit: int | None, in_json: bo
         timeline.catch_up()
         listed = _listed(timeline, wanted, since)
         if in_json:
-            rows = [json.dumps(as_json(timeline, *each)) for each in islice(listed, limit or None)]
-            click.echo("[" + ",\n".join(rows) + "]")
+            click.echo(json.dumps([as_json(timeline, *each) for each in islice(listed, limit or None)]))
         elif newest := next(listed, None):
             terminal.print_lines(
                 _lines(timeline, chain([newest], listed), _default_limit() if limit is None else limit)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import sqlite3
 from collections.abc import Iterator
 
@@ -29,6 +30,7 @@ def opened_timeline() -> Iterator[Timeline]:
     cwd = working_dir()
     if not cwd:
         raise click.ClickException("the current folder has been removed")
+    gc.disable()  # it would go through the many entries again and again, and find nothing
     try:
         with contextlib.closing(Timeline(cwd)) as timeline:
             yield timeline
@@ -36,3 +38,5 @@ def opened_timeline() -> Iterator[Timeline]:
         raise click.ClickException(terminal.inert(str(error))) from None
     except sqlite3.Error as error:
         raise click.ClickException(f"the history cannot be read: {error}") from None
+    finally:
+        gc.enable()

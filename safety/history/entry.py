@@ -79,7 +79,7 @@ class Entry:
     def changes(self) -> list[FileChange]:
         """One for each path of the user's. A path that ends in a slash is a folder whose files are not known."""
         found = {each.path: each for change in self._logged for each in _as_files(change)}
-        for change in net(each for record in self.records for each in saved.changes_in(record)):
+        for change in self._saved() if self.records else ():
             path = relative(change.path, self._root)
             logged = found.get(path)
             if logged is None:
@@ -87,6 +87,9 @@ class Entry:
             elif logged.before and not logged.before.state.is_stored:
                 found[path] = logged._replace(before=change.before)
         return [change for path, change in sorted(found.items()) if self._is_work(path)]
+
+    def _saved(self) -> list[FileChange]:
+        return net(each for record in self.records for each in saved.changes_in(record))
 
     def _is_work(self, path: str) -> bool:
         if path == ".git/" or coverage.is_in_git_dir(path):

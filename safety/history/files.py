@@ -89,7 +89,7 @@ def net(changes: Iterable[FileChange]) -> list[FileChange]:
     for change in changes:
         earlier = found.get(change.path)
         found[change.path] = change._replace(before=earlier.before) if earlier else change
-    return [found[path] for path in sorted(found) if not found[path].is_void]
+    return [change for _, change in sorted(found.items()) if not change.is_void]
 
 
 def with_renames(changes: list[FileChange]) -> list[FileChange]:

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 
 from rtk.core.conversation import Conversation, typed_in
 from rtk.core.paths import inside
-from rtk.safety import project, records
-from rtk.safety.history import caller
+from rtk.safety import project
+from rtk.safety.history import caller, overlap
 from rtk.safety.history.entry import Entry, Row, Source, relative
-from rtk.safety.records import Record
 from rtk.safety.save.checkpoint import gaps
-from rtk.safety.undo.history import History, SavedCall, identity_of
-from rtk.safety.undo.stack import Stack
+from rtk.safety.undo.history import History, identity_of
+from rtk.safety.undo.saved_call import SavedCall
 
 _ROWS = """
 SELECT key, kind, command, started, position, client, session, agent, seq, prompt, outcome, status, tests, unsaved
@@ -34,14 +33,17 @@ class Timeline:
     def __init__(self, cwd: str, history: History | None = None) -> None:
         self._history = history or History(cwd)
         self.cwd = cwd
-        self.sources = [Source(*each) for each in self._history.databases.items() if self._is_of_project(Source(*each))]
+        self.sources = [Source(*each) for each in self._history.nearby.items()]
         around = [source.root for source in self.sources if inside(cwd, source.root)]
         self.root = max(around, key=len, default=self._history.root)
+        self._above = [source for each in self._history.databases.items() if self._is_above(source := Source(*each))]
+        self.sources += self._above
 
-    def _is_of_project(self, source: Source) -> bool:
-        """A folder that was removed and made again is another project."""
-        is_same = project.is_same(project.identity(source.root), identity_of(source.database))
-        return is_same and self._history.is_here(source.root)
+    def _is_above(self, source: Source) -> bool:
+        """A superproject, or a folder of several repositories. An agent that was started there may work here."""
+        if source in self.sources or not inside(self.root, source.root):
+            return False
+        return project.is_same(project.identity(source.root), identity_of(source.database))
 
     def close(self) -> None:
         self._history.close()
@@ -69,12 +71,23 @@ class Timeline:
         self._add_records(found)
         entries = sorted(found.values(), key=lambda entry: entry.order)
         if len(self.sources) > 1 or any(not entry.parts for entry in entries):
-            _drop_echoes(entries)
+            overlap.drop_echoes(entries)
         if len(self.sources) > 1:
-            _find_prompts(entries)
+            overlap.find_prompts(entries)
+        if self._above:
+            entries = self._without_others_above(entries)
         if self._is_visit:
             return [entry for entry in entries if self.is_callers(entry)]
         return entries
+
+    def _without_others_above(self, entries: list[Entry]) -> list[Entry]:
+        """Of the folders above, only what was done in this project, and the prompts for that."""
+        owners = self._owners(self._above, lambda path: not os.path.isabs(path))
+        kept = {entry for entry in entries if not entry.parts or entry.parts[0][0] not in self._above}
+        kept.update(entry for entry in entries if not owners.isdisjoint(entry.parts))
+        kept.update(entry for entry in entries if any(inside(run.folder, self.root) for run in entry.tests))
+        prompts = {entry.prompt for entry in kept}
+        return [entry for entry in entries if entry in kept or entry in prompts]
 
     def _add_rows(self, source: Source, found: dict[str, Entry]) -> None:
         prompts: dict[int, Entry] = {}
@@ -88,19 +101,15 @@ class Timeline:
             elif row.client:  # an undo that a person typed was done for no prompt
                 entry.prompt = prompts.get(row.prompt)
 
-    @cached_property
-    def _records(self) -> list[Record]:
-        return records.every(self._history.stores)
-
     def _add_records(self, found: dict[str, Entry]) -> None:
         calls = sorted((entry for entry in found.values() if entry.kind == "shell"), key=lambda entry: entry.order)
-        for record in self._records:
+        for record in self._history.records:
             if not record.commands:  # it holds only the marks of an undo
                 continue
             if record.key in found:
                 found[record.key].records.append(record)
                 continue
-            call = SavedCall(record.key)
+            call = SavedCall(record.key, self._history.stack)
             call.record = record
             if not self._history.belongs_here(call):
                 continue
@@ -108,7 +117,7 @@ class Timeline:
             if not record.is_of_an_undo and (around := _call_around(start, end, calls)):
                 around.records.append(record)
                 continue
-            row = Row(record.key, "undo" if record.is_of_an_undo else "shell", call.command, start, end)
+            row = Row(record.key, "undo" if record.is_of_an_undo else "shell", call.command, start, record.order)
             found[record.key] = Entry(row, self.root, [])
             found[record.key].records.append(record)
 
@@ -137,12 +146,12 @@ class Timeline:
         own = (entry for entry in self.entries if entry.key in keys and self.is_callers(entry))
         return {change.path for entry in own for change in entry.changes}
 
-    @cached_property
-    def _stack(self) -> Stack:
-        return Stack(self._records)
-
     def is_undone(self, entry: Entry) -> bool:
-        return self._stack.is_undone(entry.key)
+        return entry.key in self._undone
+
+    @cached_property
+    def _undone(self) -> set[str]:
+        return self._history.stack.undone_keys()
 
     def stands(self, entry: Entry) -> bool:
         """Whether it is an agent's change that has not been taken back."""
@@ -178,53 +187,20 @@ class Timeline:
 
     def touching(self, is_wanted: Callable[[str], bool]) -> set[str]:
         """The keys of the entries that may have changed a wanted path. No entry's changes are read for this."""
+        owners = self._owners(self.sources, is_wanted)
+        return {entry.key for entry in self.entries if entry.records or not owners.isdisjoint(entry.parts)}
+
+    def _owners(self, sources: list[Source], is_wanted: Callable[[str], bool]) -> set[tuple[Source, int]]:
         owners: set[tuple[Source, int]] = set()
-        for source in self.sources:
+        for source in sources:
             for (stored,) in source.database.query("SELECT DISTINCT path FROM changes").fetchall():
                 if is_wanted(relative(os.path.join(source.root, os.fsdecode(stored)), self.root)):
                     rows = source.database.query("SELECT entry FROM changes WHERE path = ?", stored)
                     owners.update((source, seq) for (seq,) in rows)
-        return {entry.key for entry in self.entries if entry.records or not owners.isdisjoint(entry.parts)}
+        return owners
 
 
 def _call_around(start: float, end: float, calls: list[Entry]) -> Entry | None:
     """A saver that could not find its call has written a record of its own during it."""
     at = bisect_left(calls, end, key=lambda entry: entry.order)
     return calls[at] if at < len(calls) and calls[at].row.time <= start else None
-
-
-def _find_prompts(entries: Iterable[Entry]) -> None:
-    """A prompt is stored with one repository, and the calls for it may be stored with another."""
-    latest: dict[str, Entry] = {}
-    for entry in entries:
-        if entry.kind == "prompt":
-            latest[entry.row.session] = entry
-        elif entry.row.client:
-            entry.prompt = latest.get(entry.row.session)
-
-
-def _drop_echoes(entries: list[Entry]) -> None:
-    """A checkpoint takes a call that it was not told of for a change from outside. Give such changes to the call."""
-    unseen: dict[Source, list[Entry]] = {source: [] for entry in entries for source, _ in entry.parts}
-    for entry in entries:
-        own = [source for source, _ in entry.parts]
-        if entry.kind == "outside" and unseen[own[0]]:
-            _hand_over(entry, unseen[own[0]])
-        for source, missed in unseen.items():
-            if source not in own:
-                missed.append(entry)
-            elif entry.kind == "shell":  # which scans the whole project
-                missed.clear()
-
-
-def _hand_over(outside: Entry, calls: list[Entry]) -> None:
-    seen = {change.path: change for change in outside.changes}
-    for call in calls:
-        if not call.parts:
-            call.changes = [seen.pop(change.path, change) for change in call.changes]
-            continue
-        for change in call.changes:
-            echo = seen.get(change.path)
-            if echo and echo._replace(before=change.after).is_void:
-                del seen[change.path]
-    outside.changes = list(seen.values())

@@ -191,6 +191,24 @@ def test_an_agent_sees_nothing_of_another_project(home, monkeypatch):
     assert "no entry" in said and "private" not in said and "their work" not in said
 
 
+def test_a_repository_in_a_folder_of_several(home, monkeypatch):
+    (home / "work/app").mkdir(parents=True)
+    monkeypatch.chdir(home / "work/app")
+    repository()
+    monkeypatch.chdir("..")
+    prompt("Change both.")
+    write("notes.md", "beside it\n")
+    edit("app/a.txt", "one", "two")
+    shell("cd app && git commit -qam two")
+    monkeypatch.chdir("app")
+    shell("echo two > b.txt")
+    assert kinds_and_files() == [("shell", ["b.txt"]), ("shell", []), ("edit", ["a.txt"]), ("prompt", [])]
+    reverse(rtk("show", "prompt", "--", ".").stdout_bytes)
+    assert ok("cat a.txt b.txt") == "one\none\n"
+    monkeypatch.chdir("..")
+    assert [files for _, files in kinds_and_files()[1:]] == [["app/b.txt"], [], ["app/a.txt"], ["notes.md"], []]
+
+
 def test_a_store_that_is_read_only_can_be_read(home):
     shell("echo two > a.txt")
     key = newest()
