@@ -99,7 +99,7 @@ def _only_record(client: Client, event: Event, payload: Json, call: Call) -> Non
         if event == "before_edit":
             stages.edit_begins(call, edit, client)
         else:
-            stages.edit_ends(call, edit)
+            stages.edit_ends(call, edit, client)
 
 
 def _before(client: Client, payload: Json, call: Call) -> Json:

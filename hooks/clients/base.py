@@ -153,6 +153,10 @@ class Client:
         """The files that a file tool may take this name for."""
         return [os.path.join(call.cwd, name)]
 
+    def has_hook_after(self, tool: str, call: Call) -> bool:
+        """Whether the client starts a hook of the user's side by side with rtk's, once this tool has run."""
+        return False
+
     def call_of(self, payload: Json, command: str, caller: Caller) -> Call:
         cwd = os.path.normpath(os.path.join(caller.cwd, text_field(payload, "cwd")))
         call = Call(command, caller, self.name, cwd, cwd)

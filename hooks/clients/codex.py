@@ -7,7 +7,7 @@ import re
 from types import MappingProxyType
 
 from rtk.core.files import FileProblem, read_text
-from rtk.core.paths import inside, which
+from rtk.core.paths import inside, project_root, which
 from rtk.hooks.clients.base import PATCH_TOOL, hook_reply, text_field
 from rtk.hooks.clients.env_loaded import EnvLoaded
 
@@ -49,6 +49,14 @@ class Codex(EnvLoaded):
         if inside(call.cwd, caller.cwd):  # its hooks run in the session's folder
             call.project = caller.cwd
         return call
+
+    def has_hook_after(self, tool: str, call: Call) -> bool:
+        """Its matchers also know `apply_patch` by Claude Code's names."""
+        from rtk.hooks.install.settings import any_waited_for
+
+        folders = (self.profile.folder(call.env), f"{project_root(call.project)}/{self.profile.project}")
+        paths = [f"{folder}/hooks.json" for folder in folders]
+        return any(any_waited_for(paths, "PostToolUse", name) for name in (tool, "Edit", "Write"))
 
     def reply(self, payload: Json, plan: Plan) -> Json:
         refusal = {"permissionDecision": "deny", "permissionDecisionReason": plan.reason}

@@ -36,5 +36,9 @@ def edit_begins(call: Call, edit: Edit, client: Client) -> None:
     recording.edit_begins(call, edit.tool, edit.paths)
 
 
-def edit_ends(call: Call, edit: Edit) -> None:
+def edit_ends(call: Call, edit: Edit, client: Client) -> None:
+    if client.has_hook_after(edit.tool, call):
+        from rtk.hooks.history import other_hooks  # psutil is slow to import
+
+        other_hooks.wait_for_them(call.caller.pid)
     recording.edit_ends(call, edit.tool, edit.paths, edit.found)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from rtk.core.cache import parsed
 from rtk.core.files import FileProblem
 from rtk.hooks.install import jsonc
 from rtk.safety import sealed
@@ -47,6 +49,27 @@ def other_hooks(settings: dict[str, Any], event: str, tool: str) -> list[dict[st
         if its_event == event and isinstance(hook, dict) and not is_own(hook)
         if matches(settings["hooks"][event][at], tool)
     ]
+
+
+def waited_for(text: str) -> list[tuple[str, Group]]:
+    """The event and the matcher of each command of the user's that the client waits for."""
+    settings = jsonc.load(text)
+    return [
+        (event, {"matcher": settings["hooks"][event][at].get("matcher")})
+        for event, at, _, hook in hooks_in(settings)
+        if isinstance(hook, dict) and hook.get("command") and not hook.get("async") and not is_own(hook)
+    ]
+
+
+def any_waited_for(paths: Iterable[str], event: str, tool: str) -> bool:
+    for path in paths:
+        try:
+            found = parsed(path, waited_for, on_disk=False) if os.access(path, os.F_OK) else []
+        except (OSError, FileProblem):
+            continue
+        if any(its_event == event and matches(group, tool) for its_event, group in found):
+            return True
+    return False
 
 
 def own_hooks(text: str) -> list[tuple[str, int, int, Any]]:

@@ -27,7 +27,7 @@ _EXECUTABLES = {"claude": _MODULES / "@anthropic-ai/claude-code-linux-x64/claude
 RUN_ALL = {
     "codex": ["--sandbox=workspace-write", "--dangerously-bypass-hook-trust"],
     "opencode": [],
-    "copilot": ["--allow-all-tools"],
+    "copilot": ["--allow-all-tools", "--allow-all-paths"],
     "pi": [],
 }
 

@@ -14,7 +14,7 @@ from rtk.core.files import checksum
 from rtk.core.paths import home, project_root
 from rtk.hooks.clients.base import SHIM_LINES, Client, hook_reply, text_field, whole_output
 from rtk.hooks.clients.claude import exit_trap, version
-from rtk.hooks.clients.claude.other_hooks import may_replace_output
+from rtk.hooks.clients.claude.other_hooks import may_replace_output, runs_after
 from rtk.hooks.upkeep import marks
 from rtk.safety import sealed
 
@@ -72,6 +72,9 @@ class Claude(Client):
         original = text_field(response, "originalFile") or text_field(response, "original_file")
         edit.found = dict.fromkeys(edit.paths, original) if original else {}
         return edit
+
+    def has_hook_after(self, tool: str, call: Call) -> bool:
+        return runs_after(tool, call)
 
     def judge(self, call: Call) -> Judge:
         from rtk.hooks.clients.claude.judge import ClaudeJudge

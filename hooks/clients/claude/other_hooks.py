@@ -15,7 +15,7 @@ from rtk.core.files import FileProblem
 from rtk.core.paths import project_root
 from rtk.hooks.clients.claude.rules import MANAGED
 from rtk.hooks.clients.process import ClientProcess, option_values
-from rtk.hooks.install.settings import other_hooks
+from rtk.hooks.install.settings import any_waited_for, other_hooks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +32,13 @@ def may_replace_output(call: Call) -> bool:
         )
     except (OSError, ValueError, AttributeError, TypeError, KeyError, FileProblem):
         return True
+
+
+def runs_after(tool: str, call: Call) -> bool:
+    try:
+        return any_waited_for(_sources(call), "PostToolUse", tool)
+    except (OSError, ValueError, AttributeError, TypeError, KeyError, FileProblem):
+        return False
 
 
 def _read(path: str, parse: Callable[[str], object], default: object) -> object:

@@ -77,6 +77,11 @@ class Gemini(Client):
     def files_meant(self, name: str, payload: Json, call: Call) -> list[str]:
         return files.candidates(name, call.project, searches=bool(payload["tool_input"].get("old_string")))
 
+    def has_hook_after(self, tool: str, call: Call) -> bool:
+        from rtk.hooks.clients.gemini.reading import runs_after
+
+        return runs_after(tool, call)
+
     def judge(self, call: Call) -> Judge:
         from rtk.hooks.clients.gemini.judge import GeminiJudge
 

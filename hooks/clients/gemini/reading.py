@@ -13,7 +13,7 @@ from rtk.core.files import FileProblem
 from rtk.hooks.clients.gemini.rules import SYSTEM, settings_dir
 from rtk.hooks.clients.process import ClientProcess
 from rtk.hooks.install import jsonc
-from rtk.hooks.install.settings import other_hooks
+from rtk.hooks.install.settings import any_waited_for, other_hooks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +36,10 @@ def may_read_freely(call: Call) -> bool:
         )
     except (OSError, ValueError, TypeError, KeyError, AttributeError, re.error, FileProblem):
         return False
+
+
+def runs_after(tool: str, call: Call) -> bool:
+    return any_waited_for((path for path in _sources(call) if path.endswith(".json")), "AfterTool", tool)
 
 
 def _sources(call: Call) -> Iterator[str]:
