@@ -55,4 +55,6 @@ def _named(entry: Entry) -> str:
         return f'the prompt "{text}"'
     if entry.kind == "outside":
         return "a change from outside"
-    return f"the {text}" if entry.kind == "edit" else f"`{text}`"
+    if entry.kind == "edit" and entry.changes:
+        return f"the {text} of {entry.changes[0].path}"
+    return f"`{text}`"

@@ -58,4 +58,4 @@ def _files_in(place: str) -> list[str]:
         found += [f"{parent[len(place) :]}/{name}" for name in names + links]
         if len(found) > _MOST_IN_FOLDER:
             return ["/"]
-    return found or ["/"]
+    return found
