@@ -112,6 +112,15 @@ class Report:
         effects = (effect for effect in self._plan.effects if effect.verb in verbs)
         return indented([f"{self._names.of(effect.subject)}: {effect.reason}" for effect in effects])
 
+    def shortcomings(self) -> str:
+        """What keeps an undo that has been carried out from being a success."""
+        found = []
+        if self._plan.subjects("lack"):
+            found.append(f"of {self._title}, not restored:{self.reasons('lack')}")
+        for path, holder in self._plan.in_use.unaware.items():
+            found.append(f"{self._names.of(path)} is back, but {holder} still writes to the deleted file; restart that")
+        return "\n".join(found)
+
     def done(self) -> None:
         for verb, words in _DONE.items():
             if subjects := self._plan.subjects(verb):

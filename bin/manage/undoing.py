@@ -206,8 +206,8 @@ class Project:
         if journal.saves:
             report.way_back(journal.key, task.is_redo)
         prune.prune_when_due(journal, Config(history.cwd))
-        if plan.subjects("lack"):
-            raise click.ClickException(f"of {task.title}, not restored:{report.reasons('lack')}")
+        if shortcomings := report.shortcomings():
+            raise click.ClickException(shortcomings)
 
     def _conversation(self, calls: list[SavedCall]) -> str:
         call = next(call for call in calls if call.session)

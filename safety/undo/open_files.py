@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from rtk.core.paths import upward
+
 _DELETED = " (deleted)"  # Linux adds this to the name of an open file that has lost it
 
 Use = Literal["reads", "appends", "writes", "maps"]
@@ -48,7 +50,15 @@ class OpenFiles:
 
     def inside(self, folder: str) -> list[str]:
         """The open files in the folder, at any depth."""
-        return [path.removesuffix(_DELETED) for path in self._by_path if path.startswith(f"{folder}/")]
+        return self._by_folder.get(folder, [])
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self._by_path:
+            for folder in upward(os.path.dirname(path)):
+                found.setdefault(folder, []).append(path.removesuffix(_DELETED))
+        return found
 
 
 def _from_proc() -> Iterator[tuple[str, int, str]]:

@@ -15,8 +15,8 @@ from rtk.safety.records import Record
 from rtk.safety.save.checkpoint.database import Database
 from rtk.safety.save.checkpoint.manual import recording_undo
 from rtk.safety.save.journal import CannotSave, Journal
-from rtk.safety.undo import in_use
 from rtk.safety.undo.git_steps import GitStep
+from rtk.safety.undo.in_use import InUse
 from rtk.safety.undo.open_files import OpenFiles
 from rtk.safety.undo.part import Choice, Part
 from rtk.safety.undo.pathspec import Pathspecs, with_parents
@@ -58,7 +58,8 @@ class UndoPlan:
             for step in part.steps:
                 step.foresee(scope.project)
         self.effects = self._net(effects)
-        self.conflicts = list(dict.fromkeys(conflicts + in_use.conflicts(self.effects, scope)))
+        self.in_use = InUse(self.effects, scope)
+        self.conflicts = list(dict.fromkeys(conflicts + self.in_use.conflicts))
 
     def without_conflicts(self) -> UndoPlan:
         """A plan for the rest. It leaves a file with a conflict wholly alone, whichever call has changed it."""

@@ -48,6 +48,7 @@ def rows():
 
 def test_after_status_0_the_calls_changes_are_gone_and_nobody_elses(seed, monkeypatch):
     rng, numbers = random.Random(seed), itertools.count(100)
+    monkeypatch.setattr("rtk.safety.save.checkpoint.pace._PAUSE", 0)
     standing = []  # each call's key, place, and what was there before and after it; a key of None was not saved
 
     def world():

@@ -173,7 +173,7 @@ def test_a_program_that_reads_or_appends_sees_the_restored_file():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells of deleted files that are open")
-@pytest.mark.parametrize("command", ["echo bad > a", "sed -i 1d a", "rm a"])
+@pytest.mark.parametrize("command", ["echo bad > a", "sed -i 1d a"])
 def test_a_program_that_would_write_over_the_restored_file_is_named(command):
     with server() as ask:
         ask("(file := open('a', 'r+'))")
@@ -182,6 +182,15 @@ def test_a_program_that_would_write_over_the_restored_file_is_named(command):
         assert f"(process {ask.pid})" in undo(status=1)
         assert tree(".") == state
     undo()
+    assert ok("git status --short") == ""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells of deleted files that are open")
+def test_a_deleted_file_comes_back_and_the_program_that_misses_it_is_named():
+    with server() as ask:
+        ask("(file := open('a', 'r+'))")
+        call("rm a")
+        assert f"(process {ask.pid}) still writes to the deleted file" in undo(status=1)
     assert ok("git status --short") == ""
 
 
