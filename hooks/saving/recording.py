@@ -45,12 +45,15 @@ def prompt(call: Call, text: str) -> None:
     """What the user saved before it is found first. The resident does that once its reply is out."""
 
     def record(project: Project) -> None:
+        is_project = bool(projects.root_of(call.cwd, call.project, call.env))
         with contextlib.suppress(NoCheckpoint), project.transaction(call.config) as scanner:
-            is_listed = scanner.is_listed
-            if is_listed:
-                pace.scan(scanner, project.resident)
-            scanner.database.end_entry(scanner.database.add_entry("prompt", calls.new_id(), author_of(call), text, {}))
-        if projects.root_of(call.cwd, call.project, call.env):
+            database = scanner.database
+            if is_project and not project.resident:
+                entries.prepare(scanner, resident=False)
+            elif scanner.is_listed:
+                pace.scan(scanner, resident=True)
+            database.end_entry(database.add_entry("prompt", calls.new_id(), author_of(call), text, {}))
+        if is_project:
             project.work_on()
 
     if project := _project(call, anywhere=True):

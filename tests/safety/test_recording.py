@@ -6,6 +6,7 @@ import random
 import shutil
 import sqlite3
 import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
@@ -110,6 +111,17 @@ def test_an_edit_scans_nothing_and_survives_a_first_scan_in_between(monkeypatch)
     with editing("b") as path:
         path.write_text("edited")
     assert history() == [("edit", ["a"]), ("shell", ["c"]), ("edit", ["b"])]
+
+
+def test_a_killed_undo_still_owns_what_it_wrote():
+    call("echo gone > a")
+    script = """import os; from rtk.safety import stores; from rtk.safety.save.checkpoint import database, manual
+opened = database.Database(*stores.checkpoint_names(os.environ), os.environ)
+with manual.recording_undo(opened, os.getcwd(), "undo001", "one", "rtk undo", ["a"]):
+    os.system("seq 30 > a"); os.kill(os.getpid(), 9)"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -9
+    call("touch c")
+    assert history() == [("shell", ["a"]), ("undo", ["a"]), ("shell", ["c"])]
 
 
 def test_a_denied_edit_owns_nothing():

@@ -135,14 +135,6 @@ class Checkpoint:
         named = call.writes.paths
         return [each for each in folders if call.writes.names(each) or any(inside(path, each) for path in named)]
 
-    @cached_property
-    def files_before(self) -> dict[str, State]:
-        return self.database.files_at(self.first)
-
-    @cached_property
-    def files_after(self) -> dict[str, State]:
-        return self.database.files_at(self.last)
-
     def place(self, path: str) -> str:
         return os.path.join(self.root, path)
 

@@ -74,10 +74,6 @@ def is_regenerable(path: str, is_folder: bool) -> bool:
     return name in GENERATED_FOLDERS or name.lower() in _BUILT_BESIDE or bool(_BUILD_FOLDERS.fullmatch(name))
 
 
-def is_rebuilt(closed_folder: str) -> bool:
-    return is_regenerable(closed_folder, is_folder=True)
-
-
 def is_in_git_dir(path: str) -> bool:
     """A path is relative to the root, unless it lies outside, as the git folder of a linked worktree does."""
     if path.startswith(".git/") or "/.git/" in path:

@@ -17,11 +17,12 @@ from rtk.safety.save.checkpoint.walk import TooLarge, TooSlow
 from rtk.safety.writes import Writes
 
 LONGEST_COMMAND = 300  # characters that are kept
+_MOST_AFTER_AN_UNDO = 50  # entries
 
 
 @contextlib.contextmanager
-def taking_in_gaps(scanner: Scanner, deadline: float) -> Iterator[None]:
-    """A transaction that first makes entries of the calls for which none could be written."""
+def transaction(scanner: Scanner, deadline: float) -> Iterator[None]:
+    """It first makes entries of the calls for which none could be written, and ends the undos that were killed."""
     database = scanner.database
     missed = [gap for gap in gaps.listed(scanner.env) if gap.root == scanner.root]
     with scanner.transaction(deadline):
@@ -31,9 +32,21 @@ def taking_in_gaps(scanner: Scanner, deadline: float) -> Iterator[None]:
                 seq = database.add_entry("shell", gap.key, Author(gap.client, gap.session), gap.command, details)
                 database.end_entry(seq)
                 database.update_entry(seq, started=gap.time, ended=gap.time, position=gap.order, unsaved=gap.reason)
+        _end_killed_undos(scanner)
         yield
     if missed:
         gaps.remove({gap.key for gap in missed}, scanner.root, scanner.env)
+
+
+def _end_killed_undos(scanner: Scanner) -> None:
+    """Or a scan would take what they wrote for somebody else's."""
+    recent = "seq > (SELECT max(seq) FROM entries) - ? AND kind = 'undo' AND outcome = 'open'"
+    for undo in list(scanner.database.calls(recent, _MOST_AFTER_AN_UNDO)):
+        try:
+            os.kill(undo.details.get("pid") or os.getpid(), 0)
+        except OSError:
+            with contextlib.suppress(TooSlow, TooLarge):
+                named.end(scanner, undo)
 
 
 def prepare(scanner: Scanner, resident: bool) -> str:

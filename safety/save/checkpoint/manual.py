@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import sqlite3
 import time
 from collections.abc import Collection, Iterator, Mapping
@@ -22,7 +23,7 @@ _PATIENCE = 60  # seconds
 @contextlib.contextmanager
 def _transaction(database: Database, root: str) -> Iterator[Scanner]:
     scanner = Scanner(root, database, database.env, projects.budget(root, Config(root)))
-    with entries.taking_in_gaps(scanner, time.monotonic() + _PATIENCE):
+    with entries.transaction(scanner, time.monotonic() + _PATIENCE):
         yield scanner
 
 
@@ -57,7 +58,9 @@ def recording_undo(
     if _can_record(database, root):
         with contextlib.suppress(OSError, sqlite3.Error, TooLarge, TooSlow), _transaction(database, root) as scanner:
             names |= scanner.git_dirs() if ".git" in names else set()
-            named.begin(scanner, "undo", key, Author(client, session), text, names, {"undo": details or {}})
+            named.begin(
+                scanner, "undo", key, Author(client, session), text, names, {"undo": details or {}, "pid": os.getpid()}
+            )
     try:
         yield
     finally:

@@ -51,7 +51,7 @@ class _States:
         if data is None:
             return None
         state = unpacked(data)
-        if state.is_closed and not coverage.is_rebuilt(path):
+        if state.is_closed and not coverage.is_regenerable(path, is_folder=True):
             return state._replace(size=FOREIGN)
         if not state.is_stored:
             return state

@@ -104,7 +104,7 @@ class Project:
         try:
             self._budget = projects.budget(self.root, config)
             scanner = self._opened()
-            with entries.taking_in_gaps(scanner, deadline):
+            with entries.transaction(scanner, deadline):
                 yield scanner
         except (OSError, sqlite3.Error) as error:
             self._drop()
