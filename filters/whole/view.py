@@ -80,7 +80,7 @@ def _condensed_parts(
         if _has_messages(source) and not has_values:
             text = folders.relative_paths(text, source.cwd)
         if not stays and folders.was_made_relative(bare, text, source.cwd):
-            text = f"[this command's paths are relative to {source.cwd}]\n{text}"
+            text = f"[run in {source.cwd}]\n{text}"
             text = text if len(text) < len(bare) else bare
         result.append((source, text))
         short.append(_with_short_forms(source, text, has_values))

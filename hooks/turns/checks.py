@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import takewhile
 
 from rtk.core.programs import program
 from rtk.core.shell.launchers import SHELLS, launched
@@ -56,6 +57,14 @@ def _ends_at_model(steps: list[Step], step: Step) -> bool:
         return False
     end = next((at for at in range(start, len(later)) if later[at].command.joiner != "|"), len(later))
     return not any(each.command.redirected for each in (step, *later[start:end]))
+
+
+def label_of(step: Step) -> str:
+    """`pytest`, `go test` or `npm run lint`."""
+    tool, args = launched(step.argv)
+    words = without_global_options([tool, *args])
+    named = words[: 3 if words[1:2] == ["run"] else 2]
+    return " ".join(takewhile(lambda word: word == tool or re.fullmatch(r"[a-z][a-z:-]{0,30}", word), named))
 
 
 def runs_tests(step: Step) -> bool:

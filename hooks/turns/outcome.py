@@ -32,6 +32,7 @@ _VERBOSITY = frozenset(
 _FAIL_FAST = frozenset("-x --exitfirst --maxfail --bail -failfast --failfast --fail-fast --stop-on-failure".split())
 _UNCOUNTED = ("go test",)  # it counts neither passes nor skips
 _TOTALS_IN_PARTS = ("go test", "cargo test", "dotnet test", "gradle test", "mvn test")
+_UNNAMED = r"\(.*\)"  # what a parser puts for a name that a pipe has cut off
 _OF_TESTS_THAT_RAN = r"pass|fail|error|flaky|ran$|rerun|warning|assertion|deprecation|risky|subtests"
 _recorded: dict[str, Outcome] = {}
 
@@ -80,7 +81,7 @@ def _is_same(one: Test, other: Test) -> bool:
 def outcome_of(step: Step, results: list[Result], diagnostics: list[Diagnostic], maybe_cut: bool) -> Outcome:
     """`maybe_cut`: the results are from what a pipe let through."""
     found = [each for result in results for each in result.failures]
-    failures = [each for each in found if each.is_test]
+    failures = [each for each in found if each.is_test and not re.fullmatch(_UNNAMED, each.name)]
     failing = list(dict.fromkeys(map(_test, failures)))
     totals: dict[str, int] = {}
     for result in results:

@@ -11,7 +11,7 @@ from rtk.core.files import FileProblem, read_bytes
 from rtk.filters.shapes.names import joined
 from rtk.filters.shapes.text import clipped
 from rtk.hooks.turns import green, notes, outcome
-from rtk.hooks.turns.checks import runner_of
+from rtk.hooks.turns.checks import label_of, runner_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ _MOST_NAMED = 200  # characters for each group
 _SHORT_NAMES = 60  # longer ones are given only where they tell tests apart
 _MOST_LOOKED_UP = 100  # tests
 _LARGEST_FILE = 1 << 20
+_SET_UP = frozenset("cd export source . set".split())  # after any other command, the line must say whose it is
 _WAY_TO_GREEN = "rtk show --from green"
 
 
@@ -59,7 +60,9 @@ def changes(call: Call) -> str:
         if not parts:
             return f"edits since these tests passed: {_WAY_TO_GREEN}"
         parts.append(f"edits since they passed: {_WAY_TO_GREEN}")
-    return f"since the last run: {'; '.join(parts)}" if parts else ""
+    earlier = call.steps[: call.steps.index(step)]
+    whose = f" of {label_of(step)}" if any(each.argv and each.name not in _SET_UP for each in earlier) else ""
+    return f"since the last run{whose}: {'; '.join(parts)}" if parts else ""
 
 
 def _has_newly_failed(before: Outcome | None, now: Outcome) -> bool:
@@ -81,7 +84,8 @@ def _compared(before: Outcome, now: Outcome, results: list[Result], folder: str 
     all_is_well = not now.failing and list(fates) in (["fixed"], ["no longer failing"])
     parts = [_group(tests, fate, not all_is_well) for fate, tests in fates.items()]
     if new:
-        parts.append(_group(new, "newly failing", True) if still else f"{len(new)} newly failing")
+        are_all_failures = now.ran is not None and not still
+        parts.append(f"{len(new)} newly failing" if are_all_failures else _group(new, "newly failing", True))
     return parts + [f"{len(still)} still failing"] * bool(still)
 
 
@@ -93,7 +97,8 @@ def _fates(before: Outcome, now: Outcome, results: list[Result], folder: str | N
     was_spelled = set(before.spelled[:_MOST_LOOKED_UP]).intersection(gone)
     is_spelled = set(_spelled(was_spelled, folder))
     doubt = _doubt(before, now)
-    all_ran = outcome.counts_tests(results) and not now.left_out and not doubt
+    are_enough = (now.ran or 0) >= (before.ran or len(before.failing))
+    all_ran = outcome.counts_tests(results) and not now.left_out and are_enough
     fates: dict[str, list[Test]] = {}
     for test in gone:
         names = {test[0], f"{test[1]}::{test[0]}", f"{test[1]} > {test[0]}"}
@@ -113,10 +118,12 @@ def _fates(before: Outcome, now: Outcome, results: list[Result], folder: str | N
 
 def _doubt(before: Outcome, now: Outcome) -> str:
     """A sign in the totals that a test which does not fail any more did not run."""
+    if not before.totals:
+        return ""
     growth = {name: count - before.totals.get(name, 0) for name, count in now.left_out.items()}
     if more := [f"{count} more {name}" for name, count in growth.items() if count > 0]:
         return f", but {' and '.join(more)}"
-    fewer = (before.ran or len(before.failing)) - (now.ran or 0)
+    fewer = (before.ran or 0) - (now.ran or 0)
     return f", but {fewer} fewer ran" if now.ran and fewer > 0 else ""
 
 

@@ -76,7 +76,7 @@ def test_text_that_must_be_cut_refers_to_no_line_above():
 def test_paths_relative_to_another_folder_name_it(command):
     other = "/home/dev/services/billing-backend"
     result = seen(command.format(other), "".join(f"wrote {other}/out/{n}.txt\n" for n in range(6)))
-    assert result.startswith(f"[this command's paths are relative to {other}]\nwrote ./out/0.txt\n")
+    assert result.startswith(f"[run in {other}]\nwrote ./out/0.txt\n")
 
 
 def test_the_working_folder_needs_no_name_unless_the_shell_leaves_it():

@@ -83,3 +83,16 @@ def test_the_first_new_failure_names_the_way_to_the_last_pass(pipe):
     suite("a", "b")
     assert "2 newly failing; edits since they passed: rtk show --from green" in agent(f"{PYTEST} {pipe}").stdout
     assert "+def test_b" in ok("rtk show --from green")
+
+
+def test_counts_that_a_pipe_cut_off_are_not_taken_for_zero():
+    changes(["adds"], None)
+    assert changes([], {"passed": 35, "todo": 13}) == "1 no longer failing (adds)"
+    assert changes(["sums", "(name cut off)"], {"failed": 3, "passed": 32}) == "1 newly failing (sums)"
+
+
+def test_below_another_commands_output_the_line_names_its_runner():
+    suite("a")
+    ok("rtk init --claude")
+    agent(PYTEST)
+    assert agent(f"echo start; {PYTEST}").stdout.startswith("since the last run of pytest: 1 still failing\n")

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import re
-from itertools import takewhile
-
 from rtk.core import recall
 from rtk.core.shell.flow import follow
-from rtk.core.shell.launchers import launched
-from rtk.core.shell.programs import without_global_options
 from rtk.core.shell.syntax import parse
 from rtk.core.shell.words import join
 from rtk.filters.channel import encode
 from rtk.filters.contract import Run
 from rtk.filters.whole.sources import Settings, sources
 from rtk.filters.whole.view import view
-from rtk.hooks.turns.checks import piped_checks, runner_of, runs_tests
+from rtk.hooks.turns.checks import label_of, piped_checks, runner_of, runs_tests
 from rtk.hooks.turns.pipes import copies, masking
 
 TYPE_CHECKING = False
@@ -68,7 +63,7 @@ class Reading:
     """`status` is the check's own, and None if it is not known. `masked`: the model must not see the copy's text."""
 
     def __init__(self, copy: copies.Copy, call: Call) -> None:
-        self.copy, self.step = copy, copy.step
+        self.copy, self.step, self.label = copy, copy.step, label_of(copy.step)
         self.status = None if copy.partial and copy.status in _BROKEN_PIPE else copy.status
         self.masked = masking.may_mask(call.steps, copy.step)
         self.is_shown = False  # its report has taken the place of what the pipe let through
@@ -80,14 +75,6 @@ class Reading:
             source.partial = copy.partial
         self.report = view(own, copy.output, None if copy.partial else copy.status, self.draft.run).text
         self.tests, self.diagnostics = self.draft.run.tests, self.draft.run.diagnostics
-
-    @property
-    def label(self) -> str:
-        """`pytest`, `go test` or `npm run lint`."""
-        tool, args = launched(self.step.argv)
-        words = without_global_options([tool, *args])
-        named = words[: 3 if words[1:2] == ["run"] else 2]
-        return " ".join(takewhile(lambda word: word == tool or re.fullmatch(r"[a-z][a-z:-]{0,30}", word), named))
 
 
 def readings(call: Call) -> list[Reading]:
