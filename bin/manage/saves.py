@@ -70,7 +70,7 @@ def _row(project: Project, call: SavedCall) -> tuple[str, ...] | None:
     if call.has_changes:
         state, shown = "not held" if _is_all_lost(call) else "saved", call
     elif call.marks:
-        state, shown = "undone", call.once_redone([mark.get("by", "") for mark in call.marks])
+        state, shown = "undone", call.as_made()
     elif unsaved.effects(call, project.only):
         return call.key, age(call.time), "not held", short(call.command), ""
     else:

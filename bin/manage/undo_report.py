@@ -44,8 +44,12 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else "?" for char in text)
 
 
-def title_of(call: SavedCall) -> str:
-    what = "the outside change" if call.kind == "outside" else f"`{short(call.command)}`"
+def title_of(call: SavedCall, names: Names) -> str:
+    what = f"`{short(call.command)}`"
+    if call.kind in ("edit", "outside"):
+        tool = short(call.command) if call.kind == "edit" else "outside change"
+        paths = call.as_made().paths()
+        what = f"the {tool} of {names.listed(paths, 3)}" if paths else f"the {tool}"
     return f"{what} ({age(call.time)}, {call.key})"
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shlex
 import sqlite3
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +12,7 @@ from typing import NamedTuple, TypeVar
 
 import click
 
-from rtk.bin.manage.undo_report import Report, printable, short, title_of
+from rtk.bin.manage.undo_report import Names, Report, printable, short, title_of
 from rtk.core import ledger
 from rtk.core.config import Config
 from rtk.core.conversation import typed_in
@@ -86,7 +87,8 @@ def opened(words: Sequence[str] = (), scan_all: bool = False) -> Iterator[Projec
 class Project:
     def __init__(self, history: History, only: Pathspecs, scratch: str) -> None:
         self.history, self.only, self._scratch = history, only, scratch
-        self._agent = typed_in()
+        agent = typed_in()
+        self._agent = agent if agent and agent.session else None  # one that cannot be told reaches what a person does
         self.chooser = Chooser(history, self._agent.session if self._agent else None, scratch)
 
     def call(self, key: str) -> SavedCall:
@@ -111,20 +113,25 @@ class Project:
 
     def _task(self, choices: list[Choice]) -> Task:
         oldest = choices[-1].call
-        title = title_of(oldest) + _and_later(len(choices) - 1)
-        if len(choices) > 1 or oldest.kind != "undo":
-            return Task(choices, title, f"rtk undo {' '.join(choice.call.key for choice in choices[-3:])}")
-        request = self.history.stack.request(oldest.key)
-        if request and (first := self.chooser.with_key(request.keys[-1])):
-            title = f"the undo {oldest.key} of {title_of(first)}{_and_later(len(request.keys) - 1)}"
-        return Task(choices, title, "rtk redo", is_redo=True)
+        if any(choice.call.kind != "undo" for choice in choices):
+            return Task(choices, self._title(oldest, len(choices)), f"rtk undo {oldest.key}")
+        requests = [request for choice in choices if (request := self.history.stack.request(choice.call.key))]
+        keys = {key for request in requests for key in request.keys}
+        if undone := [call for call in self.chooser.calls if call.key in keys]:
+            return Task(choices, f"the undo of {self._title(undone[-1], len(undone))}", "rtk redo", is_redo=True)
+        return Task(choices, self._title(oldest), "rtk redo", is_redo=True)
+
+    def _title(self, first: SavedCall, count: int = 1) -> str:
+        later = f" and {count - 1} later change{'s' * (count > 2)}" if count > 1 else ""
+        return title_of(first, Names(self.history)) + later
 
     def since(self, text: str, others: bool) -> Task:
         order, session, moment = self._point(text)
         choices = self.chooser.since(order, None if others else session, self.only)
         if not choices:
             raise NothingToDo(f"nothing to take back since {moment}; --others takes what others did as well")
-        return Task(choices, f"all {'changes ' * others}since {moment}", f"rtk undo --to {text}", is_guess=not others)
+        command = f"rtk undo --to {text}{' --others' * others}"
+        return Task(choices, f"all changes since {moment}", command, is_guess=not others)
 
     def _point(self, text: str) -> tuple[float, str, str]:
         """Its stamp, the conversation that is meant, and words for it."""
@@ -132,7 +139,7 @@ class Project:
             if not self.history.belongs_here(call):
                 raise NothingToDo(f"{call.key} is of another project; run rtk undo there")
             is_anyones = call.kind == "outside" or self._agent is not None
-            moment = f'the prompt "{short(call.command)}" ({call.key})' if call.kind == "prompt" else title_of(call)
+            moment = f'the prompt "{short(call.command)}" ({call.key})' if call.kind == "prompt" else self._title(call)
             return call.order, self.chooser.last_session() if is_anyones else call.session, f"before {moment}"
         from rtk.safety.history import points, timeline  # only needed here
 
@@ -182,7 +189,7 @@ class Project:
         else:
             return f"{task.title} changed nothing"
         earlier = self.chooser.before(call) if task.is_guess and not self.only else None
-        advice = f" To take back {title_of(earlier)} instead: rtk undo {earlier.key}" if earlier else ""
+        advice = f" To take back {self._title(earlier)} instead: rtk undo {earlier.key}" if earlier else ""
         return f"{message}\nNothing has changed.{advice}"
 
     def _carry_out(self, task: Task, plan: UndoPlan, report: Report) -> None:
@@ -191,7 +198,8 @@ class Project:
         author = Author(*self._agent) if self._agent else Author("", session)
         words = dict.fromkeys(word for choice in task.choices for word in choice.only.words)
         request = Request([call.key for call in calls], task.is_redo, tuple(words), task.choices[0].only.cwd)
-        journal, failure = plan.carry_out(task.text, request, author, history.nearby)
+        text = f"{task.text} -- {shlex.join(words)}" if words else task.text
+        journal, failure = plan.carry_out(text, request, author, history.nearby)
         if failure:
             raise click.ClickException(
                 f"taking back {task.title} stopped part of the way: {printable(failure)}\n"
@@ -214,7 +222,3 @@ class Project:
         prompt = self.chooser.last_prompt(call.session)
         topic = f', whose last prompt was "{short(prompt.command)}"' if prompt else ""
         return printable(f"the {call.client + ' ' if call.client else ''}conversation {call.session[:8]}{topic}")
-
-
-def _and_later(count: int) -> str:
-    return f" and {count} later change{'s' * (count > 1)}" if count else ""

@@ -55,14 +55,14 @@ class Chooser:
         if call.kind != "undo":
             return [Choice(call, Pathspecs())]
         request = self._stack.request(call.key)
-        if request and not request.is_redo:
+        if not request or not request.is_redo:
             return []
-        undo = self._stack.request(request.keys[0]) if request else None
-        if not undo:  # the undo of an earlier release names no calls
-            return [Choice(call, Pathspecs())] if request else []
-        only = Pathspecs(undo.words, undo.cwd)
-        calls = (self._by_key[key] for key in undo.keys if key in self._by_key)
-        return [Choice(each, only) for each in calls if not each.is_undone]
+        undos = [undo for key in request.keys if (undo := self._stack.request(key))]
+        if not undos:  # the undo of an earlier release names no calls
+            return [Choice(call, Pathspecs())]
+        only = Pathspecs(undos[0].words, undos[0].cwd)
+        keys = {key for undo in undos for key in undo.keys}
+        return [Choice(each, only) for each in self.calls if each.key in keys and not each.is_undone]
 
     def _part(self, choice: Choice) -> Part:
         return Part(choice, self._scope, self.undos)
@@ -126,11 +126,26 @@ class Chooser:
         return [Choice(call, only, is_named=True)]
 
     def last_undo(self) -> list[Choice]:
-        for call in self._in_reach(self._session):
+        """With the earlier attempts at it, which were killed or failed part of the way."""
+        undos = (call for call in self._in_reach(self._session) if call.kind == "undo" and not call.is_undone)
+        found: list[SavedCall] = []
+        for call in undos:
             request = self._stack.request(call.key)
-            if call.kind == "undo" and not (request and request.is_redo) and not call.is_undone:
-                return [Choice(call, Pathspecs())]
-        raise NothingToDo("nothing to redo in this project" + (" by this conversation" if self._session else ""))
+            if request and request.is_redo:
+                continue
+            if found and not self._was_finished_by(call, found[-1]):
+                break
+            found.append(call)
+        if not found:
+            raise NothingToDo("nothing to redo in this project" + (" by this conversation" if self._session else ""))
+        return [Choice(call, Pathspecs()) for call in found]
+
+    def _was_finished_by(self, undo: SavedCall, later: SavedCall) -> bool:
+        request, again = self._stack.request(undo.key), self._stack.request(later.key)
+        if not (request and again):
+            return False
+        left = [key for key in request.keys if all(mark.get("by") != undo.key for mark in self._stack.marks(key))]
+        return not set(left).isdisjoint(again.keys)
 
     def since(self, order: float, session: str | None, only: Pathspecs) -> list[Choice]:
         """All that a conversation has done from that stamp on, or with None all that anyone has."""

@@ -130,6 +130,9 @@ class History:
             for save in record.pending:
                 if save.redoes in found:
                     found[save.redoes].redone.append((record, save))
+        rowless_undos = [each.record for each in found.values() if not each.rows and each.kind == "undo"]
+        for each in found.values():
+            each.rowless_undos = rowless_undos
         return sorted(found.values(), key=lambda each: -each.order)
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from rtk.core.paths import upward
 from rtk.safety.change import Change
 from rtk.safety.records import GitSave, Record, Save
 from rtk.safety.save.checkpoint.attribution import Checkpoint
@@ -18,6 +19,8 @@ from rtk.safety.undo.stack import Stack
 
 if TYPE_CHECKING:
     from rtk.safety.save.journal import Entry
+
+_CLOCK_TICK = 0.02  # seconds by which a file's date can lag
 
 
 class SavedCall:
@@ -30,6 +33,7 @@ class SavedCall:
         self.rows: list[tuple[Database, str, CallRow]] = []  # with each one's root
         self.gaps: list[Gap] = []  # for the projects where not even a row could be written
         self.redone: list[tuple[Record, Save]] = []  # saves that a redo has made in the place of its own
+        self.rowless_undos: list[Record] = []  # made in a sandbox, which cannot write to a checkpoint
         self._stack = stack or Stack(())
         self._reversed: Collection[str] = ()
 
@@ -40,6 +44,10 @@ class SavedCall:
         for cached in ("marks", "checkpoints", "pending"):
             vars(other).pop(cached, None)
         return other
+
+    def as_made(self) -> SavedCall:
+        """The call as it was before any undo."""
+        return self.once_redone([mark.get("by", "") for mark in self.marks])
 
     @property
     def records(self) -> list[Record]:
@@ -119,11 +127,19 @@ class SavedCall:
         found = []
         for database, root, row in self.rows:
             since = max((mark.get("upto", {}).get(database.name, 0) for mark in self.marks), default=0)
-            found.append(checkpoint := Checkpoint(database, root, row, os.environ, saved, since))
+            found.append(
+                checkpoint := Checkpoint(database, root, row, os.environ, saved, since, partial(self._not_undos, root))
+            )
             for path in (path for mark in self.marks for path in mark.get("paths", {}).get(database.name, ())):
                 for changes in (checkpoint.own, checkpoint.others, checkpoint.unsure, checkpoint.unexpected):
                     changes.pop(path, None)
         return found
+
+    def _not_undos(self, root: str, changes: list[Change]) -> list[Change]:
+        """The next scan has taken the work of a rowless undo for this entry's."""
+        for record in self.rowless_undos if self.kind in ("shell", "outside") else ():
+            changes = _without_work_of(record, root, changes)
+        return changes
 
     @property
     def saves(self) -> list[Save]:
@@ -144,3 +160,15 @@ class SavedCall:
             undone_at = max(mark["time"] for mark in self.marks if "upto" in mark)
             return [(record, save) for record, save in found if save.time > undone_at]
         return found
+
+
+def _without_work_of(undo: Record, root: str, changes: list[Change]) -> list[Change]:
+    start, end = undo.span
+    meanwhile = [change for change in changes if start - _CLOCK_TICK <= change.time <= end]
+    if not meanwhile:
+        return changes
+    written = {path for change in undo.made_changes for path in change.paths}
+    theirs = {change for change in meanwhile if not written.isdisjoint(upward(os.path.join(root, change.path)))}
+    if undo.of_kind("refs", "index", "stashes"):
+        theirs.update(change for change in meanwhile if is_in_git_dir(change.path))
+    return [change for change in changes if change not in theirs]

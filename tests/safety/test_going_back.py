@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from rtk.safety.undo.restorer import Restorer
 from tests.calls import edit, prompt, write
-from tests.safety.calls import call, tick, undo
+from tests.safety.calls import Call, call, tick, undo
 from tests.safety.helpers import git_state, tree
 from tests.safety.test_hostile_conditions import PYTHON
 from tests.safety.undoing import redo, typed_by
@@ -184,3 +185,35 @@ def test_options_that_do_not_go_together(args):
 
 def test_a_kill_while_going_back_or_forward_loses_nothing(home):
     ok(f"{PYTHON} -m tests.safety.killing_undos {home} {os.environ.get('STRIDE', 97)}")
+
+
+def test_an_undo_that_no_checkpoint_could_note_is_nobodys_change(monkeypatch):
+    """As in a sandbox."""
+    first, _ = call("sed -i 1d a"), call("sed -i 1d b")
+    with monkeypatch.context() as patch:
+        patch.setattr("rtk.safety.save.checkpoint.manual._can_record", lambda database, root: False)
+        pending = Call("rtk undo && make")
+        undo()
+    pending.end()
+    undo("--to", first.key, "--others")
+    assert changed() == []
+
+
+def test_one_redo_returns_an_undo_that_had_to_be_run_again(monkeypatch):
+    first, _ = call("sed -i 1d a"), call("sed -i 1d b")
+    restore = Restorer.restore
+
+    def fail_for_a(self, change, *rest):
+        if change.path.endswith("/a"):
+            raise OSError(28, "No space left on device")
+        restore(self, change, *rest)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Restorer, "restore", fail_for_a)
+        assert "stopped part of the way" in undo("--to", first.key, status=1)
+    undo("--to", first.key)
+    assert changed() == []
+    redo()
+    assert changed() == ["a", "b"]
+    undo()
+    assert changed() == []
