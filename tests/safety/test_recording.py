@@ -180,10 +180,18 @@ def test_a_test_run_owns_only_ignored_files_and_is_told_of_a_deletion():
 
 def test_a_file_that_is_rewritten_all_the_time_is_the_calls_only_when_emptied():
     for number in range(4):
-        ok(f"echo {number}00 > routes.ignored")
         call("touch c")
+        ok(f"echo {number}00 > routes.ignored")
     assert earlier(call("sh -c 'echo 999 > $0.ignored' routes").key) == {}
     assert earlier(call("sh -c ': > $0.ignored' routes").key) == {"routes.ignored": b"999\n"}
+
+
+def test_a_persons_saves_do_not_make_an_ignored_file_restless():
+    ok("seq 9 > notes.ignored")
+    for number in range(3):
+        call("touch c")
+        ok(f"echo {number} >> notes.ignored")
+    assert list(earlier(call("sh -c 'sed -i 2s/2/x/ $0.ignored' notes").key)) == ["notes.ignored"]
 
 
 CONVERSIONS = [

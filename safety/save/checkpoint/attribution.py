@@ -12,6 +12,7 @@ from rtk.safety.change import Change
 from rtk.safety.save.checkpoint import owners
 from rtk.safety.save.checkpoint.coverage import Coverage, is_by_product
 from rtk.safety.save.checkpoint.database import CallRow, Database
+from rtk.safety.save.checkpoint.restless import is_restless
 from rtk.safety.save.checkpoint.state import TOO_LARGE, State, same
 
 Owner = Literal["own", "other", "unsure", "unexpected"]
@@ -90,7 +91,7 @@ class Checkpoint:
             return True
         if self.call.kind != "shell" or not (change.before and change.after) or self._is_named(change):
             return False
-        return owners.is_restless(self.database, self._coverage, change)
+        return is_restless(self.database, self._coverage, change)
 
     def _owner(self, row: Change) -> Owner:
         reason = self._doubts.get(row.id, "")

@@ -171,6 +171,12 @@ class Database(Connection):
     def changes_of(self, path: str) -> list[Change]:
         return self._changes("path = ? AND +entry > 0 ORDER BY id", os.fsencode(path))
 
+    def changes_around(self, change: Change, most: int) -> list[Change]:
+        """The closest changes to its path, on either side."""
+        values = (os.fsencode(change.path), change.id, most)
+        earlier = self._changes("path = ? AND id < ? AND +entry > 0 ORDER BY id DESC LIMIT ?", *values)
+        return earlier + self._changes("path = ? AND id > ? AND +entry > 0 ORDER BY id LIMIT ?", *values)
+
     def changes_of_others(self, seq: int, first: int, last: int) -> list[Change]:
         return self._changes("id > ? AND id <= ? AND +entry NOT IN (0, ?) ORDER BY id", first, last, seq)
 

@@ -11,8 +11,9 @@ from rtk.core.paths import inside
 from rtk.safety.change import Change
 from rtk.safety.save.checkpoint.coverage import Coverage, is_in_git_dir
 from rtk.safety.save.checkpoint.database import Database
+from rtk.safety.save.checkpoint.found_late import FoundLate
+from rtk.safety.save.checkpoint.restless import is_restless
 from rtk.safety.save.checkpoint.schema import LONGEST_CALL, Author, CallRow
-from rtk.safety.save.checkpoint.sqlite_units import DATABASE_ENDINGS
 from rtk.safety.save.checkpoint.state import tick_of
 
 UNEXPECTED = "it changed during a test run, which is not expected to edit sources"
@@ -20,7 +21,6 @@ LONG_AFTER = "it changed long after the call, which never reported its end"
 _MOST_CONCURRENT = 500  # entries back to which a call may still be running
 _DAY = 86400
 _ONE_OUTSIDE_ENTRY = 60  # seconds for which further changes join it
-_RESTLESS_WITHIN = 300  # seconds
 
 
 class Verdict(NamedTuple):
@@ -57,36 +57,8 @@ def shell_start(call: CallRow, database: Database) -> float | None:
     return None if record and opened.was_denied(record) else call.shell_started
 
 
-def is_restless(database: Database, coverage: Coverage, row: Change) -> bool:
-    """Whether this is one more rewrite of an ignored file that a server or an editor keeps rewriting.
-
-    A database, `.env` and a file that has lost most of its size never count: those are what people want back.
-    """
-    before, after = row.before, row.after
-    if after is None or after.is_folder or is_in_git_dir(row.path):
-        return False
-    if _is_an_editors(row.path):
-        return not coverage.is_source(row.path)
-    is_precious = row.path.endswith(DATABASE_ENDINGS) or os.path.basename(row.path).startswith(".env")
-    if before is None or is_precious or after.size < before.size / 2:
-        return False
-    rewrites = database.number(
-        "SELECT count(*) FROM (SELECT * FROM changes WHERE path = ? AND id != ? ORDER BY id DESC LIMIT 50) "
-        "JOIN entries ON seq = entry WHERE kind = 'outside' AND abs(time - ?) < ? AND before IS NOT NULL",
-        *(os.fsencode(row.path), row.id, row.time, _RESTLESS_WITHIN),
-    )
-    return rewrites >= 2 and not coverage.is_source(row.path)
-
-
 def _may_reach(call: CallRow, change: int) -> bool:
     return call.last is None or change <= call.last or call.outcome == "background"
-
-
-def _is_an_editors(path: str) -> bool:
-    """Editors and clients write these on their own, during any call."""
-    folders = path.split("/")[:-1]
-    is_in_their_folder = not {".idea", ".history", ".ipynb_checkpoints"}.isdisjoint(folders)
-    return is_in_their_folder or path.endswith((".claude/settings.local.json", ".claude/scheduled_tasks.lock"))
 
 
 class Owners:
@@ -95,6 +67,7 @@ class Owners:
     def __init__(self, database: Database, coverage: Coverage) -> None:
         self._database, self._coverage = database, coverage
         self._outside = 0
+        self._late = FoundLate(database)
         self._calls: list[CallRow] = []
         self._edits: list[CallRow] = []
         self._inodes: dict[int, set[int]] = {}  # by call: of the files that it names, which may have other names too
@@ -110,7 +83,7 @@ class Owners:
         verdicts = {change: self._verdict(change) for change in changes}
         early = [change for change in changes if any(self._is_before(call, change) for call in self._calls)]
         ordered = list(dict.fromkeys([*early, *changes]))
-        database.log(ordered, [self._seq_of(verdicts[change]) for change in ordered])
+        database.log(ordered, [self._seq_of(verdicts[change], change) for change in ordered])
         self._note_doubts(verdicts)
         for call in self._calls:
             self._begin_after(call, early)
@@ -142,7 +115,7 @@ class Owners:
         }
         for change, verdict in verdicts.items():
             if verdict.owner or database.owner_of(change.id) not in outside:
-                database.query("UPDATE changes SET entry = ? WHERE id = ?", self._seq_of(verdict), change.id)
+                database.query("UPDATE changes SET entry = ? WHERE id = ?", self._seq_of(verdict, change), change.id)
             database.query("DELETE FROM doubts WHERE change = ?", change.id)
         self._note_doubts(verdicts)
         drop_empty_outside_entries(database, changes[0].id)
@@ -173,15 +146,18 @@ class Owners:
             if call.writes.paths
         }
 
-    def _seq_of(self, verdict: Verdict) -> int:
+    def _seq_of(self, verdict: Verdict, change: Change) -> int:
         if verdict.owner:
             return verdict.owner.seq
+        if not verdict.doubts and (earlier := self._late.entry_for(change)):
+            return earlier
         self._outside = self._outside or outside_entry(self._database)
         return self._outside
 
     def _note_doubts(self, verdicts: dict[Change, Verdict]) -> None:
         rows = ((call.seq, change.id, reason) for change, each in verdicts.items() for call, reason in each.doubts)
         self._database.query_each("REPLACE INTO doubts VALUES (?, ?, ?)", rows)
+        self._late.end()
         if self._outside:
             self._database.end_entry(self._outside)
 
@@ -255,7 +231,12 @@ class Owners:
 def outside_entry(database: Database) -> int:
     """The entry for what no call has changed. The caller ends it."""
     newest = next(database.calls(), None)
-    if newest and newest.kind == "outside" and 0 <= time.time() - newest.started < _ONE_OUTSIDE_ENTRY:
+    if (
+        newest
+        and newest.kind == "outside"
+        and not newest.details
+        and 0 <= time.time() - newest.started < _ONE_OUTSIDE_ENTRY
+    ):
         return newest.seq
     return database.add_entry("outside", calls.new_id(), Author(), "", {})
 
