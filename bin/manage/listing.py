@@ -64,7 +64,7 @@ class Listing:
 
     def entry_lines(self, entry: Entry, files: Sequence[FileChange], indent: str = "") -> Iterator[str]:
         columns = indent + self._columns(entry)
-        details = [self._file(change) for change in files[:_MOST_FILES]]
+        details = [self.file_line(change) for change in files[:_MOST_FILES]]
         if len(files) > _MOST_FILES:
             details[-1] = _dim(f"and {len(files) - _MOST_FILES + 1} more files")
         if not files:
@@ -103,7 +103,7 @@ class Listing:
             return terminal.inert(path)
         return terminal.inert(os.path.relpath(timeline.place(path), timeline.cwd) + "/" * path.endswith("/"))
 
-    def _file(self, change: FileChange) -> str:
+    def file_line(self, change: FileChange) -> str:
         words = [" -> ".join(map(self._name, change.paths))]
         before, after = change.before, change.after
         if not (before and after):
@@ -126,6 +126,8 @@ def _interleaved_sessions(entries: Sequence[Entry]) -> set[str]:
     latest: dict[str, str] = {}
     for entry in entries:
         row = entry.row
+        if not row.client:
+            continue
         previous = latest.get(row.client)
         if previous != row.session:
             if previous is not None and row.session in seen:

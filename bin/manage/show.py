@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import click
 
@@ -21,13 +22,23 @@ from rtk.safety.save.trash import located
 from rtk.safety.undo.pathspec import Pathspecs
 
 
+class _Span(NamedTuple):
+    """What is to be shown. `heading` is for a terminal, and `if_empty` is said where no file has changed."""
+
+    entries: Sequence[Entry]
+    changes: list[FileChange]
+    heading: list[str]
+    if_empty: str
+
+
 @click.command("show", cls=PathsAfterDashes)
 @click.argument("words", metavar="[ID[:PATH]] [-- PATH...]", nargs=-1, shell_complete=complete_points)
 @click.option(
     "--from", "start", metavar="POINT", shell_complete=complete_points, help="The diff from that point to now."
 )
+@click.option("--stat", is_flag=True, help="Only name the files, with the lines added and removed.")
 @click.pass_context
-def command(context: click.Context, /, words: tuple[str, ...], start: str | None) -> None:
+def command(context: click.Context, /, words: tuple[str, ...], start: str | None, stat: bool) -> None:
     """Print the diff of an entry of `rtk history`, or of the newest change. Piped, it is a patch for `git apply`.
 
     A prompt's diff is all that was done for it. ID:PATH prints that file as it was before the entry.
@@ -44,13 +55,13 @@ def command(context: click.Context, /, words: tuple[str, ...], start: str | None
     with opened_timeline() as timeline:
         wanted = Pathspecs(map(str, paths), timeline.cwd)
         if start is not None:
-            _show_since(timeline, start, wanted)
+            _print(timeline, _since(timeline, start), wanted, stat)
         elif name and ":" in name:
-            if wanted:
-                raise click.UsageError("ID:PATH goes with no further path")
+            if wanted or stat:
+                raise click.UsageError("ID:PATH goes with no further path, and not with --stat")
             _show_file(timeline, *name.split(":", 1))
         else:
-            _show_entry(timeline, name, wanted)
+            _print(timeline, _of_entry(timeline, name, wanted), wanted, stat)
 
 
 def _point(timeline: Timeline, name: str) -> points.Point:
@@ -71,7 +82,7 @@ def _newest(timeline: Timeline, wanted: Pathspecs) -> Entry:
     raise NoSuchPoint("there is no change to show; `rtk history` lists what was done")
 
 
-def _show_entry(timeline: Timeline, name: str | None, wanted: Pathspecs) -> None:
+def _of_entry(timeline: Timeline, name: str | None, wanted: Pathspecs) -> _Span:
     if name is None:
         timeline.catch_up()
     entry = _newest(timeline, wanted) if name is None else _point(timeline, name).entry
@@ -80,10 +91,10 @@ def _show_entry(timeline: Timeline, name: str | None, wanted: Pathspecs) -> None
     if terminal.is_for_a_person():
         listing = Listing(timeline)
         heading = [listing.heading(entry)] if entry.kind == "prompt" else list(listing.entry_lines(entry, entry.files))
-    _print(timeline, entries, spans.made_by(entries), wanted, heading, f"{entry.key} changed no file")
+    return _Span(entries, spans.made_by(entries), heading, f"{entry.key} changed no file")
 
 
-def _show_since(timeline: Timeline, name: str, wanted: Pathspecs) -> None:
+def _since(timeline: Timeline, name: str) -> _Span:
     timeline.catch_up()
     point = _point(timeline, name)
     title = terminal.inert(f"from {point.title} to now")
@@ -91,22 +102,18 @@ def _show_since(timeline: Timeline, name: str, wanted: Pathspecs) -> None:
     if name.lower() in points.NAMED and not terminal.is_for_a_person():
         click.echo(title, err=True)
     changes = spans.changes_since(timeline, point)
-    _print(timeline, timeline.since(point.order), changes, wanted, heading, f"no file differs {title}")
+    return _Span(timeline.since(point.order), changes, heading, f"no file differs {title}")
 
 
-def _print(
-    timeline: Timeline,
-    entries: Sequence[Entry],
-    changes: list[FileChange],
-    wanted: Pathspecs,
-    heading: list[str],
-    if_empty: str,
-) -> None:
+def _print(timeline: Timeline, span: _Span, wanted: Pathspecs, stat: bool) -> None:
+    entries, changes, heading, if_empty = span
     chosen = [each for each in changes if any(wanted.matches(timeline.place(path).rstrip("/")) for path in each.paths)]
     if wanted and not chosen:
         raise click.ClickException(terminal.inert(f"{if_empty} that matches {', '.join(wanted.words)}"))
     left_out: dict[str, list[str]] = {}
-    if chosen:
+    if chosen and stat:
+        terminal.print_lines(map(Listing(timeline).file_line, chosen))
+    elif chosen:
         print_diffs(_diffs(timeline, chosen, left_out), timeline.root, paged=True, heading=[*heading, ""])
     else:
         notes = [f"; git: {note}" for entry in entries for note in entry.git_notes]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 from collections.abc import Iterator
 from functools import cached_property
@@ -10,9 +11,10 @@ from typing import NamedTuple
 
 from rtk.core.conversation import Conversation
 from rtk.core.paths import inside
-from rtk.safety.history import refs, saved
+from rtk.safety.history import refs
 from rtk.safety.history.files import FileChange, Side, net, with_renames
 from rtk.safety.history.runs import TestRun
+from rtk.safety.history.saved import Saves
 from rtk.safety.records import Record
 from rtk.safety.save.checkpoint import coverage
 from rtk.safety.save.checkpoint.database import Database
@@ -52,8 +54,13 @@ class Entry:
         self.row, self.parts = row, parts
         self.key, self.kind, self.order = row.key, row.kind, row.order
         self.records: list[Record] = []
+        self._saves: Saves | None = None
         self.prompt: Entry | None = None
         self._root = root
+
+    def add_record(self, record: Record, saves: Saves) -> None:
+        self.records.append(record)
+        self._saves = saves
 
     @property
     def conversation(self) -> Conversation | None:
@@ -72,14 +79,14 @@ class Entry:
                 path = change.path if root == self._root else relative(os.path.join(root, change.path), self._root)
                 before = change.before and Side(change.before, database)
                 after = change.after and Side(change.after, database)
-                found.append(FileChange(path, before, after, time=change.time))
+                found.append(FileChange(path, before, after))
         return net(found)
 
     @cached_property
     def changes(self) -> list[FileChange]:
         """One for each path of the user's. A path that ends in a slash is a folder whose files are not known."""
         found = {each.path: each for change in self._logged for each in _as_files(change)}
-        for change in self._saved() if self.records else ():
+        for change in self._saved(self._saves) if self._saves else ():
             path = relative(change.path, self._root)
             logged = found.get(path)
             if logged is None:
@@ -88,8 +95,10 @@ class Entry:
                 found[path] = logged._replace(before=change.before)
         return [change for path, change in sorted(found.items()) if self._is_work(path)]
 
-    def _saved(self) -> list[FileChange]:
-        return net(each for record in self.records for each in saved.changes_in(record))
+    def _saved(self, saves: Saves) -> list[FileChange]:
+        ended = max(self.order, *(record.span[1] for record in self.records))
+        ended = math.inf if self.row.outcome == "open" else ended
+        return net(each for record in self.records for each in saves.changes_in(record, ended))
 
     def _is_work(self, path: str) -> bool:
         if path == ".git/" or coverage.is_in_git_dir(path):
@@ -111,7 +120,10 @@ class Entry:
 
     @cached_property
     def git_notes(self) -> list[str]:
-        notes = refs.described(change for change in self._logged if coverage.is_in_git_dir(change.path))
+        in_git = [change for change in self._logged if coverage.is_in_git_dir(change.path)]
+        notes = refs.described(in_git)
+        if not (notes or self.changes) and refs.has_staged(self.row.text, in_git):
+            return ["index changed"]
         if not self.parts and any(record.of_kind("refs", "stashes", "git") for record in self.records):
             return ["the repository changed"]
         return notes

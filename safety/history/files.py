@@ -62,7 +62,6 @@ class FileChange(NamedTuple):
     before: Side | None
     after: Side | None
     old_path: str = ""
-    time: float = 0.0
 
     @property
     def paths(self) -> tuple[str, ...]:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from rtk.safety.history.files import FileChange, Side
 
+_STAGES = re.compile(r"\bgit\b[^|;&\n]*\s(add|stage|rm|reset|restore|apply|update-index|read-tree)\b")
 _SHORT_ID = 7
 _KINDS = {"refs/heads/": "branch", "refs/tags/": "tag"}
 
 
 def described(changes: Iterable[FileChange]) -> list[str]:
-    """The index is left out, since many commands rewrite it as it was."""
+    """Without the index, which many commands rewrite as it was."""
     before: dict[str, str] = {}
     after: dict[str, str] = {}
     notes = []
@@ -24,6 +26,11 @@ def described(changes: Iterable[FileChange]) -> list[str]:
         after |= _refs(change.path, change.after)
     moved = [name for name in sorted(before.keys() | after.keys()) if before.get(name) != after.get(name)]
     return notes + [note for name in moved if (note := _note(name, before.get(name, ""), after.get(name, "")))]
+
+
+def has_staged(command: str, changes: Iterable[FileChange]) -> bool:
+    """Comparing two indexes is too slow for a listing, so the command tells whether the change means anything."""
+    return any(change.path.endswith("/index") for change in changes) and bool(_STAGES.search(command))
 
 
 def _refs(path: str, side: Side | None) -> dict[str, str]:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from rtk.core.paths import is_real_folder
+from rtk.core.paths import is_real_folder, upward
 from rtk.safety.change import Change, Place
 from rtk.safety.history.files import UNKNOWN, FileChange, Side, on_disk
 from rtk.safety.records import Record
@@ -14,38 +15,60 @@ from rtk.safety.save.trash import is_present
 _MOST_IN_FOLDER = 2000
 
 
-def changes_in(record: Record) -> Iterator[FileChange]:
-    """Oldest first, with absolute paths. A saver keeps no state after, so a file that remains is given as it is now."""
-    cancelled = {entry["of"] for entry in record.of_kind("cancel")}
-    for change in record.all_changes:
-        if change.key not in cancelled:
-            yield from _file_changes(change)
-    for entry in record.of_kind("amend"):
-        roots = (each["root"] for each in record.of_kind("git") if each["id"] == entry["of"])
-        for root in roots:
-            for path in entry["after"].get("paths", ()):
-                yield FileChange(f"{root}/{path}", UNKNOWN, on_disk(f"{root}/{path}"))
+class Saves:
+    """A saver keeps a file as it was before a call. How the call left it shows in a later save, or in the file."""
 
+    def __init__(self, records: Sequence[Record]) -> None:
+        self._records = records
 
-def _file_changes(change: Change) -> Iterator[FileChange]:
-    path, kept = change.path, change.kept
-    if change.place == Place.NOWHERE:
-        for name in _files_in(path):
-            yield FileChange(path + name, None, _now(path + name))
-    elif change.place == Place.MOVED:
-        for name in _files_in(kept):
-            moved = _now(kept + name)
-            yield FileChange(path + name, moved, None)
-            yield FileChange(kept + name, None, moved)
-    elif change.is_saved:
-        present = is_present(change)
-        for name in _files_in(kept) if present else [""]:
-            before = _now(kept + name) if present else UNKNOWN
-            yield FileChange(path + name, before, None if change.place == Place.TAKEN else on_disk(path + name))
+    def changes_in(self, record: Record, ended: float) -> Iterator[FileChange]:
+        """Oldest first, with absolute paths. `ended` is when its call did."""
+        cancelled = {entry["of"] for entry in record.of_kind("cancel")}
+        for change in record.all_changes:
+            if change.key not in cancelled:
+                yield from self._file_changes(change, ended)
+        roots = {entry["id"]: entry["root"] for entry in record.of_kind("git")}
+        for entry in record.of_kind("amend"):
+            for path in entry["after"].get("paths", ()) if entry["of"] in roots else ():
+                place = f"{roots[entry['of']]}/{path}"
+                yield FileChange(place, UNKNOWN, self._left(place, ended))
 
+    def _file_changes(self, change: Change, ended: float) -> Iterator[FileChange]:
+        path, kept = change.path, change.kept
+        if change.place == Place.NOWHERE:
+            for name in _files_in(path):
+                yield FileChange(path + name, None, self._left(path + name, ended) or UNKNOWN)
+        elif change.place == Place.MOVED:
+            for name in _files_in(kept):
+                moved = self._left(kept + name, ended) or UNKNOWN
+                yield FileChange(path + name, moved, None)
+                yield FileChange(kept + name, None, moved)
+        elif change.is_saved:
+            present = is_present(change)
+            for name in _files_in(kept) if present else [""]:
+                before = on_disk(kept + name) if present else None
+                after = None if change.place == Place.TAKEN else self._left(path + name, ended)
+                yield FileChange(path + name, before or UNKNOWN, after)
 
-def _now(place: str) -> Side:
-    return on_disk(place) or UNKNOWN
+    @cached_property
+    def _by_path(self) -> dict[str, list[Change]]:
+        found: dict[str, list[Change]] = {}
+        for record in self._records:
+            for change in record.all_changes:
+                found.setdefault(change.path, []).append(change)
+        return found
+
+    def _left(self, place: str, ended: float) -> Side | None:
+        """The file as it was when the call ended."""
+        saves = (change for folder in upward(place) for change in self._by_path.get(folder, ()))
+        later = min((change for change in saves if change.time > ended), key=lambda change: change.time, default=None)
+        if later is None:
+            side = on_disk(place)
+        elif later.place == Place.NOWHERE:
+            side = None
+        else:
+            side = on_disk(later.kept + place[len(later.path) :]) if later.kept else UNKNOWN
+        return UNKNOWN if side and side.state.mtime > ended * 1e9 else side
 
 
 def _files_in(place: str) -> list[str]:

@@ -14,8 +14,6 @@ from rtk.safety.history.points import Point
 from rtk.safety.history.timeline import Timeline
 from rtk.safety.undo.pathspec import Pathspecs
 
-_CLOCK_TICK = 0.02  # seconds by which a file's date can lag
-
 
 def entries_for(timeline: Timeline, entry: Entry) -> list[Entry]:
     """For a prompt, all that was done for it."""
@@ -63,17 +61,8 @@ def _merged(earlier: FileChange, later: FileChange) -> FileChange | None:
 
 def changes_since(timeline: Timeline, point: Point) -> list[FileChange]:
     """From then to now, whoever made them."""
-    changes = net(_after(timeline.since(point.order), point))
+    changes = net(change for entry in timeline.since(point.order) for change in entry.changes)
     return with_renames([change._replace(after=_now(timeline, change)) for change in changes])
-
-
-def _after(entries: Iterable[Entry], point: Point) -> Iterator[FileChange]:
-    for entry in entries:
-        # A change from outside is recorded at the next scan, so it may be older than its place in the order.
-        found_late = entry.kind == "outside" and entry is not point.entry and entry.row.time >= point.time
-        for change in entry.changes:
-            if not (found_late and change.after and 0 < change.time < point.time - _CLOCK_TICK):
-                yield change
 
 
 def _now(timeline: Timeline, change: FileChange) -> Side | None:
@@ -92,7 +81,7 @@ def file_at(timeline: Timeline, point: Point, path: str) -> Side | None:
     """None if there was no such file, or the history knows nothing of it."""
     keys = timeline.touching(path.__eq__)
     later = (entry for entry in timeline.since(point.order) if entry.key in keys)
-    for change in _after(later, point):
+    for change in (change for entry in later for change in entry.changes):
         if change.path == path:
             return change.before
     place = timeline.place(path)

@@ -12,6 +12,7 @@ from rtk.core.paths import inside
 from rtk.safety import project
 from rtk.safety.history import caller, overlap
 from rtk.safety.history.entry import Entry, Row, Source, relative
+from rtk.safety.history.saved import Saves
 from rtk.safety.save.checkpoint import gaps
 from rtk.safety.undo.history import History, identity_of
 from rtk.safety.undo.saved_call import SavedCall
@@ -103,11 +104,12 @@ class Timeline:
 
     def _add_records(self, found: dict[str, Entry]) -> None:
         calls = sorted((entry for entry in found.values() if entry.kind == "shell"), key=lambda entry: entry.order)
+        saves = Saves(self._history.records)
         for record in self._history.records:
             if not record.commands:  # it holds only the marks of an undo
                 continue
             if record.key in found:
-                found[record.key].records.append(record)
+                found[record.key].add_record(record, saves)
                 continue
             call = SavedCall(record.key, self._history.stack)
             call.record = record
@@ -115,11 +117,11 @@ class Timeline:
                 continue
             start, end = record.span
             if not record.is_of_an_undo and (around := _call_around(start, end, calls)):
-                around.records.append(record)
+                around.add_record(record, saves)
                 continue
             row = Row(record.key, "undo" if record.is_of_an_undo else "shell", call.command, start, record.order)
             found[record.key] = Entry(row, self.root, [])
-            found[record.key].records.append(record)
+            found[record.key].add_record(record, saves)
 
     @cached_property
     def own_conversation(self) -> Conversation | None:
@@ -173,7 +175,7 @@ class Timeline:
         if len(found) > 1:
             raise NoSuchPoint(f"{key} begins several IDs: {', '.join(entry.key for entry in found)}")
         if not found:
-            raise NoSuchPoint(f"this project's history has no entry {key}; `rtk history` shows the IDs")
+            raise NoSuchPoint(f"this project's history has no entry {key or repr(key)}; `rtk history` shows the IDs")
         return found[0]
 
     def since(self, order: float) -> list[Entry]:

@@ -148,6 +148,10 @@ def test_what_the_user_saved_before_a_point_is_not_after_it():
     key = next(row["id"] for row in rows() if row["kind"] == "edit")
     assert "mine" not in rtk("show", "--from", key).stdout
     assert rtk("show", f"{key}:b.txt").stdout == "mine\n"
+    assert rtk("show", "--from", key, "--stat").stdout == "a.txt +1 -1\n"
+    assert [kind for kind, _ in kinds_and_files()] == ["edit", "outside", "shell"]
+    rtk("undo", "--to", key, "--others")
+    assert ok("cat a.txt b.txt") == "two\nmine\n"
 
 
 def test_a_call_that_only_a_saver_recorded(home):
@@ -158,6 +162,26 @@ def test_a_call_that_only_a_saver_recorded(home):
     assert rtk("show", f"{newest()}:b.txt").stdout == "one\n"
     reverse(rtk("show", newest()).stdout_bytes)
     assert Path("b.txt").read_text() == "one\n"
+
+
+def test_each_overwrite_outside_the_project_has_its_own_diff(home):
+    (home / "far").write_text("1\n")
+    for number in (2, 3):
+        shell(f"echo {number} > ~/far")
+    newer, older = (row["id"] for row in rows("../far"))
+    assert rtk("show", older).stdout.endswith("-1\n+2\n")
+    assert rtk("show", newer).stdout.endswith("-2\n+3\n")
+    ok("sleep 0.02; echo mine > ~/far")
+    assert "mine" not in rtk("show", newer).output
+    assert rtk("show", f"{newer}:~/far").stdout == "2\n"
+
+
+def test_staging_is_listed_and_a_refreshed_index_is_not():
+    shell("touch a.txt; sh -c 'git status'")
+    assert rows() == []
+    write("a.txt", "two\n")
+    shell("git add a.txt")
+    assert "git: index changed" in rtk("history").stdout
 
 
 def test_an_agent_is_shown_no_denied_file_under_any_name(home):
@@ -203,10 +227,9 @@ def test_a_repository_in_a_folder_of_several(home, monkeypatch):
     monkeypatch.chdir("app")
     shell("echo two > b.txt")
     assert kinds_and_files() == [("shell", ["b.txt"]), ("shell", []), ("edit", ["a.txt"]), ("prompt", [])]
-    reverse(rtk("show", "prompt", "--", ".").stdout_bytes)
-    assert ok("cat a.txt b.txt") == "one\none\n"
+    assert rtk("show", "prompt", "--stat", "--", ".").stdout == "a.txt +1 -1\nb.txt +1 -1\n"
     monkeypatch.chdir("..")
-    assert [files for _, files in kinds_and_files()[1:]] == [["app/b.txt"], [], ["app/a.txt"], ["notes.md"], []]
+    assert [files for _, files in kinds_and_files()] == [["app/b.txt"], [], ["app/a.txt"], ["notes.md"], []]
 
 
 def test_a_store_that_is_read_only_can_be_read(home):
