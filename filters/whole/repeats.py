@@ -16,7 +16,7 @@ _WORD = Pattern(r"[^\W\d]{3}")  # rows of numbers are results, and stay
 _LARGEST = 200_000  # characters
 _LEAST_GAIN = 120  # characters
 _QUOTED = 48  # characters of the lines that name a block
-_LOG_START = Pattern(r"[^\n]{0,60}?(?:\d\d:\d\d:\d\d|\d{4}[-/]\d\d[-/]\d\d)")
+_LOG_START = Pattern(r"[^\n]{0,60}?(?:\d\d:\d\d:\d\d|\d{4}[-/]\d\d[-/]\d\d|\b(?:DEBUG|INFO|TRACE)\b)")
 _UP_TO_A_TIME = Pattern(r".*\d{4}-\d\d-\d\dT(?=[\d:.]*$)")
 _LAST_WORD = Pattern(r"\S*$")
 _FROM_SEVERITY = Pattern(r"(?i)(?:error|fatal|fail|warn|panic).*")

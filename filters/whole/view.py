@@ -94,7 +94,8 @@ def _stays(sources: list[Source], cwd: str) -> bool:
 
 
 def _has_messages(source: Source) -> bool:
-    return source.prints_messages or (source.kind is Kind.SELECTED and source.filters_a_tool)
+    pickers = [member for member in source.members if member.kind is not Kind.ECHO]
+    return source.prints_messages or (source.kind is Kind.SELECTED and all(each.filters_a_tool for each in pickers))
 
 
 def _lists(source: Source) -> bool:

@@ -10,7 +10,7 @@ from rtk.filters.channel import encode
 from rtk.filters.contract import Run
 from rtk.filters.whole.sources import Settings, sources
 from rtk.filters.whole.view import view
-from rtk.hooks.turns.checks import label_of, piped_checks, runner_of, runs_tests
+from rtk.hooks.turns.checks import label_of, runs_tests
 from rtk.hooks.turns.pipes import copies, masking
 
 TYPE_CHECKING = False
@@ -75,15 +75,3 @@ class Reading:
             source.partial = copy.partial
         self.report = view(own, copy.output, None if copy.partial else copy.status, self.draft.run).text
         self.tests, self.diagnostics = self.draft.run.tests, self.draft.run.diagnostics
-
-
-def readings(call: Call) -> list[Reading]:
-    """The call's test results become those of the whole run, in place of what the pipe let through."""
-    if call.piped is None:
-        found = copies.read(call.opened, call.steps, piped_checks(call.steps)) if call.opened else []
-        call.piped = [Reading(copy, call) for copy in found]
-        runner = runner_of(call.steps)
-        for reading in call.piped:
-            if reading.step is runner and reading.tests:  # jest reports on standard error, which may pass by the pipe
-                call.tests[:], call.diagnostics[:] = reading.tests, reading.diagnostics
-    return call.piped

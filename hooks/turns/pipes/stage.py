@@ -8,6 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.hooks.call import Call
     from rtk.hooks.plan import Plan
+    from rtk.hooks.turns.pipes.reading import Reading
 
 
 def before(plan: Plan) -> None:
@@ -31,12 +32,27 @@ def before(plan: Plan) -> None:
         plan.explain("hidden", f"a copy is kept of what {checks[0].name} writes into the pipe")
 
 
+def readings(call: Call) -> list[Reading]:
+    """The call's test results become those of the whole run, in place of what the pipe let through."""
+    from rtk.hooks.turns.checks import piped_checks, runner_of
+    from rtk.hooks.turns.pipes import copies
+    from rtk.hooks.turns.pipes.reading import Reading
+
+    if call.piped is None:
+        found = copies.read(call.opened, call.steps, piped_checks(call.steps)) if call.opened else []
+        call.piped = [Reading(copy, call) for copy in found]
+        runner = runner_of(call.steps)
+        for reading in call.piped:
+            if reading.step is runner and reading.tests:  # jest reports on standard error, which may pass by the pipe
+                call.tests[:], call.diagnostics[:] = reading.tests, reading.diagnostics
+    return call.piped
+
+
 def after(call: Call) -> None:
     if not call.record.copies_pipes or call.running:
         return
     from rtk.hooks.turns import reruns
     from rtk.hooks.turns.pipes.missing import Missing
-    from rtk.hooks.turns.pipes.reading import readings
     from rtk.hooks.turns.pipes.whole import was_shown
 
     found = readings(call)

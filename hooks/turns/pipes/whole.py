@@ -21,7 +21,8 @@ def after(call: Call) -> None:
     if not call.record.copies_pipes or call.running:
         return
     from rtk.filters.whole.sources import Settings, sources
-    from rtk.hooks.turns.pipes.reading import Draft, readings
+    from rtk.hooks.turns.pipes.reading import Draft
+    from rtk.hooks.turns.pipes.stage import readings
 
     found = sources(call.script, call.steps, Settings(call.cwd, call.env, call.config))
     others = Draft(call.cwd, call.limit, len(call.output))
