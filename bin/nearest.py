@@ -25,7 +25,7 @@ _COMMANDS = {
 }
 _GUESSES = {
     "status": "`rtk history` shows what has changed, and `rtk doctor` whether rtk works",
-    "restore": "`rtk undo` takes back the last change, and `rtk undo PATH` brings one file back",
+    "restore": "`rtk undo` takes back the last change, and `rtk undo -- PATH` brings one file back",
     "revert": "`rtk undo` takes back the last change, and `rtk undo --to prompt` all since your last prompt",
     "install": "`rtk init` installs the hooks",
     "uninstall": "`rtk init --uninstall` removes the hooks",

@@ -66,7 +66,7 @@ def test_an_upgrade_keeps_everything(release, project, home, tmp_path, monkeypat
             claude_call("make mk-al", 2, "No rule to make target 'mk-al'"), claude_call("make mk-all"), session=session
         )
     ok(
-        "git add .rtk; git commit -qm Rules; rtk init; rtk trust --yes; rtk learn; rtk config set hooks.exclude_commands 'git log'"
+        "git add .rtk; git commit -qm Rules; rtk init --claude --gemini; rtk trust --yes; rtk learn; rtk config set hooks.exclude_commands 'git log'"
     )
     ok("rtk run -c 'git reset --hard'")
     ok("echo kept > ../outside.txt; rtk run -c 'rm ../outside.txt'; touch new; rtk git status")
@@ -97,6 +97,6 @@ def test_an_upgrade_keeps_everything(release, project, home, tmp_path, monkeypat
         check_settings(project)
         assert re.search("unstaged:.* a.txt", agent("git status | tail -20").stdout)
         assert "git status" in ok("rtk gain") and "On branch main" in ok(f"rtk recall --full {recalled}")
-        assert ok("rtk undo b.txt >/dev/null; cat b.txt" if has_checkpoints else "cat b.txt") == "hi\n"
+        assert ok("rtk undo -- b.txt >/dev/null; cat b.txt" if has_checkpoints else "cat b.txt") == "hi\n"
     ok("rtk init --uninstall")
     assert not sh("grep -rl rtk ~/.claude/settings.json ~/.claude/hooks ~/.gemini 2>/dev/null").stdout
