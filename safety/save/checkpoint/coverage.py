@@ -54,6 +54,9 @@ _BY_PRODUCTS = tuple(
     ".o .obj .a .so .dylib .pyc .class .gcda .gcno .log .pid .swp .tsbuildinfo .DS_Store .coverage .eslintcache "
     "nohup.out".split()
 )
+MAY_BE_WORK = (".log", ".obj")
+"""By-products by their name, which may also be an experiment's record or a 3D model."""
+_LARGEST_BY_PRODUCT, _LARGEST_LOG = 1 << 20, 8 << 20  # a log that grows is read by every scan
 _GIT_STATE = re.compile(
     r"HEAD|index|config(\.worktree)?|packed-refs|refs|reftable|logs|info|hooks|modules|sequencer|rebase-(merge|apply)"
     r"|shallow|sharedindex\.\w+|(MERGE|CHERRY_PICK|REVERT|REBASE)_[A-Z]+|SQUASH_MSG|BISECT_[A-Z_]+"
@@ -89,7 +92,9 @@ def _is_git_dir(folder: str) -> bool:
 def largest(path: str) -> int:
     if is_in_git_dir(path):
         return LARGEST_GIT_FILE
-    return 1 << 20 if is_by_product(path) else LARGEST_FILE
+    if path.endswith(MAY_BE_WORK):
+        return min(_LARGEST_LOG, LARGEST_FILE)
+    return _LARGEST_BY_PRODUCT if is_by_product(path) else LARGEST_FILE
 
 
 def most_paths(root: str) -> int:

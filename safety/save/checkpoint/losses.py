@@ -14,7 +14,7 @@ from rtk.core.git_files import common_dir, git_dir
 from rtk.core.ignore import IgnoreRules
 from rtk.safety.change import Change
 from rtk.safety.save.checkpoint.attribution import Checkpoint
-from rtk.safety.save.checkpoint.coverage import is_by_product, is_in_git_dir
+from rtk.safety.save.checkpoint.coverage import MAY_BE_WORK, is_by_product, is_in_git_dir
 from rtk.safety.save.checkpoint.sqlite_units import DATABASE_ENDINGS
 from rtk.safety.save.checkpoint.state import State
 
@@ -66,7 +66,8 @@ class Losses:
             path, after, moved = change.path, change.after, arrived.get(before.inode)
             if not before.size or (moved and moved.mtime == before.mtime):  # also a folder that a tool makes again
                 continue
-            if is_in_git_dir(path) or is_by_product(path) or path in self._checkpoint.unsure:
+            is_expendable = is_by_product(path) and (after is not None or not path.endswith(MAY_BE_WORK))
+            if is_in_git_dir(path) or is_expendable or path in self._checkpoint.unsure:
                 continue
             if before.is_folder:
                 if not (after and (after.inode, after.mtime) == (before.inode, before.mtime)):

@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import stat
 import time
 import weakref
 from collections.abc import Iterable, Iterator
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 _PART = re.compile(r"[0-9a-f]{2}|pack")
 _OBJECT_FILE = re.compile(r"[0-9a-f]{38,62}|.*-[0-9a-f]{40,64}\.(pack|idx|promisor)")
 _SOURCE = "source"  # a file with the name of the git folder
+_MOST_SPARE_COPIES = 12  # in each of the 256 folders of loose objects, and among the packs
+_LARGEST_SPARE_COPY = 32 << 20
 BYTES_A_SECOND = 100 << 20
 """What a hook may count on when it decides whether there is time to copy a file."""
 
@@ -121,51 +124,62 @@ class _Intake:
             return False
         is_settled = not is_recent(facts.st_ctime_ns)
         os.makedirs(held, 0o700, exist_ok=True)
-        new = filter(_OBJECT_FILE.fullmatch, set(names_in(source)).difference(os.listdir(held)))
+        names = names_in(source)
+        new = filter(_OBJECT_FILE.fullmatch, set(names).difference(os.listdir(held)))
+        # Objects are read-only, but a script run by root can write to them, and so to a link. A few are cheap to copy.
+        prefers_copy = os.geteuid() == 0 and len(names) <= _MOST_SPARE_COPIES
         is_whole = True
         for name in sorted(new, key=lambda name: not name.endswith(".pack")):
             lacks_its_pack = (
                 "." in name and not name.endswith(".pack") and not os.path.exists(f"{held}/{pack_of(name)}")
             )
-            is_whole &= not lacks_its_pack and self._take(f"{source}/{name}", f"{held}/{name}")
+            is_whole &= not lacks_its_pack and self._take(f"{source}/{name}", f"{held}/{name}", prefers_copy)
         if is_whole and is_settled:
             os.utime(held, ns=(facts.st_ctime_ns, facts.st_ctime_ns))
         return is_whole
 
-    def _take(self, source: str, held: str) -> bool:
+    def _take(self, source: str, held: str, prefers_copy: bool) -> bool:
         if time.monotonic() > self._deadline:
             raise OutOfTime
         try:
-            if is_dataless(os.lstat(source)):
+            facts = os.lstat(source)
+            if is_dataless(facts) or not stat.S_ISREG(facts.st_mode):
                 return False
-            os.link(source, held, follow_symlinks=False)
+            if not (prefers_copy and facts.st_size <= _LARGEST_SPARE_COPY and self._copy(source, held)):
+                os.link(source, held, follow_symlinks=False)
         except FileExistsError:
             pass
         except FileNotFoundError:  # git has just packed it, and the next scan finds the pack
             return False
         except OSError:
-            return self._copy(source, held)
+            return self._copy_within_limits(source, held)
         return True
+
+    def _copy_within_limits(self, source: str, held: str) -> bool:
+        if self._copied is None:
+            self._copied = own_bytes(self._held)
+        try:
+            size = os.lstat(source).st_size
+        except OSError:
+            return False
+        if self._copied + size > self._budget:
+            return False
+        if not self._patient and time.monotonic() + size / BYTES_A_SECOND > self._deadline:
+            raise OutOfTime
+        self._copied += size
+        return self._copy(source, held)
 
     def _copy(self, source: str, held: str) -> bool:
         import shutil  # slow to import
 
-        if self._copied is None:
-            self._copied = own_bytes(self._held)
         temporary = f"{self._held}/copy.tmp"
         try:
-            size = os.lstat(source).st_size
-            if self._copied + size > self._budget or os.path.islink(source):
-                return False
-            if not self._patient and time.monotonic() + size / BYTES_A_SECOND > self._deadline:
-                raise OutOfTime
             shutil.copyfile(source, temporary)
             os.rename(temporary, held)
         except OSError:
             with contextlib.suppress(OSError):
                 os.unlink(temporary)
             return False
-        self._copied += size
         return True
 
 
