@@ -41,6 +41,7 @@ class Writes:
     """`paths` are absolute, and may be globs. With `complete` the call writes to nothing else.
 
     `git`: it runs a git command that may write. `folders`: where its writing commands run.
+    `mentioned`: those of the paths that are only operands of a program whose effect is not known.
     `replaced`: those of the paths that it overwrites in a way that no safety rule sees.
     """
 
@@ -48,6 +49,7 @@ class Writes:
         self.paths, self.complete, self.git = list(paths), complete, git
         self.folders: list[str] = []
         self.replaced: list[str] = []
+        self.mentioned: list[str] = []
 
     @property
     def read_only(self) -> bool:
@@ -77,7 +79,8 @@ def _overlap(one: str, other: str) -> bool:
 def of_script(script: Script, steps: list[Step], env: Mapping[str, str]) -> Writes:
     writes = Writes()
     _read(script, steps, env, writes)
-    writes.paths = list(dict.fromkeys(writes.paths))
+    writes.mentioned = [path for path in writes.mentioned if path not in writes.paths]
+    writes.paths = list(dict.fromkeys(writes.paths + writes.mentioned))
     if len(writes.paths) > _MOST_PATHS:
         writes.paths, writes.complete = writes.paths[:_MOST_PATHS], False
     return writes
@@ -137,9 +140,11 @@ def _read_writer(step: Step, plain: bool, env: Mapping[str, str], writes: Writes
         writes.complete &= bool(operands) and not (name == "ln" and len(operands) == 1)
         return
     writes.complete = False
+    guessed = Writes()
     for word in operands:
         if word.literal and step.cwd and len(word.literal) < 200 and os.path.isfile(f"{step.cwd}/{word.literal}"):
-            _name(word, step.cwd, env, writes)
+            _name(word, step.cwd, env, guessed)
+    writes.mentioned += guessed.paths
 
 
 def _name(word: Word | None, cwd: str | None, env: Mapping[str, str], writes: Writes, replaces: bool = False) -> None:

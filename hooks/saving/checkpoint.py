@@ -86,7 +86,7 @@ def _refresh(plan: Plan, deadline: float) -> None:
     """In a sandbox, those commands can neither scan nor migrate the database themselves."""
     from rtk.safety.save.checkpoint import pace, projects, recorder
 
-    if not (root := projects.root_of(plan.cwd, plan.call.project, plan.env)):
+    if not (root := projects.root_of(plan.cwd, plan.call.project, plan.env, plan.call.session)):
         return
     project = recorder.Project.at(root, plan.env, plan.call.caller.resident)
     try:
@@ -101,7 +101,7 @@ def _roots(plan: Plan, written: writes.Writes) -> list[str]:
     """The project of the call's folder, and the repositories that it enters."""
     from rtk.safety.save.checkpoint import projects
 
-    start = projects.root_of(plan.cwd, plan.call.project, plan.env)
+    start = projects.root_of(plan.cwd, plan.call.project, plan.env, plan.call.session)
     entered = [folder for folder in dict.fromkeys(written.folders) if folder != plan.cwd]
     further = [projects.repository_of(folder, plan.env) for folder in entered]
     return [root for root in dict.fromkeys([start, *further]) if root][:_MOST_PROJECTS]
@@ -109,14 +109,16 @@ def _roots(plan: Plan, written: writes.Writes) -> list[str]:
 
 def _begin(plan: Plan, written: writes.Writes, deadline: float) -> None:
     from rtk.hooks.saving.testing import only_tests
-    from rtk.safety.save.checkpoint import entries, recorder
+    from rtk.safety.save.checkpoint import entries, pace, recorder
 
     call = plan.call
+    latest = deadline + pace.PATIENCE * pace.MORE_FOR_THE_FIRST
     roots = _roots(plan, written)
     projects = [recorder.Project.at(root, plan.env, call.caller.resident) for root in roots]
     details: dict[str, object] = {"names": [project.name for project in projects]} if len(projects) > 1 else {}
-    if not written.complete and only_tests(plan.steps):
+    if not written.complete and only_tests(plan.script, plan.steps, plan.env):
         details["tests"] = True
+        written.paths = [path for path in written.paths if path not in written.mentioned]  # the tests' own files
     covered: set[str] = set()
     unheld = list(dict.fromkeys(written.replaced))
     for project in projects:
@@ -124,8 +126,8 @@ def _begin(plan: Plan, written: writes.Writes, deadline: float) -> None:
             continue
         began = time.time()
         try:
-            with project.transaction(plan.config, deadline) as scanner:
-                reason = entries.prepare(scanner, project.resident)
+            with project.transaction(plan.config, deadline, latest) as scanner:
+                reason = entries.prepare(scanner, project.resident, latest)
                 entries.begin(scanner, call.id, author_of(call), call.command, written, details, reason)
                 gaps = None if reason else scanner.gaps()
                 if not reason:

@@ -23,7 +23,7 @@ def _project(call: Call, anywhere: bool = False) -> Project | None:
     """With `anywhere`, a folder that is no project, such as HOME, has a history too. It is never scanned."""
     if not call.config.flag("safety.checkpoints"):
         return None
-    root = projects.root_of(call.cwd, call.project, call.env)
+    root = projects.root_of(call.cwd, call.project, call.env, call.session)
     if not root and anywhere and os.path.isdir(call.cwd):
         root = resolved(call.cwd)
     return Project.at(root, call.env, call.caller.resident) if root else None
@@ -45,7 +45,7 @@ def prompt(call: Call, text: str) -> None:
     """What the user saved before it is found first. The resident does that once its reply is out."""
 
     def record(project: Project) -> None:
-        is_project = bool(projects.root_of(call.cwd, call.project, call.env))
+        is_project = bool(projects.root_of(call.cwd, call.project, call.env, call.session))
         with contextlib.suppress(NoCheckpoint), project.transaction(call.config) as scanner:
             database = scanner.database
             if is_project and not project.resident:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 
 from rtk.core.programs import program
 from rtk.core.shell.flow import Step
 from rtk.core.shell.launchers import launched
+from rtk.core.shell.model import Script
 from rtk.hooks.turns.checks import is_check
-from rtk.safety.writes import only_reads
+from rtk.safety.writes import of_script, only_reads
 
 _TESTING = re.compile(r"(?i)(?<![a-z])(run|nex)?tests?(?![a-z])|^(tox|nox|bats|pest|rspec)$")
 _UPDATING = re.compile(
@@ -19,15 +21,15 @@ _FORMATTERS = frozenset("black prettier ruff rubocop biome pre-commit prek clang
 _TAKE_TARGETS = frozenset("make gmake just task rake gradle gradlew mvn mvnw".split())
 
 
-def only_tests(steps: list[Step]) -> bool:
+def only_tests(script: Script, steps: list[Step], env: Mapping[str, str]) -> bool:
     """Beside commands that only read, or that name all that they write."""
-    unknown = [step for step in steps if step.argv and not _writes_are_known(step)]
+    unknown = [step for step in steps if step.argv and not _writes_are_known(script, step, env)]
     return bool(unknown) and all(_only_checks(step) and not _is_asked_to_update(step) for step in unknown)
 
 
-def _writes_are_known(step: Step) -> bool:
+def _writes_are_known(script: Script, step: Step, env: Mapping[str, str]) -> bool:
     activates = step.name in ("source", ".") and step.argv[-1].endswith("/activate")
-    return activates or step.name == "tee" or only_reads(step.argv, step.literal)
+    return activates or only_reads(step.argv, step.literal) or of_script(script, [step], env).complete
 
 
 def _only_checks(step: Step) -> bool:
@@ -43,7 +45,7 @@ def _only_checks(step: Step) -> bool:
     if tool in _FORMATTERS:
         return operands[:1] == ["check"]
     if tool in _TAKE_TARGETS:
-        return bool(operands) and all(map(_TESTING.search, operands))
+        return bool(operands) and all(word == "check" or _TESTING.search(word) for word in operands)
     return any(map(_TESTING.search, [tool, *operands[:2]]))
 
 

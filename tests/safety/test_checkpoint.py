@@ -21,7 +21,7 @@ pytestmark = pytest.mark.needs("git")
 @pytest.fixture
 def repository(project):
     ok(
-        "git init -q -b main; seq 30 | tee a > b; printf '.env\\nout/\\ndist/\\n*.db\\n' > .gitignore; git add .; git commit -qm first"
+        "git init -q -b main; touch Makefile; seq 30 | tee a > b; printf '.env\\nout/\\ndist/\\n*.db\\n' > .gitignore; git add .; git commit -qm first"
     )
     tick()
     return project
@@ -80,8 +80,12 @@ def test_small_ignored_files_and_tracked_files_in_ignored_folders_are_held(repos
 @pytest.mark.parametrize(
     ("folder", "beside", "is_held"),
     [
-        *((name, "x", True) for name in "data runs uploads tmp logs .claude out bin env vendor cache_keys".split()),
-        *((name, "x", False) for name in "build target .cache cmake-build-debug .svelte-kit".split()),
+        *(
+            (name, "x", True)
+            for name in "data runs uploads tmp logs .claude build target cache out bin env vendor cache_keys".split()
+        ),
+        *((name, "x", False) for name in ".cache cmake-build-debug .svelte-kit".split()),
+        ("build", "Makefile", False),
         ("out", "package.json", False),
         ("bin", "App.csproj", False),
         ("anything", "anything/pyvenv.cfg", False),
@@ -89,7 +93,7 @@ def test_small_ignored_files_and_tracked_files_in_ignored_folders_are_held(repos
 )
 def test_an_ignored_folder_is_held_unless_a_tool_makes_it(repository, folder, beside, is_held):
     ok(
-        f"mkdir -p {folder}/sub; touch {beside} {folder}/{{1..150}}; echo 1 > {folder}/sub/f; echo {folder}/ > .gitignore"
+        f"rm Makefile; mkdir -p {folder}/sub; touch {beside} {folder}/{{1..150}}; echo 1 > {folder}/sub/f; echo {folder}/ > .gitignore"
     )
     call(f"sh -c 'for f in a {folder}/sub/f; do echo 2 > $f; done'")
     undo()
@@ -168,6 +172,8 @@ def test_a_saver_and_the_checkpoint_make_one_undo(repository, home):
         ("echo work >> a", "sed -i s/work/play/ a", False),
         ("echo work >> a", "git stash -q", False),
         ("echo work > new", "mv new other", False),
+        ("echo work > new", "mv new other; echo more >> other", False),
+        ("echo work > new", "rm new; echo unrelated > other", True),
         ("echo rows > local.db", "rm local.db", False),
         ("git config core.autocrlf true; rm a; git checkout -q a", "rm a", False),
     ],

@@ -160,6 +160,7 @@ def test_the_resident_holds_what_the_user_saves_while_a_call_waits(monkeypatch):
 
 
 TESTS = """pytest -q tests/test_update.py | tail -3; cd web && npm test; go test ./record; cargo nextest run; make test
+make check; sed -i s/a/b/ f && pytest
 python -m unittest; ruff check . && mypy . && uv run pytest; . .venv/bin/activate && ./run_tests.sh > log; tsc --noEmit"""
 NOT_TESTS = """pytest --snapshot-update; npx jest -u; npm run test:update; UPDATE_EXPECT=1 cargo test; black tests; tsc
 make format test; ruff check --fix; python fix.py && pytest; go test -update; npm run build; gcc test.c; eslint --fix ."""
@@ -168,7 +169,8 @@ make format test; ruff check --fix; python fix.py && pytest; go test -update; np
 @pytest.mark.parametrize(("commands", "expected"), [(TESTS, True), (NOT_TESTS, False)])
 def test_which_calls_only_test(commands, expected):
     for command in commands.replace("\n", "; ").split("; "):
-        assert only_tests(follow(parse(command), "/p", {})) == expected, command
+        script = parse(command)
+        assert only_tests(script, follow(script, "/", {}), {}) == expected, command
 
 
 def test_a_test_run_owns_only_ignored_files_and_is_told_of_a_deletion():
@@ -176,6 +178,22 @@ def test_a_test_run_owns_only_ignored_files_and_is_told_of_a_deletion():
     done = call("sh test.sh")
     assert history() == [("shell", ["db.ignored"]), ("outside", ["a", "c"])]
     assert f"work in c; to take it back: rtk undo {done.key}" in done.notes[0]
+
+
+def test_a_test_run_does_not_name_its_own_files():
+    ok("echo ': $0' > test.sh")
+    running = Call("sed -i 1d a && sh test.sh").run()
+    ok("echo mine | tee b >> test.sh")
+    running.end()
+    assert sorted(history()) == [("outside", ["b", "test.sh"]), ("shell", ["a"])]
+
+
+def test_without_git_the_project_stays_where_the_conversation_began(monkeypatch):
+    ok("rm -rf .git; mkdir sub")
+    call("touch c")
+    monkeypatch.chdir("sub")
+    call("sh -c 'rm ../$0' a")
+    assert history() == [("shell", ["c"]), ("shell", ["a"])]
 
 
 def test_a_file_that_is_rewritten_all_the_time_is_the_calls_only_when_emptied():

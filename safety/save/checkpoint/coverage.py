@@ -33,12 +33,21 @@ GENERATED_FOLDERS = frozenset(
 )
 _SIGNS_OF_GENERATED = ("CACHEDIR.TAG", "pyvenv.cfg", "conda-meta")
 # The rest count only where git ignores them.
+_SIGNS_OF_BUILDS = ("CMakeCache.txt", "build.ninja", "config.status")
 _BUILD_FOLDERS = re.compile(
-    r"(?i)dist|target|_?build([-_.].*)?|cmake-build.*|\.build|\.?cache|\..*[-_]cache|.*\.egg-info|htmlcov|venv|pods"
+    r"(?i)_build|cmake-build.*|\.build|\.cache|\..*[-_]cache|.*\.egg-info|htmlcov"
     r"|deriveddata|bower_components|\.(angular|astro|bloop|bsp|bundle|cxx|dart_tool|direnv|docusaurus|eggs|elixir_ls"
     r"|expo|metals|nx|nyc_output|output|pixi|pnpm-store|stack-work|svelte-kit|vite|vs|yarn)"
 )
+_ANY_BUILD_FILE = (
+    r"package\.json|pyproject\.toml|setup\.(py|cfg)|(GNU)?[Mm]akefile|CMakeLists\.txt|meson\.build|configure|SConstruct"
+    r"|go\.mod|Cargo\.toml|pom\.xml|build\.(xml|zig|sbt)|pubspec\.yaml|deno\.jsonc?|conf\.py|.*\.(gradle|kts|cabal|xcodeproj)"
+)
 _BUILT_BESIDE = {
+    "build": _ANY_BUILD_FILE,
+    "dist": _ANY_BUILD_FILE,
+    "target": r"Cargo\.toml|pom\.xml|build\.sbt|project\.clj|deps\.edn|dbt_project\.yml",
+    "pods": "Podfile",
     "out": r"package\.json|Makefile|CMakeLists\.txt|BUILD\.gn|foundry\.toml|.*\.(iml|gradle|kts|sc)",
     "coverage": r"package\.json|Gemfile|pubspec\.yaml|composer\.json",
     "bin": r"go\.mod|.*\.(cs|fs|vb)proj",
@@ -227,7 +236,9 @@ class Coverage:
 
 def _is_built(ignored_folder: str) -> bool:
     parent, _, name = ignored_folder.rpartition("/")
-    if _BUILD_FOLDERS.fullmatch(name) or os.access(f"{ignored_folder}/CMakeCache.txt", os.F_OK):
+    if _BUILD_FOLDERS.fullmatch(name) or any(
+        os.access(f"{ignored_folder}/{sign}", os.F_OK) for sign in _SIGNS_OF_BUILDS
+    ):
         return True
     maker = _BUILT_BESIDE.get(name.lower())
     return maker is not None and any(re.fullmatch(maker, sibling) for sibling in names_in(parent))

@@ -49,8 +49,13 @@ def _end_killed_undos(scanner: Scanner) -> None:
                 named.end(scanner, undo)
 
 
-def prepare(scanner: Scanner, resident: bool) -> str:
-    """Get the project ready for a call. Returns why it has no whole checkpoint, or ""."""
+def prepare(scanner: Scanner, resident: bool, latest: float = 0) -> str:
+    """Get the project ready for a call. Returns why it has no whole checkpoint, or "".
+
+    The first checkpoint may take until `latest`: a wait, once, is better than a call that cannot be undone.
+    """
+    if not scanner.is_listed:
+        scanner.go_on_until(latest)
     reason = pace.scan(scanner, resident)
     try:
         if not reason:
@@ -60,6 +65,7 @@ def prepare(scanner: Scanner, resident: bool) -> str:
     except TooLarge:
         reason = pace.too_large(scanner)
     if not reason:
+        scanner.go_on_until(latest)
         scanner.catch_up()
     return reason
 

@@ -52,10 +52,18 @@ class Losses:
             if change.before and change.before.is_stored and change.before.size and change.before.content not in moved
             if not (is_in_git_dir(change.path) or is_by_product(change.path) or change.path in self._checkpoint.unsure)
         ]
+        arrived = [change for change in changes if change.after and change.after.is_stored and not change.before]
+        by_name = {os.path.basename(change.path): change.after for change in arrived}
+        by_inode = {change.after.inode: change.after for change in arrived if change.after}
         for change, before in sorted(candidates, key=lambda pair: -pair[1].mtime)[:_MOST_LOOKED_AT]:
+            successor = (
+                None if change.after else by_inode.get(before.inode) or by_name.get(os.path.basename(change.path))
+            )
             with contextlib.suppress(OSError):
-                if not self._is_ignored(change.path) and self._is_lost(change, before):
-                    yield change.path
+                if self._is_ignored(change.path) or not self._is_lost(change, before):
+                    continue
+                if not successor or _is_replaced(self._content(before.content), self._content(successor.content)):
+                    yield change.path  # and it was not moved and then edited
 
     def unheld(self) -> Iterator[tuple[str, bool]]:
         """Changed paths whose old content is not known, each with whether it is gone or has lost most of its size."""

@@ -11,6 +11,7 @@ from rtk.safety.save.checkpoint.scanner import Scanner
 from rtk.safety.save.checkpoint.walk import TooLarge, TooSlow
 
 PATIENCE = 2.0  # seconds of work in one hook; the commit comes on top
+MORE_FOR_THE_FIRST = 1.5  # times that, before a call whose checkpoint is not complete yet; the shim waits for 8 s
 _SLOWEST_WITHOUT_RESIDENT = 0.5  # seconds for a look at all files
 _PAUSE = 600  # seconds
 _MOST_STRIKES = 2  # one slow scan may only have found the disk's cache cold

@@ -8,6 +8,7 @@ import sqlite3
 import stat
 import sys
 from collections.abc import Iterable, Mapping
+from itertools import takewhile
 
 from rtk.core.config import Config
 from rtk.core.files import checksum
@@ -34,13 +35,24 @@ def repository_of(folder: str, env: Mapping[str, str]) -> str:
     return root if root and _can_be_a_project(root, env) else ""
 
 
-def root_of(cwd: str, started_in: str, env: Mapping[str, str]) -> str:
+def root_of(cwd: str, started_in: str, env: Mapping[str, str], session: str = "") -> str:
     """The repository; without one, the folder that the client was started in, or else `cwd`. "" if there is none."""
     if not cwd or (root := repository_of(cwd, env)):
         return cwd and root
     cwd = resolved(cwd)
     folders = (resolved(started_in or cwd), cwd)
-    return next((folder for folder in folders if inside(cwd, folder) and _can_be_a_project(folder, env)), "")
+    root = next((folder for folder in folders if inside(cwd, folder) and _can_be_a_project(folder, env)), "")
+    above = takewhile(lambda folder: _can_be_a_project(folder, env), upward(os.path.dirname(root)))
+    return next((folder for folder in above if session and _was_worked_in(folder, session, env)), root)
+
+
+def _was_worked_in(folder: str, session: str, env: Mapping[str, str]) -> bool:
+    """A client may tell only the folder that a conversation is in now, and not the one that it began in."""
+    with contextlib.suppress(OSError, sqlite3.Error):
+        name = name_of(folder, identity_of(folder, env), env)
+        with contextlib.closing(Database(name, env)) as database:
+            return bool(database.number("SELECT 1 FROM entries WHERE session = ?", session))
+    return False
 
 
 def identity_of(root: str, env: Mapping[str, str]) -> str:

@@ -93,17 +93,18 @@ class Project:
         return self._scanner
 
     @contextlib.contextmanager
-    def transaction(self, config: Config, deadline: float = 0) -> Iterator[Scanner]:
-        """For a hook. Raises `NoCheckpoint` if nothing could be written."""
+    def transaction(self, config: Config, deadline: float = 0, latest: float = 0) -> Iterator[Scanner]:
+        """For a hook. Raises `NoCheckpoint` if nothing could be written. It waits its turn until `latest`."""
         deadline = deadline or time.monotonic() + pace.PATIENCE
         self._waiting.add(threading.get_ident())
-        has_lock = self._lock.acquire(timeout=max(_SLICE, deadline - time.monotonic()))
+        has_lock = self._lock.acquire(timeout=max(_SLICE, max(deadline, latest) - time.monotonic()))
         self._waiting.discard(threading.get_ident())
         if not has_lock:
             raise NoCheckpoint(f"looking at it takes more than {pace.PATIENCE:g} s")
         try:
             self._budget = projects.budget(self.root, config)
             scanner = self._opened()
+            deadline = max(deadline, min(latest, time.monotonic() + pace.PATIENCE))
             with entries.transaction(scanner, deadline):
                 yield scanner
         except (OSError, sqlite3.Error) as error:

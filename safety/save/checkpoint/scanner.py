@@ -75,6 +75,10 @@ class Scanner:
             if not patient:
                 self.storer.release_indexes()
 
+    def go_on_until(self, deadline: float) -> None:
+        self._deadline = max(self._deadline, deadline)
+        self.storer.begin(self.coverage, self._deadline, self._patient)
+
     def enters(self, folder: str) -> bool:
         state = self.database.state(folder.removeprefix(f"{self.root}/"))
         return state is not None and state.is_folder and state.is_held
