@@ -87,7 +87,8 @@ def test_no_verdict_changes(client, home, monkeypatch):
         refused = {name for name, output in zip(names, outputs, strict=True) if re.search(REFUSAL, output)}
         seen.append((refused, ok("git status --porcelain")))
     assert seen[0] == seen[1]
-    assert {"git show", "touch x", "rm d.txt", "write"} <= seen[0][0] and not {"git status", "edit"} & seen[0][0]
+    assert {"git show", "touch x", "rm d.txt"} <= seen[0][0] and "git status" not in seen[0][0]
+    assert "M src/x.py" in seen[0][1] and not list(home.glob("*/denied.txt"))
     assert "unstaged: M a.txt" in outputs[0]
 
 
