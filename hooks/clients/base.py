@@ -10,9 +10,9 @@ from types import MappingProxyType
 from rtk.core.clients import CLIENTS
 from rtk.core.files import FileProblem, digest, read_bytes
 from rtk.hooks.call import Call
+from rtk.hooks.clients.no_judge import NoJudge
 from rtk.hooks.history import patches
 from rtk.hooks.output import limits
-from rtk.hooks.permissions.verdict import Judge, Verdict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,11 +20,9 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any, Literal
 
-    from rtk.core.shell.flow import Step
-    from rtk.core.shell.model import Script
     from rtk.hooks.call import Caller
     from rtk.hooks.install.targets import InstallPlan, Target
-    from rtk.hooks.permissions.verdict import Decision
+    from rtk.hooks.permissions.verdict import Judge
     from rtk.hooks.plan import Plan
     from rtk.hooks.route import RouteName
     from rtk.hooks.turns.learning.calls import CallLog, PastCall
@@ -53,27 +51,6 @@ def reading_payload() -> Iterator[None]:
         yield
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise BadPayload from error
-
-
-class NoJudge(Judge):
-    """For a client whose permissions rtk does not mirror. The text never changes there, and nothing is granted."""
-
-    can_ask = False  # a prompt of rtk's could take the place of a refusal of the client's
-
-    def __init__(self, unreadable: list[str]) -> None:
-        self._unreadable = unreadable
-
-    def unreadable_paths(self) -> list[str]:
-        return self._unreadable
-
-    def verdict(self, text: str, script: Script, steps: list[Step]) -> Verdict:
-        return Verdict.PROMPT
-
-    def restriction(self, text: str, script: Script, steps: list[Step]) -> None:
-        return None
-
-    def carry(self, verdict: Verdict, rewritten: str, protected: bool) -> Decision:
-        return ""
 
 
 class Edit:

@@ -32,7 +32,7 @@ _PATCH_COMMAND = r"(?s)\s*(?:cd [\w./-]+ && )?apply_patch << ?(['\"])(\w+)\1\n(?
 
 class Codex(EnvLoaded):
     name, event, after_events = "codex", "PreToolUse", ("PostToolUse",)
-    oldest = "0.177.3"
+    oldest = "0.150.0"
     functions_condense, tells_folder = True, False
     file_tools = MappingProxyType({PATCH_TOOL: "command"})
     row_marks = (b'"CommandExecution"', b'"FileChange"', b'"exec_command_end"')
@@ -40,7 +40,7 @@ class Codex(EnvLoaded):
     def event_of(self, payload: Json) -> Event | None:
         """Codex hands a command that is one `apply_patch` to that tool. No shell starts, and no end is reported."""
         event = super().event_of(payload)
-        if event == "before" and _is_patch(self.command(payload)):
+        if event == "before" and _is_patch(self.command(payload)) and _reports_patches(payload):
             return None
         return None if payload.get("tool_target_is_remote") else event
 
@@ -110,6 +110,16 @@ class Codex(EnvLoaded):
 
 def _is_patch(command: str) -> bool:
     return PATCH_TOOL in command[:300] and bool(re.fullmatch(_PATCH_COMMAND, command))
+
+
+def _reports_patches(payload: Json) -> bool:
+    """Up to 0.165 at least, no hook of the tool runs for such a command, so it needs a shell call's checkpoint."""
+    try:
+        with open(text_field(payload, "transcript_path"), "rb") as transcript:
+            version = re.search(rb'"cli_version":"(\d+)\.(\d+)', transcript.read(4096))
+    except OSError:
+        return True
+    return not version or (int(version[1]), int(version[2])) >= (0, 177)
 
 
 def _configured(text: str, variables: dict[str, str]) -> str:

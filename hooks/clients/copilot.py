@@ -35,7 +35,7 @@ def _parts(result_text: str) -> tuple[str, str, int | None]:
 
 class Copilot(Client):
     name = "copilot"
-    oldest = "1.0.102"
+    oldest = "1.0.80"
     replacement_key = "modifiedResult"
     file_tools = MappingProxyType({"edit": "path", "create": "path", "str_replace_editor": "path", PATCH_TOOL: "input"})
     row_marks = (b'"tool.execution_',)

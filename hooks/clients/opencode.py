@@ -7,9 +7,10 @@ import re
 from types import MappingProxyType
 
 from rtk.core.paths import repository_root, resolved
-from rtk.hooks.clients.base import PATCH_TOOL, NoJudge, text_field, whole_output
+from rtk.hooks.clients.base import PATCH_TOOL, text_field, whole_output
 from rtk.hooks.clients.denials import denied_by_last_match
 from rtk.hooks.clients.env_loaded import Plugin
+from rtk.hooks.clients.no_judge import NoJudge
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ def _regex(pattern: str, root: str) -> str:
 
 class OpenCode(Plugin):
     name = "opencode"
-    oldest = "1.19.5"
+    oldest = "1.15.0"
     file_tools = MappingProxyType(
         {"edit": "filePath", "multiedit": "filePath", "write": "filePath", PATCH_TOOL: "patchText"}
     )

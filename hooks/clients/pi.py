@@ -70,7 +70,7 @@ def _parts(result_text: str, failed: bool) -> tuple[str, str, int | None]:
 
 class Pi(Plugin):
     name = "pi"
-    oldest = "1.10.0"
+    oldest = "0.74.0"
     file_tools = MappingProxyType({"edit": "path", "write": "path"})
     row_marks = (b'"toolCall"', b'"toolResult"')
     reading_tools = frozenset({"read", "grep", "find", "ls"})

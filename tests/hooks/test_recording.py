@@ -88,6 +88,12 @@ def test_only_a_lone_patch_is_no_shell_call_in_codex(command, is_shell):
     assert (client_named("codex").event_of({"tool_input": {"command": command}}) == "before") == is_shell
 
 
+def test_a_lone_patch_stays_a_shell_call_in_a_codex_that_reports_no_edit_for_it(home):
+    (home / "rows").write_text('{"type":"session_meta","payload":{"cli_version":"0.165.0"}}\n')
+    payload = {"transcript_path": f"{home}/rows", "tool_input": {"command": "apply_patch <<'EOF'\nx\nEOF"}}
+    assert client_named("codex").event_of(payload) == "before"
+
+
 def test_a_subagents_subagent_belongs_to_the_conversation_in_copilot():
     ask("copilot", {"sessionId": "child", "parentAgentId": "top", "prompt": "Help."})
     payload = {"sessionId": "grandchild", "parentAgentId": "child"}

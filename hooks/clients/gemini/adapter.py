@@ -48,7 +48,7 @@ def _framed(result_text: str) -> tuple[str, str, str, int]:
 class Gemini(Client):
     name, event, after_events = "gemini", "BeforeTool", ("AfterTool",)
     notes_wait, routes = True, ("default", "rewrite", "suggest")
-    oldest = "0.72.0"
+    oldest = "0.45.2"
     replacement_key = "tailToolCallRequest"
     prompt_event = "BeforeAgent"
     file_tools = MappingProxyType({"replace": "file_path", "write_file": "file_path"})
