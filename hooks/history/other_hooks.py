@@ -27,7 +27,8 @@ def wait_for_them(hook_parent: int) -> None:
 
 
 def _siblings(client: int) -> list[psutil.Process]:
-    own, others = [], []
+    own: list[tuple[float, psutil.Process]] = []
+    others: list[tuple[float, psutil.Process]] = []
     with contextlib.suppress(psutil.Error):
         for child in psutil.Process(client).children():
             with contextlib.suppress(psutil.Error):
