@@ -12,7 +12,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from rtk.hooks.call import Call
     from rtk.hooks.plan import Plan
-    from rtk.safety.save.checkpoint.recorder import Project
     from rtk.safety.save.checkpoint.scanner import Scanner
     from rtk.safety.save.checkpoint.schema import Author
 
@@ -69,6 +68,14 @@ def _unended(call: Call) -> list[tuple[calls.OpenCall, calls.CallRecord]]:
     return [(each, record) for each in earlier if (record := each.read()) and record.checkpoints]
 
 
+def end_interrupted(call: Call) -> None:
+    """At a prompt: what the user saves from now on is not the work of a call that never reported its end."""
+    from rtk.safety.save.checkpoint import pace
+
+    for opened, record in _unended(call):
+        _cut_short(opened, record, call, time.monotonic() + pace.PATIENCE)
+
+
 def _cut_short(opened: calls.OpenCall, record: calls.CallRecord, call: Call, deadline: float) -> None:
     from rtk.safety.save.checkpoint import entries, recorder
 
@@ -108,6 +115,7 @@ def _roots(plan: Plan, written: writes.Writes) -> list[str]:
 
 
 def _begin(plan: Plan, written: writes.Writes, deadline: float) -> None:
+    from rtk.hooks.saving import approval
     from rtk.hooks.saving.testing import only_tests
     from rtk.safety.save.checkpoint import entries, pace, recorder
 
@@ -140,25 +148,15 @@ def _begin(plan: Plan, written: writes.Writes, deadline: float) -> None:
             note_gap(call, call.id, call.command, project.root, str(error))
             continue
         call.record.checkpoints.append({"name": project.name, "root": project.root, "time": began, "gaps": gaps})
-        _follow_up(call, project, is_behind)
+        if is_behind:
+            call.caller.deferred.append(project.work_on)
+        approval.follow(plan, project)
     recorded = ", ".join(each["root"] for each in call.record.checkpoints)
     plan.explain("checkpoint", f"{call.id} of {recorded}" if recorded else "none")
     if unheld := [path for path in unheld if os.path.isfile(path)]:
         from rtk.hooks.saving import overwrites
 
         overwrites.arrange(plan, unheld, roots)
-
-
-def _follow_up(call: Call, project: Project, is_behind: bool) -> None:
-    def is_waiting() -> bool:
-        opened = calls.with_id(call.id, call.env)
-        record = opened and opened.read()
-        return bool(opened and record and not (opened.shell_mark(record) or opened.own_file("followed")))
-
-    if is_behind:
-        call.caller.deferred.append(project.work_on)
-    if call.record.has_prelude and call.mode != "bypassPermissions":
-        call.caller.deferred.append(lambda: project.follow_approval(is_waiting))
 
 
 def _shortcomings(scanner: Scanner) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 from rtk.core import calls
 from rtk.core.paths import inside, resolved
 from rtk.hooks.call import Call
-from rtk.hooks.saving.checkpoint import author_of, note_gap
+from rtk.hooks.saving.checkpoint import author_of, end_interrupted, note_gap
 from rtk.safety.save.checkpoint import entries, named, pace, projects
 from rtk.safety.save.checkpoint.recorder import NoCheckpoint, Project
 from rtk.safety.spelling import as_stored
@@ -45,6 +45,7 @@ def prompt(call: Call, text: str) -> None:
     """What the user saved before it is found first. The resident does that once its reply is out."""
 
     def record(project: Project) -> None:
+        end_interrupted(call)
         is_project = bool(projects.root_of(call.cwd, call.project, call.env, call.session))
         with contextlib.suppress(NoCheckpoint), project.transaction(call.config) as scanner:
             database = scanner.database

@@ -18,7 +18,7 @@ from rtk.core.shell.flow import follow
 from rtk.core.shell.syntax import parse
 from rtk.hooks.call import Call as HookCall
 from rtk.hooks.call import Caller
-from rtk.hooks.saving import recording
+from rtk.hooks.saving import approval, recording
 from rtk.hooks.saving.testing import only_tests
 from rtk.safety import clock, project, stores
 from rtk.safety.save.checkpoint import clean, coverage, manual, recorder, state, storing, walk
@@ -157,6 +157,31 @@ def test_the_resident_holds_what_the_user_saves_while_a_call_waits(monkeypatch):
     ok("echo mine > a")
     wait_for(lambda: ("outside", ["a"]) in history())
     assert earlier(waiting.run().end().key) == {"a": b"mine\n"}
+
+
+def test_without_the_resident_a_late_shell_holds_it(monkeypatch):
+    monkeypatch.setattr(approval, "_WITHOUT_APPROVAL", 0)
+    waiting = Call("sh -c 'echo gone > $0' a")
+    tick()
+    ok("echo mine > a")
+    tick()
+    assert earlier(waiting.run().end().key) == {"a": b"mine\n"}
+
+
+def test_a_prompt_ends_an_interrupted_call():
+    Call("sh -c 'echo gone > $0' a").run()
+    prompt("Stop.")
+    ok("echo mine > b")
+    call("touch c")
+    assert history()[:3] == [("shell", ["a"]), ("prompt", []), ("outside", ["b"])]
+
+
+def test_a_rename_before_an_edit_is_one_entry():
+    call("touch c")
+    ok("mv a z")
+    with editing("z") as path:
+        path.write_text("edited")
+    assert history()[1:] == [("outside", ["a", "z"]), ("edit", ["z"])]
 
 
 TESTS = """pytest -q tests/test_update.py | tail -3; cd web && npm test; go test ./record; cargo nextest run; make test

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import sqlite3
+import sys
 import time
 from collections.abc import Collection, Iterator, Mapping
 
@@ -68,3 +69,7 @@ def recording_undo(
             if entry := database.call(key):
                 with _transaction(database, root) as scanner:
                     named.end(scanner, entry)
+
+
+if __name__ == "__main__":  # from the shell of a call that has waited for approval
+    bring_up_to_date(Database(sys.argv[1], os.environ), sys.argv[2])

@@ -20,8 +20,11 @@ _EDITORS_FOLDERS = frozenset({".idea", ".history", ".ipynb_checkpoints"})
 _CLIENTS_FILES = (".claude/settings.local.json", ".claude/scheduled_tasks.lock")
 
 
-def is_restless(database: Database, coverage: Coverage, row: Change) -> bool:
-    """A database, `.env` and a file that has lost most of its size never count: those are what people want back."""
+def is_restless(database: Database, coverage: Coverage, row: Change, unlogged: int = 0) -> bool:
+    """A database, `.env` and a file that has lost most of its size never count: those are what people want back.
+
+    `unlogged` are rewrites that the caller has seen on disk since.
+    """
     before, after = row.before, row.after
     if after is None or after.is_folder or is_in_git_dir(row.path) or (before and after.size < before.size / 2):
         return False
@@ -30,11 +33,11 @@ def is_restless(database: Database, coverage: Coverage, row: Change) -> bool:
     if before is None or row.path.endswith(DATABASE_ENDINGS) or os.path.basename(row.path).startswith(".env"):
         return False
     rewrites = _rewrites_around(database, row)
-    if len(rewrites) < _FEWEST_REWRITES or coverage.is_source(row.path):
+    if len(rewrites) + unlogged < _FEWEST_REWRITES or coverage.is_source(row.path):
         return False
     own = _lines_changed(database, row)
     alike = [each for each in rewrites if _meet(own, _lines_changed(database, each))]
-    return len(alike) >= _FEWEST_REWRITES and any(_is_next_to(database, each, row) for each in alike)
+    return len(alike) + unlogged >= _FEWEST_REWRITES and any(_is_next_to(database, each, row) for each in alike)
 
 
 def _rewrites_around(database: Database, row: Change) -> list[Change]:
