@@ -35,7 +35,7 @@ def command(
     purge: bool,
     **flags: bool,
 ) -> None:
-    """Take back the last shell call or edit that overwrote or deleted something in this project.
+    """Take back the last edit, or shell call that overwrote or deleted something, in this project.
 
     \b
     Examples:

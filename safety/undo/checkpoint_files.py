@@ -11,7 +11,7 @@ from rtk.safety.change import Change
 from rtk.safety.save.checkpoint import coverage
 from rtk.safety.save.checkpoint.attribution import Checkpoint
 from rtk.safety.spelling import as_stored, folded
-from rtk.safety.undo import merge, not_the_calls
+from rtk.safety.undo import merge, not_the_calls, renames
 from rtk.safety.undo.changed_since import everything_in
 from rtk.safety.undo.file_step import FileStep, is_git_dir
 from rtk.safety.undo.held import HeldChanges, is_missed, why_not_held
@@ -30,6 +30,7 @@ class CheckpointFiles:
         self._moved_by_savers = changes.elsewhere
         self._place = checkpoint.place
         self._parents = {os.path.dirname(path) for path in self._held}
+        self._later_names = renames.LaterNames(checkpoint.database)
         self.step = FileStep()
         spellings = Counter(map(folded, self._held))
         self.step.twins = {self._place(path) for path in self._held if spellings[folded(path)] > 1}
@@ -104,17 +105,21 @@ class CheckpointFiles:
             self._tell("remove", path)
 
     def _merge(self, change: Change) -> None:
-        merged = None if self._scope.force else self._merged(change)
+        path, merged = change.path, None
+        if not (self._scope.force or coverage.is_in_git_dir(path)):
+            if change.before and change.after and self._now(path) is None:
+                path = self._later_names.of(change)
+            if path == change.path or (path and path not in self._changes):
+                merged = self._merged(self._now(path), *self._states(change))
         if merged:
-            self.step.wanted[self._place(change.path)] = merged
-            self._tell("merge", change.path)
+            self.step.wanted[self._place(path)] = merged
+            self._tell("merge", path)
         else:
             self._object(change.path, CHANGED_SINCE)
             self._restore(change)
 
-    def _merged(self, change: Change) -> File | None:
-        now, (before, after) = self._now(change.path), self._states(change)
-        if not (now and before and after) or coverage.is_in_git_dir(change.path):
+    def _merged(self, now: File | None, before: File | None, after: File | None) -> File | None:
+        if not (now and before and after):
             return None
         if not all(file.is_regular and file.state.size <= merge.LARGEST for file in (now, before, after)):
             return None
@@ -124,24 +129,16 @@ class CheckpointFiles:
 
     def _follow_renames(self, changed: Mapping[str, Change]) -> set[str]:
         """A file that the call renamed goes back with its later edits. Returns the old and new paths of those."""
-        gone: dict[bytes, list[Change]] = {}
-        for change in self._held.values():
-            if change.before and change.before.is_stored and change.before.size and not change.after:
-                gone.setdefault(change.before.content, []).append(change)
+        if all(change.before for change in changed.values()):
+            return set()
         followed = set()
-        for path, change in changed.items():
-            sources = gone.get(change.after.content, []) if change.after and not change.before else []
-            now = self._now(path)
-            if not (sources and change.after and now and now.is_regular) or coverage.is_in_git_dir(path):
-                continue
-            inode = change.after.inode
-            sources.sort(key=lambda source: source.before is not None and source.before.inode == inode)
-            old = sources.pop().path
-            if self._now(old) is None:
-                self.step.wanted[self._place(old)] = now.with_content(now.read(), now.state.mode)
+        for old, new in renames.among(self._checkpoint.database, self._held.values()).items():
+            now, before, after = self._now(new), self._states(self._held[old])[0], self._states(self._held[new])[1]
+            if new in changed and self._now(old) is None and (merged := self._merged(now, before, after)):
+                self.step.wanted[self._place(old)] = merged
                 self._tell("merge", old)
-                self._restore(change)
-                followed |= {old, path}
+                self._restore(self._held[new])
+                followed |= {old, new}
         return followed
 
     def _has_changed(self, change: Change) -> bool:
@@ -181,7 +178,7 @@ class CheckpointFiles:
         return False
 
     def _check_parents(self) -> None:
-        needed = {os.path.dirname(path) for path, change in self._held.items() if change.before}
+        needed = {os.path.dirname(path) for path in self._held if self.step.wanted.get(self._place(path))}
         for folder in needed - self._changes.keys() - {""}:
             now = self._now(folder)
             if not (now and now.state.is_folder):

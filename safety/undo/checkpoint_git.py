@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Mapping
 from functools import cache, cached_property
 
+from rtk.core.paths import inside
 from rtk.safety import project
 from rtk.safety.change import Change
 from rtk.safety.save.checkpoint.attribution import Checkpoint
@@ -20,6 +21,7 @@ from rtk.safety.undo.saved_git import branch_in, branch_of, on_another_branch, o
 from rtk.safety.undo.step import Conflict, Scope, UndoStep
 
 _REF_FILES = re.compile(r"HEAD|packed-refs|(refs|reftable|logs)(/.*)?")
+_NEVER_EMPTY = re.compile(r"HEAD|index|refs/.*")
 _SHARED_FILES = re.compile(r"config|packed-refs|(refs|reftable|logs|info|hooks)(/.*)?")
 
 
@@ -132,10 +134,21 @@ class GitFolder:
         base = self._after.head()[1]
         staged = self._repository.names("diff-index", "--cached", "--name-only", base, index=after) if base else None
         kept = index.rows(self._repository, after, step.staged)
+        if base and self._replaces_staged_work(step.staged, base):
+            return True
         return any(
             (staged is not None and path not in staged)
             or (path not in kept and os.path.lexists(f"{self._root}/{path}"))
             for path in step.staged
+        )
+
+    def _replaces_staged_work(self, paths: set[str], base: str) -> bool:
+        """As `git checkout BRANCH PATH` does, which writes the file too. `git add` does not."""
+        root = self._checkpoint.root
+        written = {path for path in paths if f"{self._root}/{path}".removeprefix(f"{root}/") in self._checkpoint.own}
+        compare = ("diff-index", "--cached", "--name-only", base)
+        return bool(written) and not written.isdisjoint(
+            self._repository.names(*compare, index=f"{self._scratch}/index-before")
         )
 
     def steps(self) -> list[UndoStep]:
@@ -167,6 +180,7 @@ class GitFolders:
         self._checkpoint, self._scope = checkpoint, scope
         self._was_there = cache(self._is_the_same_throughout)
         self.found: dict[str, GitFolder] = {}
+        self.damaged: list[str] = []  # git cannot read these any more, so their files are restored as plain ones
         self.main: GitFolder | None = None
         if own := project.git_dir(checkpoint.root):
             names = [folder.removeprefix(f"{checkpoint.root}/") for folder in (own, project.common_dir(own))]
@@ -176,8 +190,17 @@ class GitFolders:
         self.plain = {path: change for path, change in changes.items() if not self._take(change)}
 
     def _is_the_same_throughout(self, folder: str) -> bool:
-        there = all(_states(self._checkpoint, f"{folder}/HEAD")) and same(*_states(self._checkpoint, folder))
-        return there and os.path.isdir(f"{project.common_dir(self._checkpoint.place(folder))}/objects")
+        head_before, head_after = _states(self._checkpoint, f"{folder}/HEAD")
+        if not (head_before and head_before.size and same(*_states(self._checkpoint, folder))):
+            return False
+        common = project.common_dir(self._checkpoint.place(folder))
+        emptied = (path for path, change in self._checkpoint.own.items() if _is_emptied(change))
+        is_damaged = any(
+            _NEVER_EMPTY.fullmatch(path.removeprefix(f"{folder}/")) for path in emptied if inside(path, folder)
+        )
+        if is_damaged or not head_after or not all(os.path.isdir(f"{common}/{name}") for name in ("objects", "refs")):
+            self.damaged.append(folder)
+        return folder not in self.damaged
 
     def _take(self, change: Change) -> bool:
         folder = change.path
@@ -209,6 +232,10 @@ class GitFolders:
             if each.index and each.index.path in doubts and each.index_step:
                 found.append(Conflict("the index", doubts[each.index.path], stops_all=True))
         return found
+
+
+def _is_emptied(change: Change) -> bool:
+    return bool(change.before and change.before.size and change.after and not change.after.size)
 
 
 def _states(checkpoint: Checkpoint, path: str) -> list[State | None]:

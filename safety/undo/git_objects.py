@@ -12,15 +12,18 @@ from rtk.safety.save.git import objects
 from rtk.safety.save.git.repository import Repository
 from rtk.safety.save.journal import CannotSave
 from rtk.safety.undo.restorer import Restorer
-from rtk.safety.undo.step import UndoStep
+from rtk.safety.undo.step import Effect, UndoStep
 
 
 class AllObjects(UndoStep):
-    """For a git folder that was deleted. It follows the step for that folder's other files."""
+    """For a git folder that was deleted or damaged. It follows the step for that folder's other files."""
 
     def __init__(self, checkpoint: Checkpoint, git_dir: str) -> None:
         self._stores = checkpoint.database.object_stores(git_dir)
         self._git_dir = checkpoint.place(git_dir)
+
+    def effects(self) -> list[Effect]:
+        return [Effect("restore", self._git_dir)]
 
     def carry_out(self, restorer: Restorer) -> None:
         for folder in ("objects/info", "objects/pack", "refs/heads", "refs/tags"):
@@ -28,6 +31,8 @@ class AllObjects(UndoStep):
         for store in self._stores:
             for name in sorted(object_files(store), key=lambda name: name.endswith(".idx")):  # git looks for these
                 _put_back(f"{store}/{name}", f"{self._git_dir}/objects/{name}")
+        if os.path.isfile(cache := f"{self._git_dir}/objects/info/commit-graph") and not os.path.getsize(cache):
+            os.unlink(cache)
         try:
             Repository("", self._git_dir).ask("rev-list", "--objects", "--quiet", "--missing=allow-promisor", "--all")
         except CannotSave:
@@ -35,8 +40,8 @@ class AllObjects(UndoStep):
 
 
 def _put_back(held: str, path: str) -> None:
-    """An object never changes, so one that is there is right."""
-    if not os.path.exists(path):
+    """An object never changes, so one of the right size is whole."""
+    if not os.path.exists(path) or os.path.getsize(path) != os.path.getsize(held):
         os.makedirs(folder := os.path.dirname(path), exist_ok=True)
         temporary = f"{folder}/tmp_obj_{os.urandom(6).hex()}"  # a name that git prunes
         clone(held, temporary, link=True)

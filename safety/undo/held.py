@@ -30,7 +30,9 @@ def is_replaced(change: Change) -> bool:
 def is_missed(change: Change) -> bool:
     """Not what a tool makes again."""
     before = change.before
-    return not (before.is_regenerable if before and before.is_folder else coverage.is_by_product(change.path))
+    if before and before.is_folder:
+        return not before.is_regenerable
+    return not coverage.is_by_product(change.path) or (not change.after and change.path.endswith(coverage.MAY_BE_WORK))
 
 
 def why_not_held(change: Change) -> str:

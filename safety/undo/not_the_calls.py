@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import stat
 import time
@@ -15,7 +16,8 @@ from rtk.safety.change import Change
 from rtk.safety.save.checkpoint.attribution import Checkpoint
 from rtk.safety.save.checkpoint.coverage import is_in_git_dir
 from rtk.safety.save.checkpoint.sqlite_units import unit_of
-from rtk.safety.save.checkpoint.state import state_of, tick_of
+from rtk.safety.save.checkpoint.state import State, state_of, tick_of
+from rtk.safety.undo.birth import born
 from rtk.safety.writes import only_reads
 
 # These give a new file an old date, and leave its source where it is.
@@ -30,30 +32,47 @@ def moved_in(checkpoint: Checkpoint) -> set[str]:
     if call.kind != "shell":
         return set()
     changes = checkpoint.own.values()
-    old = [change for change in changes if _is_older(change, call.started)]
+    old = [change for change in changes if _is_older(checkpoint, change)]
     if not old or _only_copies(call.command):
         return set()
     earlier = [change.before for change in changes if change.before]
     contents = {state.content for state in earlier if state.is_stored}
     dates = {(state.size, state.mtime) for state in earlier}
-    found = set()
+    inodes = {state.inode for state in earlier}
+    found = {}
     for change in old:
         state = change.after
         if not state or state.content in contents or (state.size, state.mtime) in dates:
             continue  # it was moved within the project
-        if not (state.is_stored and _was_in_project(checkpoint, state.content)):
-            found.add(change.path)
-    return found
+        if state.inode in inodes and state.mtime / 1e9 > call.started - _tick(state):
+            continue  # the same, and then edited
+        found[change.path] = state.content
+    copies = _contents_in_project(checkpoint) if found else set()
+    return {path for path, content in found.items() if content not in copies}
 
 
-def _is_older(change: Change, started: float) -> bool:
+def _tick(state: State) -> float:
+    return 2 * tick_of(state.mtime) / 1e9
+
+
+def _is_older(checkpoint: Checkpoint, change: Change) -> bool:
     before, after = change.before, change.after
     if not (after and stat.S_ISREG(after.mode) and after.size) or is_in_git_dir(change.path):
         return False
     if before and (before.inode == after.inode or before.is_folder):
         return False
-    tick = 2 * tick_of(after.mtime) / 1e9
-    return after.mtime / 1e9 < min(started, change.time) - tick  # `change.time` is by the file system's clock
+    parent = checkpoint.own.get(os.path.dirname(change.path))
+    arrived = checkpoint.call.started
+    if not parent:  # its own date tells when it came, by the file system's clock, unless its folder has brought it
+        arrived = min(arrived, change.time)
+    if after.mtime / 1e9 < arrived - _tick(after):
+        return True
+    with contextlib.suppress(OSError):
+        place = checkpoint.place(change.path)
+        is_in_step = after.mtime / 1e9 >= checkpoint.call.started - _tick(after)  # the two clocks
+        if is_in_step and os.lstat(place).st_ino == after.inode:
+            return (born(place) or arrived) < arrived - _tick(after)
+    return False
 
 
 def _only_copies(command: str) -> bool:
@@ -64,12 +83,10 @@ def _only_copies(command: str) -> bool:
     return all(basename(step.argv[0]) in _COPIERS or only_reads(step.argv, step.literal) for step in commands)
 
 
-def _was_in_project(checkpoint: Checkpoint, content: bytes) -> bool:
-    """Whether a file that the call left alone has this content. A packed state ends with its digest."""
-    rows = checkpoint.database.query(
-        "SELECT folder, name FROM files WHERE substr(state, ?) = ?", -len(content), content
-    )
-    return any(os.fsdecode(folder + name) not in checkpoint.own for folder, name in rows)
+def _contents_in_project(checkpoint: Checkpoint) -> set[bytes]:
+    """Of the files that the call has left alone."""
+    files = checkpoint.database.current.each()
+    return {state.content for path, state in files if state.is_stored and path not in checkpoint.own}
 
 
 def kept_rewritten(checkpoint: Checkpoint, changes: Iterable[Change]) -> set[str]:

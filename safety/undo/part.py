@@ -29,6 +29,7 @@ from rtk.safety.undo.saved_git import SavedGit, unpack
 from rtk.safety.undo.stack import CHECKPOINT
 from rtk.safety.undo.step import Conflict, Effect, Scope, UndoStep
 
+_MOST_NOTED = 20
 _GIT_KINDS = ("git", "refs", "index", "stashes", "backup")
 
 
@@ -107,7 +108,9 @@ class Part:
         replayed = [save for save in reversed(self.saves) if save.key in self.needed]
         found = [planned for save in replayed for planned in self._for_save(save)]
         for checkpoint, folders in self.git.items():
-            found += map(_Planned, self._for_files(checkpoint, folders.plain))
+            found += map(
+                _Planned, self._for_files(checkpoint, folders.plain, folders.damaged if self._is_whole else [])
+            )
             found += [_Planned(step) for each in folders.each for step in each.steps()]
         return found
 
@@ -136,7 +139,7 @@ class Part:
             f"an entry of the kind {save.kind if isinstance(save, GitSave) else save.place} needs a newer rtk"
         )
 
-    def _for_files(self, checkpoint: Checkpoint, changes: dict[str, Change]) -> Iterator[UndoStep]:
+    def _for_files(self, checkpoint: Checkpoint, changes: dict[str, Change], damaged: list[str]) -> Iterator[UndoStep]:
         moved_back = {path for key, path in self._open_saves.items() if self.needed.get(key) == "better"}
         if moved_back:  # what the program has written since is not the call's
             changes = {p: c for p, c in changes.items() if moved_back.isdisjoint(upward(checkpoint.place(p)))}
@@ -147,7 +150,7 @@ class Part:
         sorted_changes.leave_out(lambda path: sqlite_files.main_file(path) in databases)
         yield CheckpointFiles(checkpoint, sorted_changes, self.scope, self._was_interrupted).step
         yield from (DatabaseStep(checkpoint, path, self.scope) for path in sorted(databases))
-        yield from (AllObjects(checkpoint, folder) for folder in sorted_changes.repositories)
+        yield from (AllObjects(checkpoint, folder) for folder in [*sorted_changes.repositories, *damaged])
 
     @property
     def _was_interrupted(self) -> bool:
@@ -202,7 +205,8 @@ class Part:
             found += place.on_another_branch(self.call, project)
         return found
 
-    def carry_out(self, restorer: Restorer) -> None:
+    def carry_out(self, restorer: Restorer, lacking: Sequence[Effect]) -> None:
+        """What is `lacking` is noted, so that a bare undo goes on stopping at this call."""
         journal, record = restorer.journal, self.call.record
         owners = {save.key: owner for owner, save in self.call.pending}
         record.mark("undoing", journal.store, of=journal.key)
@@ -212,7 +216,8 @@ class Part:
             journal.tags = {}
             if save and finishes:
                 owners[save.key].mark("undone", journal.store, of=save.key)
-        record.mark("undone", journal.store, of=CHECKPOINT, by=journal.key, **self._done())
+        lacked = [(effect.subject, effect.reason) for effect in lacking[:_MOST_NOTED]]
+        record.mark("undone", journal.store, of=CHECKPOINT, by=journal.key, lacked=lacked, **self._done())
 
     def _tags(self, save: Save) -> dict[str, str]:
         """Restoring a save uses it up. These lead a redo to make another for the same call."""

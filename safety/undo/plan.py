@@ -122,10 +122,11 @@ class UndoPlan:
                     recording_undo(database, root, journal.key, author.session, text, paths, author.client)
                 )
             try:
-                for part in self.parts:
+                for part, subjects in zip(self.parts, self._subjects, strict=True):
+                    lacking = [each for each in self.effects if each.verb == "lack" and each.subject in subjects]
                     files = part.call.record.files
                     with Locked(files[0]) if files else contextlib.nullcontext():  # against pruning
-                        part.carry_out(restorer)
+                        part.carry_out(restorer, lacking)
             except (OSError, CannotSave) as error:
                 path = f"{error.filename}: " if isinstance(error, OSError) and error.filename else ""
                 return journal, f"{path}{getattr(error, 'strerror', None) or error}"

@@ -24,6 +24,8 @@ from rtk.safety.undo.saved_call import SavedCall
 def destroys(part: Part) -> bool:
     """A call that could not be saved may have."""
     call = part.call
+    if call.kind == "edit" and call.has_changes:
+        return True  # a new file too: that is all there is to such an entry
     if any(_may_destroy(save, part) and not _is_own_scratch(save, call) for save in part.saves):
         return True
     if unsaved.effects(call, part.scope.only):
@@ -42,7 +44,7 @@ def _has_losses(checkpoint: Checkpoint, git: GitFolders, part: Part) -> bool:
     losses = [change for change in changes if not is_in_git_dir(change.path) and _is_a_loss(change)]
     files = _any_is_real(checkpoint, losses, part)
     switched = files and git.main and git.main.refs and "HEAD" in git.main.refs.before
-    if files and not switched:
+    if (files and not switched) or (git.damaged and any(map(is_in_git_dir, checkpoint.own))):
         return True
     for each in git.each:
         if (each.refs and each.refs.loses_commits()) or (each.stashes and each.stashes.dropped) or each.unstages():

@@ -14,8 +14,11 @@ _SHELL_SYNTAX = re.compile(r"[;&|<>`(\n]")
 
 
 def effects(call: SavedCall, only: Pathspecs) -> list[Effect]:
-    """A `lack` for each project or folder in which an undo cannot know what to restore."""
-    if call.is_undone or _was_one_saved_command(call):
+    """A `lack` for each project or folder in which an undo cannot know what to restore, or has failed to."""
+    if call.is_undone:
+        lost = (Effect("lack", *pair) for mark in call.marks for pair in mark.get("lacked", ()))
+        return [effect for effect in lost if _may_choose(only, effect.subject)]
+    if _was_one_saved_command(call):
         return []
     saved = [path for save in call.saves for path in save.paths]
     found = [(gap.root, f"the call has no checkpoint: {gap.reason}") for gap in call.gaps]

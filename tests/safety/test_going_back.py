@@ -67,10 +67,24 @@ def test_a_later_edit_elsewhere_stays_with_its_line_ends(end):
 
 
 def test_a_renamed_file_goes_back_with_its_later_edits():
-    call("mv a moved; rm b")
+    call("sed -i 5d a; mv a moved")
     ok("echo later >> moved")
     undo()
-    assert (changed(), ok("tail -n2 a")) == (["a"], "30\nlater\n")
+    assert (changed(), ok("cat a")) == (["a"], ok("seq 30; echo later"))
+
+
+def test_a_change_is_taken_out_of_a_file_that_was_renamed_since():
+    done = call("sed -i 5d a")
+    call("mv a d; echo later >> d"), call("mkdir e; mv d e")
+    undo(done.key)
+    assert (changed(), ok("cat e/d")) == (["a", "e/"], ok("seq 30; echo later"))
+
+
+def test_a_new_file_from_a_file_tool_is_the_last_change():
+    call("sed -i 1d a")
+    write("new/file", "bad")
+    undo()
+    assert changed() == ["a"]
 
 
 def test_a_conflict_changes_nothing_and_a_flag_restores_the_rest():

@@ -11,6 +11,7 @@ import pytest
 
 from rtk.safety.save import trash
 from rtk.safety.save.journal import Journal
+from rtk.safety.undo.birth import born
 from tests.safety.calls import Call, call, tick, undo
 from tests.safety.helpers import git_state, tree
 from tests.safety.undoing import redo, server, sql
@@ -94,6 +95,33 @@ def test_a_file_that_was_moved_in_is_never_removed():
     assert not os.path.exists("kept")
 
 
+@pytest.mark.parametrize("command", ["mv ../in d", "mkdir d; mv ../in/f d; echo more >> d/f"])
+def test_nor_is_one_that_came_with_its_folder_or_was_then_edited(command):
+    ok("mkdir ../in; echo only > ../in/f; sleep 0.06")
+    if "more" in command and born("../in/f") is None:
+        pytest.skip("this file system tells no birth")
+    call(script(f"{command}; echo new > a"))
+    undo()
+    assert ok("git status --short; head -n1 d/f") == "?? d/\nonly\n"
+
+
+def test_a_second_bare_undo_stops_at_a_call_with_a_lasting_loss():
+    ok("truncate -s 1G huge")
+    wanted = call("echo wanted > a")
+    call(script("rm huge b"))
+    assert "restored b" in undo(status=1)
+    assert f"rtk undo {wanted.key}" in undo(status=1)
+    assert ok("git status --short") == " M a\n"
+
+
+def test_a_checkout_that_replaces_only_a_staged_version_is_the_last_change():
+    ok("git switch -qc side; echo side > a; git commit -qam side; git switch -q main; echo staged > a; git add a; rm a")
+    before = git_state()
+    call("git checkout side a")
+    undo()
+    assert git_state() == before
+
+
 @pytest.mark.parametrize("command", ["mv ../in d && cp a d/f", "mv ../in d && truncate -s0 d/f && mv b d/g"])
 def test_files_of_a_folder_that_was_moved_in_are_saved_before_they_are_overwritten(command, home):
     ok("mkdir ../in; echo F > ../in/f; echo G > ../in/g")
@@ -139,7 +167,14 @@ def test_an_ignored_file_that_keeps_changing_is_left_and_one_that_was_edited_is_
     assert ".env has changed since" in undo(status=1)
 
 
-@pytest.mark.parametrize("command", ["rm -rf .git", "rm -rf .git; git init -q; git add .; git commit -qm new"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "rm -rf .git",
+        ": > .git/HEAD; : > .git/index",
+        "rm -rf .git; git init -q; git add .; git commit -qm new",
+    ],
+)
 def test_a_deleted_repository_comes_back(command):
     ok("git gc -q; echo two >> a; git commit -qam second; git branch side; echo staged >> b; git add b")
     before = git_state()
@@ -150,6 +185,13 @@ def test_a_deleted_repository_comes_back(command):
     ok("git fsck --strict")
     redo()
     assert git_state() == after
+
+
+def test_deleted_refs_come_back():
+    before = git_state()
+    call(script("rm -r .git/refs"))
+    undo()
+    assert git_state() == before
 
 
 def test_commits_that_were_rewritten_and_pruned_come_back():
