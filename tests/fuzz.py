@@ -31,6 +31,7 @@ with atheris.instrument_imports(include=["rtk"]):
     from rtk.filters.declared.parse import parse as parse_filter
     from rtk.hooks.answer import answer
     from rtk.hooks.call import Caller
+    from rtk.hooks.clients.base import client_named
     from rtk.hooks.install import jsonc, settings
     from rtk.hooks.install.targets import Target
     from rtk.hooks.turns.learning.transcripts import Transcript
@@ -75,12 +76,13 @@ def files(data):
         (SCRATCH / name).write_bytes(data)
     skill_files.check(str(SCRATCH / "skills.toml"))
     config.Config("", ENV)
+    groups = client_named("gemini").install_plan(Target("gemini"), "rewrite").groups
     try:
         jsonc.load(text)
-        installed = settings.with_rtk(text, Target("gemini").groups("rewrite"))
+        installed = settings.with_rtk(text, groups)
     except FileProblem:
         return
-    assert len(settings.own_hooks(installed)) == 2
+    assert len(settings.own_hooks(installed)) == len(groups)
     assert not settings.own_hooks(settings.without_rtk(installed))
 
 

@@ -169,6 +169,16 @@ def test_files_that_opencode_and_gemini_deny_are_noted(project):
     assert [name for name in names + others if sealed.covers(os.path.abspath(name))] == names
 
 
+@pytest.mark.parametrize("pattern", [r'"file_path":"[^"]*\.env"', r'"file_path"\s*:\s*".*\.env"', r'\.env"'])
+def test_files_that_a_policy_of_geminis_denies_are_noted(home, pattern):
+    (home / ".gemini/policies").mkdir(parents=True)
+    rule = f'[[rule]]\ntoolName = "read_file"\nargsPattern = \'{pattern}\'\ndecision = "deny"\npriority = 100\n'
+    (home / ".gemini/policies/mine.toml").write_text(rule)
+    ask("gemini", {"tool_name": "write_file", "tool_input": {"file_path": "a"}})
+    names = [".env", "app/prod.env", ".env.example", "a"]
+    assert [name for name in names if sealed.covers(os.path.abspath(name))] == names[:2]
+
+
 def test_an_ignore_file_is_read_as_git_reads_it(project):
     text = "/top\nbuild/\n*.log\n!keep.log\ndocs/**/draft?\n"
     names = ["top", "a/top", "a/build/x", "a/b.log", "a/keep.log", "docs/draft1", "docs/a/draft2", "a/docs/draft1"]

@@ -38,9 +38,10 @@ class GeminiJudge(Judge):
     def unreadable_paths(self) -> list[str]:
         root = resolved(self._call.project)
         try:
-            return denied_by_ignore_file(root, read_text(f"{root}/.geminiignore"))
+            ignored = denied_by_ignore_file(root, read_text(f"{root}/.geminiignore"))
         except (OSError, FileProblem):
-            return []
+            ignored = []
+        return ignored + self._rules.unreadable
 
     def verdict(self, text: str, script: Script, steps: list[Step]) -> Verdict:
         if restricted := self.restriction(text, script, steps):

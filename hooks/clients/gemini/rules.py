@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 SYSTEM = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli")
 OWN_POLICY = "rtk.toml"
 _SHELL_TOOLS = ("run_shell_command", "ShellTool", "*")
+_READ_TOOLS = frozenset({"read_file", "read_many_files", "*"})
+_ARGUMENT_NAME = r'\\?"\w*path\\?"[^"]{0,12}"'  # `"file_path":"`, also with blanks allowed around the colon
 _EXTENSION, _USER, _ADMIN = 2, 4, 5
 
 
@@ -65,6 +67,21 @@ def _parse_policies(text: str) -> list[dict[str, Any]]:
     return found
 
 
+def _parse_read_denials(text: str) -> list[str]:
+    """A regular expression for the paths of each rule that keeps the reading tools from certain files."""
+    import tomllib
+
+    found = []
+    for rule in tomllib.loads(text).get("rule", []):
+        tools = rule.get("toolName", "*")
+        names = [tools] if isinstance(tools, str) else tools
+        if rule["decision"] == "deny" and "argsPattern" in rule and not _READ_TOOLS.isdisjoint(names):
+            value = re.sub(_ARGUMENT_NAME, "", rule["argsPattern"])
+            path = re.sub(r'(?<!\^)\\?"(?!\])', "$", value)  # the quote that ends the argument
+            found.append(re.compile(f"(?s).*(?:{path}).*").pattern)
+    return found
+
+
 def _parse_settings(text: str) -> dict[str, Any]:
     settings = jsonc.load(text)
     tools = settings.get("tools") or {}
@@ -84,6 +101,7 @@ class GeminiRules:
         given_prompt = any(word.partition("=")[0] in ("-p", "--prompt") for word in argv)
         self.interactive = not (given_prompt or (self.client_seen and client.is_piped()))
         self.policies: list[Policy] = []
+        self.unreadable: list[str] = []
         self._call = call
         settings = self._settings()
         modes = option_values(argv, "--approval-mode") or [settings.get("mode") or "default"]
@@ -143,6 +161,7 @@ class GeminiRules:
 
     def _from_files(self, path: str, tier: int) -> None:
         for file in [path] if path.endswith(".toml") else [f"{path}/{n}" for n in _listed(path) if n.endswith(".toml")]:
+            self.unreadable += self._read(file, _parse_read_denials) or []
             for entry in self._read(file, _parse_policies) or []:
                 if tier != _EXTENSION or entry["decision"] != "allow":
                     policy = Policy(entry["decision"], tier + entry["priority"] / 1000, entry["pattern"], entry)
