@@ -65,6 +65,8 @@ class CheckpointFiles:
         unasked = [change for path, change in changed.items() if not self._scope.only.names(self._place(path))]
         rewritten = {change.path for change in unasked if coverage.is_by_product(change.path)}
         suspects = [change for change in unasked if change.path not in rewritten]
+        held = (change for path, change in self._held.items() if not self._scope.only.names(self._place(path)))
+        suspects += [change for change in held if not_the_calls.is_in_a_busy_folder(self._checkpoint, change)]
         rewritten |= not_the_calls.kept_rewritten(self._checkpoint, suspects)
         moved_in = set() if self._scope.force else not_the_calls.moved_in(self._checkpoint)
         followed = set() if self._scope.force else self._follow_renames(changed)
@@ -151,8 +153,8 @@ class CheckpointFiles:
             return not before.state.is_folder and self._has_other_files(path)
         if now and before and now.state.is_folder and before.state.is_folder:
             return False  # a new folder of the same name keeps what it has
-        if now is None and self._interrupted:
-            return False
+        if self._interrupted and (now is None or any(_are_files_alike(now, file) for file in (before, after))):
+            return False  # it may not have its mode yet
         is_index = coverage.is_in_git_dir(path) and path.endswith("/index")  # `git status` rewrites it
         return not (is_index or equal(now, after) or equal(now, before))
 
@@ -194,3 +196,7 @@ class CheckpointFiles:
             self._object(new, "is gone")
         elif now and (not change.after or self._has_changed(change) or self._has_other_files(old)):
             self._object(old, CHANGED_SINCE)
+
+
+def _are_files_alike(now: File, other: File | None) -> bool:
+    return other is not None and now.is_regular and other.is_regular and now.has_content_of(other)

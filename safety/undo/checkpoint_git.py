@@ -7,8 +7,8 @@ import re
 from collections.abc import Collection, Mapping
 from functools import cache, cached_property
 
+from rtk.core import git_files
 from rtk.core.paths import inside
-from rtk.safety import project
 from rtk.safety.change import Change
 from rtk.safety.save.checkpoint.attribution import Checkpoint
 from rtk.safety.save.checkpoint.coverage import is_in_git_dir
@@ -182,8 +182,8 @@ class GitFolders:
         self.found: dict[str, GitFolder] = {}
         self.damaged: list[str] = []  # git cannot read these any more, so their files are restored as plain ones
         self.main: GitFolder | None = None
-        if own := project.git_dir(checkpoint.root):
-            names = [folder.removeprefix(f"{checkpoint.root}/") for folder in (own, project.common_dir(own))]
+        if own := git_files.git_dir(checkpoint.root):
+            names = [folder.removeprefix(f"{checkpoint.root}/") for folder in (own, git_files.common_dir(own))]
             if self._was_there(names[0]):
                 self.main = GitFolder(checkpoint, names[0], names[1], checkpoint.root, scope)
                 self.found = dict.fromkeys(names, self.main)
@@ -193,7 +193,7 @@ class GitFolders:
         head_before, head_after = _states(self._checkpoint, f"{folder}/HEAD")
         if not (head_before and head_before.size and same(*_states(self._checkpoint, folder))):
             return False
-        common = project.common_dir(self._checkpoint.place(folder))
+        common = git_files.common_dir(self._checkpoint.place(folder))
         emptied = (path for path, change in self._checkpoint.own.items() if _is_emptied(change))
         is_damaged = any(
             _NEVER_EMPTY.fullmatch(path.removeprefix(f"{folder}/")) for path in emptied if inside(path, folder)

@@ -72,6 +72,13 @@ class DatabaseChange:
         paths = [self.assembled if unit is self.before else self._assemble(unit) for unit in (one, other)]
         return all(paths) and len(set(map(sqlite_files.fingerprint, paths))) == 1
 
+    def has_lost_rows(self) -> bool:
+        """A server's own writes seldom make a table shorter. True as well where it cannot be told."""
+        if not (self.after[""] and self.is_held and _is_held(self.after)):
+            return True
+        before, after = map(sqlite_files.row_counts, (self.assembled, self._assemble(self.after)))
+        return any(after.get(table, -1) < count for table, count in before.items())
+
 
 def _is_held(unit: Unit) -> bool:
     return all(file.state.is_held for file in unit.values() if file)
@@ -92,7 +99,7 @@ class DatabaseStep(UndoStep):
         before, after = change.before[""], change.after[""]
         whole = Change(path, before.state if before else None, after.state if after else None)
         is_asked = scope.force or scope.only.names(self._place)
-        if not is_asked and not_the_calls.kept_rewritten(checkpoint, [whole]):
+        if not (is_asked or change.has_lost_rows()) and not_the_calls.kept_rewritten(checkpoint, [whole]):
             self._effect = Effect("leave", self._place, REWRITTEN)
         else:
             self._conflicts.append(Conflict(self._place, CHANGED_SINCE))

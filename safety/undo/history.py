@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from functools import cached_property
 
+from rtk.core import git_files
 from rtk.core.paths import home, inside, project_root, repository_root, upward
 from rtk.safety import project, records, stores
 from rtk.safety.records import Record
@@ -54,7 +55,7 @@ class History:
         if root == self.root:
             return True
         if inside(root, self.root):
-            return not inside(home(), self.root) and "/worktrees/" not in project.git_dir(root)
+            return not inside(home(), self.root) and "/worktrees/" not in git_files.git_dir(root)
         return bool(root) and inside(self.cwd, root) and not self._in_repository and not inside(home(), root)
 
     @property
@@ -75,7 +76,7 @@ class History:
         roots += [gap.root for gap in call.gaps]
         for command in call.record.commands:
             root = command.get("root") or project_root(command["cwd"])
-            linked = "/worktrees/" in project.git_dir(root) and not call.rows
+            linked = "/worktrees/" in git_files.git_dir(root) and not call.rows
             roots += [root, *([] if linked else command["origins"])]
         return any(map(self.is_here, roots)) or self._reached_from_above(call) or self._only_changed_here(call)
 

@@ -14,15 +14,17 @@ from rtk.core.shell.programs import basename
 from rtk.core.shell.syntax import parse
 from rtk.safety.change import Change
 from rtk.safety.save.checkpoint.attribution import Checkpoint
-from rtk.safety.save.checkpoint.coverage import is_in_git_dir
+from rtk.safety.save.checkpoint.coverage import Coverage, is_in_git_dir
+from rtk.safety.save.checkpoint.restless import is_restless
 from rtk.safety.save.checkpoint.sqlite_units import unit_of
-from rtk.safety.save.checkpoint.state import State, state_of, tick_of
+from rtk.safety.save.checkpoint.state import State, tick_of
 from rtk.safety.undo.birth import born
 from rtk.safety.writes import only_reads
 
 # These give a new file an old date, and leave its source where it is.
 _COPIERS = frozenset("cp tar unzip rsync ln touch install curl wget git mkdir cd chmod".split())
 _WATCHED_FOR = 1.0  # seconds
+_SHORT_LIFE = 60
 _WATCHED_EVERY = 0.02
 
 
@@ -89,21 +91,46 @@ def _contents_in_project(checkpoint: Checkpoint) -> set[bytes]:
     return {state.content for path, state in files if state.is_stored and path not in checkpoint.own}
 
 
+def is_in_a_busy_folder(checkpoint: Checkpoint, change: Change) -> bool:
+    """Whether it is a short-lived file that went, from a folder where names have come or gone since the call."""
+    call = checkpoint.call
+    if change.after or not change.before or change.before.mtime / 1e9 < call.started - _SHORT_LIFE:
+        return False
+    folder = os.path.dirname(change.path)
+    try:
+        return bool(folder) and os.lstat(checkpoint.place(folder)).st_mtime > (call.ended or call.started)
+    except OSError:
+        return False
+
+
 def kept_rewritten(checkpoint: Checkpoint, changes: Iterable[Change]) -> set[str]:
     """Of files that have changed again since the call, the ignored ones that a server or an editor keeps rewriting."""
-    rules = IgnoreRules(checkpoint.root, os.environ)
-    suspects = [
-        change
-        for change in changes
-        if change.after and checkpoint.call.kind == "shell" and not change.path.startswith("/")
-        if not checkpoint.call.writes.names(change.path) and rules.ignores(change.path, folder=False)
-    ]
-    found = {change.path for change in suspects if _is_new(change)}
-    watched = {change.path: _looks(checkpoint.place(change.path)) for change in suspects if change.path not in found}
+    call = checkpoint.call
+    unnamed = [change for change in changes if not (change.path.startswith("/") or call.writes.names(change.path))]
+    if call.kind != "shell" or not unnamed:
+        return set()
+    rules, coverage = IgnoreRules(checkpoint.root, os.environ), Coverage(checkpoint.root, os.environ)
+    found: set[str] = set()
+    watched: dict[str, set[str]] = {}  # the paths that a change in this place would speak for
+    for change in unnamed:
+        if not rules.ignores(change.path, folder=False):
+            continue
+        if _is_new(change) or (change.id and is_restless(checkpoint.database, coverage, change, unlogged=1)):
+            found.add(change.path)
+        elif change.after or is_in_a_busy_folder(checkpoint, change):
+            place = checkpoint.place(change.path if change.after else os.path.dirname(change.path))
+            watched.setdefault(place, set()).add(change.path)
+    return found.union(*(watched[place] for place in _changing(watched)))
+
+
+def _changing(places: Iterable[str]) -> set[str]:
+    """Those that change while they are watched."""
+    at_first = {place: _looks(place) for place in places}
+    found: set[str] = set()
     deadline = time.monotonic() + _WATCHED_FOR
-    while watched.keys() - found and time.monotonic() < deadline:
+    while len(found) < len(at_first) and time.monotonic() < deadline:
         time.sleep(_WATCHED_EVERY)
-        found.update(path for path, looks in watched.items() if _looks(checkpoint.place(path)) != looks)
+        found.update(place for place, looks in at_first.items() if _looks(place) != looks)
     return found
 
 
@@ -116,7 +143,8 @@ def _looks(path: str) -> list[object]:
     found: list[object] = []
     for each in unit_of(path):
         try:
-            found.append(state_of(os.lstat(each), b""))
+            facts = os.lstat(each)
+            found.append((facts.st_size, facts.st_ctime_ns))
         except OSError:
             found.append(None)
     return found

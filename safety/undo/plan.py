@@ -7,10 +7,10 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from rtk.core import git_files
 from rtk.core.calls import new_id
 from rtk.core.files import Locked
 from rtk.core.paths import inside, upward
-from rtk.safety import project
 from rtk.safety.records import Record
 from rtk.safety.save.checkpoint.database import Database
 from rtk.safety.save.checkpoint.manual import recording_undo
@@ -145,7 +145,7 @@ class UndoPlan:
         for database, root in {**nearby, **own}.items():
             edited = {path for each in checkpoints if each.database is database for path in each.own}
             paths = [path for path in written if inside(path, root) or path in edited]
-            git_dir = project.git_dir(root)
+            git_dir = git_files.git_dir(root)
             paths += [folder for folder in git_dirs if inside(folder, root) and folder != git_dir]
             if git_dir in git_dirs:
                 paths.append(".git")

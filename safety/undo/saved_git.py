@@ -6,6 +6,7 @@ import os
 import time
 from typing import TYPE_CHECKING
 
+from rtk.core import git_files
 from rtk.safety import project
 from rtk.safety.save.git import objects, stashes
 from rtk.safety.save.git.repository import Repository
@@ -37,7 +38,7 @@ def on_another_branch(then: str, now: str) -> Conflict:
 
 def branch_of(root: str, planned: PlannedProject) -> str | None:
     """Like `project.branch`, once the steps planned so far are done."""
-    head = planned.refs.get(project.git_dir(root), {}).get("HEAD")
+    head = planned.refs.get(git_files.git_dir(root), {}).get("HEAD")
     return project.branch(root) if head is None else branch_in(head)
 
 

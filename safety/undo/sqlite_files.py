@@ -76,6 +76,18 @@ def fingerprint(assembled: str) -> bytes:
         return hashlib.file_digest(file, lambda: digest).digest()
 
 
+def row_counts(assembled: str) -> dict[str, int]:
+    """By table, as far as it can be read. A virtual table keeps its rows in ordinary ones."""
+    counts = {}
+    with contextlib.suppress(sqlite3.Error), _connected(assembled) as connection:
+        for (name,) in connection.execute(
+            "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage"
+        ).fetchall():
+            quoted = name.replace('"', '""')
+            counts[name] = connection.execute(f'SELECT count(*) FROM "{quoted}"').fetchone()[0]
+    return counts
+
+
 def copy(source: str, target: str) -> None:
     """One transaction on the target, under SQLite's own locks, so that all who have it open see the result."""
     deadline = time.monotonic() + _PATIENCE

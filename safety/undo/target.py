@@ -8,7 +8,7 @@ from rtk.core.paths import is_scratch
 from rtk.safety.change import Change, Place
 from rtk.safety.records import GitSave, Save
 from rtk.safety.save.checkpoint.attribution import Checkpoint
-from rtk.safety.save.checkpoint.coverage import is_by_product, is_in_git_dir
+from rtk.safety.save.checkpoint.coverage import MAY_BE_WORK, is_by_product, is_in_git_dir
 from rtk.safety.save.checkpoint.losses import Losses
 from rtk.safety.save.checkpoint.sqlite_units import unit_of
 from rtk.safety.undo import not_the_calls, unsaved
@@ -63,19 +63,18 @@ def _any_is_real(checkpoint: Checkpoint, losses: list[Change], part: Part) -> bo
     """Not a database that was only opened and closed, nor a file that something else keeps rewriting."""
     changed_since = []
     for change in losses:
-        if _keeps_a_database_as_it_was(checkpoint, change, part.scope.scratch):
+        database = _database_of(checkpoint, change, part.scope.scratch)
+        if database.are_alike(database.before, database.after) if database else change.before is None:
             continue
-        if part.scope.only or not change.after or _is_as_left(checkpoint, change):
+        is_moving = not_the_calls.is_in_a_busy_folder(checkpoint, change) or not _is_as_left(checkpoint, change)
+        if part.scope.only or not is_moving or (database and database.has_lost_rows()):
             return True
         changed_since.append(change)
     return len(not_the_calls.kept_rewritten(checkpoint, changed_since)) < len(changed_since)
 
 
-def _keeps_a_database_as_it_was(checkpoint: Checkpoint, change: Change, scratch: str) -> bool:
-    for path in databases_among(checkpoint, [change]):
-        database = DatabaseChange(checkpoint, path, scratch)
-        return database.are_alike(database.before, database.after)
-    return change.before is None  # the log of a new database
+def _database_of(checkpoint: Checkpoint, change: Change, scratch: str) -> DatabaseChange | None:
+    return next((DatabaseChange(checkpoint, path, scratch) for path in databases_among(checkpoint, [change])), None)
 
 
 def _is_as_left(checkpoint: Checkpoint, change: Change) -> bool:
@@ -98,7 +97,7 @@ def _is_a_loss(change: Change) -> bool:
     if change.before is None:
         return change.path.endswith("-wal") and change.after is not None and change.after.size > 0
     if change.after and is_by_product(change.path):
-        return False
+        return change.path.endswith(MAY_BE_WORK) and change.after.size < change.before.size / 2
     if not is_replaced(change):
         return change.after is not None and change.after.mode != change.before.mode
     return change.before.is_held or is_missed(change)

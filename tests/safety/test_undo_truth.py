@@ -291,6 +291,24 @@ def test_a_database_that_was_deleted_under_its_server():
     assert rows() == [1, 2, 3, 4]
 
 
+def test_a_busy_database_is_left_alone_unless_the_call_deleted_rows():
+    with server() as ask:
+        open_database(ask, "wal")
+        ask("db.execute('create table visits(x)')")
+        call(script(f"echo bad > a; {sql('insert into visits values (1)')}"))
+        visits = "[(db.execute('insert into visits values (1)'), time.sleep(0.02)) for _ in iter(lambda: os.path.exists('../stop'), True)]"
+        (visitors := threading.Thread(target=ask, args=[f"len({visits})"])).start()
+        try:
+            tick()
+            assert "keeps writing there): app.db" in undo()
+            call(sql("delete from t"))
+            tick()
+            assert "\n  app.db" in undo(status=1)
+        finally:
+            Path("../stop").touch()
+            visitors.join()
+
+
 def test_a_call_that_only_opened_and_closed_a_database_is_passed_over():
     with server() as ask:
         open_database(ask, "wal")

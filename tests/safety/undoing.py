@@ -12,7 +12,7 @@ from rtk.bin.manage.redo import command as redo_command
 
 # A server that runs each line of its input as Python, and answers with the value.
 _SERVER = """
-import sqlite3, sys
+import os, sqlite3, sys, time
 for line in sys.stdin:
     print(repr(eval(line)), flush=True)
 """

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
+from rtk.core import git_files
 from rtk.core.files import read_bytes
-from rtk.safety import project
 from rtk.safety.save.journal import CannotSave
 
 TYPE_CHECKING = False
@@ -34,7 +34,7 @@ def keep(repository: Repository, journal: Journal, commits: Iterable[str], index
             if len(pack) <= _LARGEST_PACK:
                 with open(saved := journal.slot(), "wb") as file:
                     file.write(pack)
-                journal.add("objects", git_dir=project.common_dir(repository.git_dir), saved=saved)
+                journal.add("objects", git_dir=git_files.common_dir(repository.git_dir), saved=saved)
     except (OSError, CannotSave):
         return
 
