@@ -73,6 +73,8 @@ class LongListing:
             if len(lines) > 1 and not self._totals and _TOTAL.match(lines[0]):
                 lines = lines[1:]
             result = [self._line(entries[line], usual) if line in entries else line for line in lines]
+            if len(result) > 2 and not self._folder_sizes:  # with nothing noted, these two say nothing
+                result = [line for line in result if line not in ("./", "../")]
             heading = [f"{quoted(folder)}:"] if folder else []
             blocks.append(Block(heading + result, folder, headed=bool(folder)))
         return blocks

@@ -18,6 +18,10 @@ _PROGRESS = Pattern(
     r"|(?:remote: )?Total \d+ \(delta \d+\), reused \d+ \(delta \d+\)(?:, pack-reused \d+(?: \(from \d+\))?)? *+$"
 )
 _TRACKING = Pattern(r"[Bb]ranch '(\S+)' set up to track '(\S+)'\.$")
+_AUTOMATIC = (  # stock advice, below the command that sets the upstream
+    "To have this happen automatically for branches without a tracking",
+    "upstream, see 'push.autoSetupRemote' in 'git help config'.",
+)
 _MOST_NAMES = 40
 
 
@@ -36,6 +40,9 @@ class Transfer(Condenser):
         if lines.take_while(_PROGRESS):
             return ()
         line = lines.next()
+        if line == _AUTOMATIC[0] and lines.peek() == _AUTOMATIC[1]:
+            lines.next()
+            return ()
         if line.startswith(("To ", "From ")):
             refs = []
             while found := lines.match(_REF):

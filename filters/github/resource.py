@@ -30,6 +30,10 @@ _PROSE = ("body", "description")
 _APPS = ("app", "performed_via_github_app")
 _OF_REPOSITORY = ("id", "full_name", "private", "fork", "default_branch")
 _OF_PROFILE = ("html_url", "web_url")
+_OF_THREAD = frozenset(  # a reply repeats these from the comment that it answers; agents go on to look at `commit_id`
+    "diff_hunk original_commit_id position original_position line original_line start_line original_start_line side "
+    "start_side pull_request_review_id author_association".split()
+)
 _HUNK_LINES = 4  # as many as GitHub shows above a comment
 _SHORTEST_ECHO = 60
 
@@ -45,7 +49,7 @@ class Reducer:
 
     def reduced(self, value: Any, under: str = "", depth: int = 0) -> Any:
         if isinstance(value, list):
-            return [self.reduced(each, under, depth) for each in value]
+            return [self.reduced(each, under or "list", depth) for each in value]
         if not isinstance(value, dict):
             return value
         fields = dict(value) if self._selected else self._needed(value, under, depth)
@@ -75,6 +79,8 @@ class Reducer:
         fields = {key: each for key, each in fields.items() if not _is_implied(key, each, value)}
         if depth and "avatar_url" in value and ("login" in value or "username" in value):
             return _person(fields)
+        if self._sent and not under and "in_reply_to_id" in fields:  # the command has just posted this reply
+            return {key: each for key, each in fields.items() if key not in _OF_THREAD}
         if isinstance(fields.get("diff_hunk"), str):
             self._review_comment(fields, value)
         return fields
@@ -85,8 +91,8 @@ class Reducer:
             if whole.get("original_line") and fields.get(key):
                 del fields[key]
         hunk = fields["diff_hunk"]
-        if "in_reply_to_id" in fields and (hunk in self._hunks or self._was_sent(fields.get("body"))):
-            del fields["diff_hunk"]  # its commit stays, since agents go on to look at that
+        if "in_reply_to_id" in fields and hunk in self._hunks:
+            del fields["diff_hunk"]
             return
         self._hunks.add(hunk)
         lines = hunk.split("\n")

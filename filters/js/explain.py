@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from rtk.filters.contract import Pattern, Run, pointer
 from rtk.filters.js.comparison import RESTATED, with_short_diffs
 from rtk.filters.js.frames import Site, site, stack
@@ -120,6 +122,9 @@ def _take_test_frame(stacks: list[list[Site]], file: str) -> Site | None:
             for each in sites
             if each.line and not _HARNESS.match(each.path) and (each.source or not each.function.endswith("describe"))
         ]
+        for each in sites:  # jest's frames are relative to its rootDir, and its headings to the working folder
+            each.path = file if "/" in each.path and file.endswith(f"/{each.path}") else each.path
+        sites[1:] = [each for inner, each in pairwise(sites) if not each.is_beside(inner)]
         own = [each for each in sites if not each.library and each.path.endswith(file)]
         if own and where is None:
             where = own[0] if file else own[-1]

@@ -18,7 +18,7 @@ _FOREIGN_FRAMES = 3
 class Site:
     """One frame. `source` is the line of code there, if the tool quoted it."""
 
-    __slots__ = ("function", "library", "line", "path", "source")
+    __slots__ = ("column", "function", "library", "line", "path", "source")
 
     def __init__(self, function: str, where: str, run: Run) -> None:
         path, *numbers = where.removeprefix("file://").rsplit(":", 2)
@@ -26,12 +26,17 @@ class Site:
         self.function = function.removeprefix("async ")
         self.path = run.relative(path) if located else where
         self.line = ":".join(numbers[: 1 + (int(numbers[1][:9]) > _MINIFIED_COLUMN)]) if located else ""
+        self.column = numbers[1] if located else ""
         self.library = not located or is_library(self.path)
         self.source = ""
 
     @property
     def place(self) -> str:
         return f"{self.path}:{self.line}" if self.line else self.path
+
+    def is_beside(self, other: Site) -> bool:
+        """Another call in the same line. Without its column it would only look like a repeat."""
+        return self.place == other.place and self.column != other.column and not self.source
 
     def frame(self) -> Frame:
         name = self.source or ("" if _NAMELESS.match(self.function) else self.function)

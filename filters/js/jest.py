@@ -8,11 +8,11 @@ from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.js.coverage import Coverage
 from rtk.filters.js.explain import Explanation
 from rtk.filters.js.frames import NodeStack, site, with_short_stacks
-from rtk.filters.js.report import NOT_LOADED, JsRunner, failed_files, reporters, take_tree
+from rtk.filters.js.report import NOT_LOADED, JsRunner, failed_files, reporters, take_tree, titles
 from rtk.filters.js.scripts import asks_for_names
 from rtk.filters.shapes.results import MOST_RECORDED, Failure
 from rtk.filters.shapes.testrun import tally
-from rtk.filters.shapes.text import BLANK
+from rtk.filters.shapes.text import BLANK, plural
 from rtk.filters.table import Call
 
 _UNTOUCHED = "--json --listTests --list-tests --showConfig --show-config --debug --init --clearCache -h -v".split()
@@ -59,17 +59,27 @@ class Jest(JsRunner):
         self._file: str | None = ""  # None under a file that passed
         self._repeating = self._broken_files = False
         self._known: set[int] = set()
+        self._passed_files: list[str] = []
+
+    def progress(self) -> Iterable[str]:
+        files = self._passed_files
+        return [f"{plural(len(files), 'file')} passed in these lines, the last {files[-1]}"] if files else ()
 
     def read(self, lines: Lines) -> Iterable[str] | None:
         if passed := lines.take_while(_PASSED_FILE):
             self._file = None
-            self.ticked([line for line in take_tree(lines, _RESULT) if "✓" in line] or passed)
+            self._passed_files += titles(passed)
+            if ticks := titles(take_tree(lines, _RESULT)):
+                self.passed(ticks)
+            else:
+                self.record_passes(titles(passed))
         elif failed := lines.match(_FAILED_FILE):
             self._file = self.run.relative(failed[1])
             if not self._repeating or hash(self._file) not in self._known:
                 self.announced(Failure(self._file, is_test=False))
             self._results(lines)
         elif suites := lines.match(_SUITES):
+            self._passed_files = []
             return self._summary(suites[0], lines)
         elif lines.match(_REPEAT):
             self._repeating = True

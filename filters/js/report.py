@@ -47,10 +47,15 @@ def take_tree(lines: Lines, results: Pattern) -> list[str]:
         lines.at += depth
 
 
+def titles(lines: Iterable[str]) -> list[str]:
+    """Of the tests or files that passed."""
+    return [found[1] for line in lines if (found := _TITLE.match(line))]
+
+
 class JsRunner(Runner):
     def ticked(self, lines: Iterable[str]) -> None:
         """The passes among these lines of results."""
-        self.passed([found[1] for line in lines if (found := _TITLE.match(line))])
+        self.passed(titles(lines))
 
     def explain(self, name: str, file: str, why: Explanation, line: str = "") -> None:
         """A runner may have announced the test by its file, or by any tail of its full title."""

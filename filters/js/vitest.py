@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 
 from rtk.filters.contract import Filter, Lines, Pattern, Run
 from rtk.filters.js.coverage import Coverage
 from rtk.filters.js.explain import ADVICE, Explanation
 from rtk.filters.js.frames import NodeStack, with_short_stacks
-from rtk.filters.js.report import NAMELESS, JsRunner, failed_files, reporters
+from rtk.filters.js.report import NAMELESS, JsRunner, failed_files, reporters, titles
 from rtk.filters.js.scripts import asks_for_names
 from rtk.filters.shapes.fit import shortened
 from rtk.filters.shapes.quoted import Outline
@@ -27,6 +28,7 @@ _OF_A_FILE = Pattern(r" [✓❯×↓□] (?:\|[^|]+\| | \S+  )?\S.{0,400}?\.\w+(
 _NOISE = Pattern(r"\s*$| +Coverage enabled with \w+$| {3,}❯ .* \(\d+\)(?: \d+ms)?$")
 _FLAKY = Pattern(r" +✓ (.*\(retry x\d+\).*)")
 _FILE = Pattern(r" ❯ (?:\|[^|]+\| | \S+  )?(\S.*?)  ?\(\d+ tests?\b[^()]*\)(?: \d+ms)?$")
+_FILE_COUNTS = Pattern(r" [✓❯↓] .{1,400}\((\d{1,9}) tests?((?: \| \d{1,9} [a-z]+)*)\)")
 _FAILED = Pattern(r"(?: +×| {3}❯(?= \S+ > )) (.+?)(?: \d+ms)?(?: \(retry x\d+\))?$")  # the arrow: before version 2
 _REASON = Pattern(r" +→ ")
 _AFTER_REASON = Pattern(r"$| +[✓↓□❯×] |⎯|std(?:out|err) \| | +(?:Test Files|Snapshots)  ")
@@ -48,6 +50,7 @@ _CLOSING = Pattern(
     r"|⎯+ Failed (?:Suites|Tests) \d+ ⎯|   Duration  [\d.]+m?s \(transform "
 )
 _INSIDE_BODY = Pattern(r" +(?:\d+)?\| | ❯ \S.*:\d+:\d+$|- Expected|\w*Error: ")
+_CODE_OR_BLANK = Pattern(r" +\d+\||$")
 _END_OF_BODY = Pattern(r"⎯+\[\d+/\d+\]⎯$")
 _TUNING = Pattern(r" +(?:Isolate  \d+ workers spawned|at least ~[\d.]+m?s faster with)")
 
@@ -80,6 +83,25 @@ class Vitest(JsRunner):
         self._listing = True  # whether a file's line came before: a test may print ticks of its own
         self._broken_files = False
         self._inside = False  # the output's start has been passed
+        self._files = self._tests = 0  # as the files' own lines count them, for a run whose totals are cut off
+        self._outcomes: Counter[str] = Counter()
+
+    def progress(self) -> Iterable[str]:
+        files, tests, outcomes = self._take_counts()
+        others = "".join(f", {name}: {n}" for name, n in outcomes.items())  # not in the form of the real totals
+        return [f"{plural(files, 'file')} in these lines (tests: {tests}{others})"] if files else ()
+
+    def _take_counts(self) -> tuple[int, int, Counter[str]]:
+        taken = self._files, self._tests, self._outcomes
+        self._files, self._tests, self._outcomes = 0, 0, Counter()
+        return taken
+
+    def _count_file(self, line: str) -> bool:
+        if found := _FILE_COUNTS.match(line):
+            self._files += 1
+            self._tests += int(found[1])
+            self._outcomes.update(tally(found[2]))
+        return bool(found)
 
     def read(self, lines: Lines) -> Iterable[str] | None:
         if lines.match(_START):
@@ -104,16 +126,19 @@ class Vitest(JsRunner):
         line = lines.peek() or ""
         self._listing = self._listing or bool(_OF_A_FILE.match(line))
         if (self._listing or _DOTS.match(line)) and (quiet := lines.take_while(_QUIET)):
-            self.ticked(quiet)
+            for each in quiet:
+                record = self.record_passes if self._count_file(each) else self.passed
+                record(titles([each]))
         elif flaky := lines.match(_FLAKY):
             self.noted([f"flaky: {flaky[1]}"])
         elif file := lines.match(_FILE):
             self._file = file[1]
+            self._count_file(file.string)
             self._broken_files |= "(0 test)" in file.string
             if "failed" not in file.string:
                 self.announced(Failure(file[1], is_test=False))
         elif failed := lines.match(_FAILED):
-            return self._announce(failed[1], lines)
+            return self._announce(failed[1].removeprefix(f"{self._file} > "), lines)
         elif not lines.take_while(_NOISE):
             return None
         return ()
@@ -155,6 +180,8 @@ class Vitest(JsRunner):
         if not _END_OF_BODY.match(lines.peek() or ""):
             lines.at = start
             return False
+        if all(map(_CODE_OR_BLANK.match, body)):  # the lines below the failing one, often the next test's title
+            body = []
         self.explain(NAMELESS, "", Explanation(body, "", self.run))
         return True
 
@@ -185,4 +212,5 @@ class Vitest(JsRunner):
         remarks += [f"{row.lower()}: {rows[row]}" for row in ("Type Errors", "Snapshots") if row in rows]
         self.counted(tests, remarks, green=not files and not errors)
         self._listing, self._broken_files = True, False
+        self._take_counts()
         return ()

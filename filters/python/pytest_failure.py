@@ -67,8 +67,8 @@ def read_block(heading: str, text: list[str], run: Run, every_frame: bool) -> Bl
         own = [entry for entry in cause.entries if not entry.library][-1:]
         link = "caused by" if "direct cause" in cause.link else "while handling"
         way = _way(cause.entries, cause.entries if every_frame else own)
-        heading = [f"{link} an error {way[0]}"] if len(way) == 1 else [f"{link}:", *way]
-        failure.detail += [*heading, *_error(cause, own, run)]
+        lead = [f"{link} an error {way[0]}"] if len(way) == 1 else [f"{link}:", *way]
+        failure.detail += [*lead, *_error(cause, own, run)]
     failure.output = read_captured(lines, run)
     if block.stage == "collecting":
         failure.name = "collecting" if failure.place.startswith(f"{block.heading}:") else f"collecting {block.heading}"

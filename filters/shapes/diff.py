@@ -15,10 +15,11 @@ from collections.abc import Iterable
 
 from rtk.filters.contract import Condenser, Lines, Pattern, Run
 from rtk.filters.shapes.diff_header import Header, git_header, plain_header, uncoloured
-from rtk.filters.shapes.diff_scope import scope
+from rtk.filters.shapes.diff_scope import is_unplaced, scope
 
 _HUNK = Pattern(r"@@ -\d{1,12}(?:,(\d{1,12}))? \+(\d{1,12})(?:,(\d{1,12}))? @@ ?(.*)")
 _COMBINED_HUNK = Pattern(r"@@@+ -\d")
+_GAP_MARK = Pattern(r"\d \w+ truncated")  # another program has cut the diff here
 _RUNS = Pattern(r" +|\\|[-+][-+\\]*|.")  # of the lines' marks
 _WORDS = Pattern(r"\w+")
 _DEFAULT_CONTEXT = 3
@@ -44,6 +45,7 @@ class Diff(Condenser):
         self._above: list[str] = []  # the hunk so far
         self._gap: list[str] = []  # the unchanged lines since the last one that was shown
         self._adjoins = False  # whether any was shown
+        self._owed = 0  # unchanged lines to show after the last change
         self._heading = self._shown_scope = ""
 
     def take(self, lines: Lines) -> Iterable[str] | None:
@@ -97,9 +99,9 @@ class Diff(Condenser):
                 self._old_left, self._new_left = int(found[1] or 1), int(found[3] or 1)
                 self._line = int(found[2]) + (not self._new_left)  # an empty side names the line before
                 self._above, self._gap, self._adjoins, self._combined = [], [], False, False
-                self._heading = found[4]
+                self._heading, self._owed = found[4], 0
                 self._verbatim = self._context or self._has_more_context(lines)
-                shown += [line] if self._verbatim else []
+                shown += [line] if self._verbatim or _GAP_MARK.search(found[4]) else []
             elif _COMBINED_HUNK.match(line):  # a merge: both sides and their surroundings matter
                 self._combined, self._gap = True, []
                 shown.append(line)
@@ -130,7 +132,9 @@ class Diff(Condenser):
             if self._verbatim:
                 shown += part
             elif marks[0] == " ":
-                self._gap += part
+                shown += part[: self._owed]
+                self._gap += part[self._owed :]
+                self._owed = max(0, self._owed - size)
             else:
                 shown += self._lead(part, removed, added) + part
                 self._gap, self._adjoins = [], True
@@ -171,19 +175,22 @@ class Diff(Condenser):
     def _lead(self, block: list[str], removed: int, added: int) -> list[str]:
         """What stands before a block of changed lines."""
         remark = _invisible(block[:removed], block[removed:]) if removed == added else ""
-        if self._adjoins and len(self._gap) <= _LONGEST_GAP and not remark:
-            return self._gap
         if self.file is None or self.file.whole:
-            return []
+            return self._gap
+        text = next((line[1:] for line in block if line[1:].strip()), "")
+        in_context = self.run.fits and is_unplaced(self.file.path, self._above, text)
+        self._owed = _DEFAULT_CONTEXT * in_context
+        if self._adjoins and len(self._gap) <= max(_LONGEST_GAP, self._owed) and not remark:
+            return self._gap
         # Lines that replace nothing, that nothing replaces, or that say little, are placed by the line above them.
         if removed and added:
             needs_anchor = len(block) <= 4 and all(len(_WORDS.findall(line[:200])) < _FEWEST_WORDS for line in block)
         else:
             needs_anchor = bool(block[0][1:].strip())
         anchor = [line for line in self._gap[-1:] if needs_anchor and line.strip()]
-        text = next((line[1:] for line in block if line[1:].strip()), "")
+        anchor = self._gap[-_DEFAULT_CONTEXT:] if in_context else anchor
         name = scope(self.file.path, self._above, self._heading, text)
-        is_news = name != self._shown_scope and not (anchor and name in anchor[0])
+        is_news = name != self._shown_scope and not any(name in line for line in anchor)
         self._shown_scope = name
         return [" ".join(filter(None, (f"@{self._line - len(anchor)}", name * is_news, remark))), *anchor]
 

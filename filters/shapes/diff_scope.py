@@ -33,6 +33,8 @@ _NAME = Pattern(  # up to the parameters, past a receiver and past a macro that 
 )
 _SUPERTYPES = Pattern(r" (?::|extends|implements|where) .*")
 _KEYED = (".json", ".jsonc", ".yaml", ".yml", ".xml", ".html", ".css", ".scss", ".csproj", ".tf")
+_DATA = (".json", ".jsonc", ".yaml", ".yml")
+_SHALLOW = 4  # columns: so near the top, a key speaks for itself
 _SECTIONED = {".toml": "[", ".ini": "[", ".cfg": "[", ".md": "#", ".mdx": "#", ".txt": "\n", ".rst": "\n"}
 _LONGEST_NAME = 70
 _LONGEST_LINE = 400
@@ -72,6 +74,20 @@ def scope(path: str, above: Sequence[str], heading: str, text: str) -> str:
     if not inside:
         return ""
     return heading.rstrip(" :{[") if suffix in _KEYED else _name(heading.strip())
+
+
+def is_unplaced(path: str, above: Sequence[str], text: str) -> bool:
+    """Whether it changes a list of records in a data file, where only the neighbouring lines say which record."""
+    if not path.endswith(_DATA):
+        return False
+    inside = depth(text)
+    if text.lstrip().startswith("{"):
+        return True
+    for line in reversed(above):
+        bare = line[1:].strip()
+        if bare and line[0] != "-" and depth(line[1:]) < inside and not bare.startswith("#"):
+            return (bare == "{" and depth(line[1:]) > 0) or bare.startswith(("- ", "[{")) or bare == "-"
+    return inside > _SHALLOW  # whatever encloses it lies above the hunk
 
 
 def _name(line: str) -> str:

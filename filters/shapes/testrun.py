@@ -195,6 +195,10 @@ class Runner(Concluding):
         """Tests that passed, by name, or only their `count` where the runner prints dots."""
         self._passes += count or len(names)
         self._last_pass = names[-1] if names else self._last_pass
+        self.record_passes(names)
+
+    def record_passes(self, names: Sequence[str]) -> None:
+        """Without counting them, as for whole files."""
         self.result.passes += names[: MOST_RECORDED - len(self.result.passes)]
 
     def skipped(self, name: str, reason: str = "", outcome: str = "SKIP") -> None:
@@ -312,8 +316,8 @@ class Runner(Concluding):
         lines = list(self.flush())
         facts = []
         if self._passes and not self._passes_named:
-            facts.append(f"{self._passes} {'pass' if self._passes == 1 else 'passes'} not shown")
-            facts += [f"last: {clipped(self._last_pass, 200)}"] if self._last_pass else []
+            facts.append(f"{self._passes} {'pass' if self._passes == 1 else 'passes'} in these lines")
+            facts += [f"last pass: {clipped(self._last_pass, 200)}"] if self._last_pass else []
         facts += self.progress()
         if self._result and (not 0 <= status <= 128 or (status and facts and not self._result.failures)):
             facts.append(ending(status))

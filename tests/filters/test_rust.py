@@ -100,7 +100,7 @@ def test_a_merged_doctest_is_not_placed_in_a_temporary_file():
 def test_an_interrupted_nextest_run_is_not_green():
     output = bare("nextest-green")
     said = filtered(["cargo", "nextest", "run"], output[: output.rindex("─" * 12)], -15)
-    assert said == "nextest: 2 passes not shown; last: till::drawer opens; ended by signal 15\n"
+    assert said == "nextest: 2 passes in these lines; last pass: till::drawer opens; ended by signal 15\n"
 
 
 def test_the_two_streams_make_sense_apart():

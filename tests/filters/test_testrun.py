@@ -173,7 +173,7 @@ def test_a_banner_is_evidence_where_the_totals_are_cut_off():
     passes = "".join(f"PASS src/part{n}.test.js\n" for n in range(9))
     assert parsed(BY_SHAPE, passes, None, partial=True)[0] == passes
     shown = parsed(BY_SHAPE, f"$ jest --ci\n{passes}", None, partial=True)[0]
-    assert shown == "$ jest --ci\njest: 9 passes not shown; last: src/part8.test.js\n"
+    assert shown == "$ jest --ci\njest: 9 files passed in these lines, the last src/part8.test.js\n"
 
 
 def test_a_stress_run_has_its_own_summary():

@@ -125,3 +125,50 @@ def test_a_cut_says_how_many_errors_it_holds(command):
     said = shown(command, "\n".join([*lines, ""]))
     hidden = re.search(r"(\d+) of them mentioning errors: rtk recall", said)
     assert int(hidden[1]) == 1500 - said.count("ERROR") and "connection refused" in said
+
+
+def test_passes_that_are_listed_are_not_said_to_be_hidden():
+    quiet = "".join(f"=== RUN   TestA{n}\n--- PASS: TestA{n} (0.00s)\n" for n in range(20))
+    text = shown("go test -v | head -43", f"=== RUN   TestB\nhello\n--- PASS: TestB (0.00s)\n{quiet}")
+    assert text == "PASS TestB hello\ngo test: 21 passes in these lines; last pass: TestA19\n"
+
+
+def test_vitest_without_its_totals_keeps_the_counts_of_its_files():
+    output = (
+        " RUN  v1.6.1 /p\n\n ✓ b.test.ts  (3 tests) 2ms\n ❯ a.test.ts  (44 tests | 1 failed | 32 skipped) 9ms\n"
+        "   ❯ a.test.ts > cart > adds\n     → expected 1 to be 2\n ↓ c.test.ts  (5 tests | 5 skipped)\n"
+    )
+    assert shown("vitest run | head -7", output).splitlines() == [
+        "FAIL cart > adds a.test.ts",
+        " expected 1 to be 2",
+        "vitest: 3 files in these lines (tests: 52, failed: 1, skipped: 37)",
+    ]
+
+
+def test_the_next_tests_title_does_not_stand_under_a_failure():
+    output = (
+        '     60|   });\n     61|   it("innocent", () => {\n\n⎯⎯⎯⎯⎯⎯⎯⎯[1/1]⎯\n\n'
+        " Test Files  1 failed (1)\n      Tests  1 failed | 5 passed (6)\n"
+    )
+    assert shown("vitest run | tail -7", output) == "FAIL (name cut off)\n1 failed, 5 passed\n"
+
+
+HEADER = "diff --git a/{0} b/{0}\nindex 0a027c3..faf87c3 100644\n--- a/{0}\n+++ b/{0}\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "hunk", "names_it"),
+    [
+        ("a.json", '     {\n       "id": "x",\n-      "on": 1,\n+      "on": 2,\n       "z": 0\n', '"id": "x"'),
+        ("a.json", '     {\n       "a": 0,\n-      "on": 1,\n+      "on": 2,\n       "id": "x"\n', '"id": "x"'),
+        ("a.yml", "   - uses: a\n     name: x\n-    if: a b c d\n+    if: a b c e\n     id: y\n", "name: x"),
+    ],
+)
+def test_a_changed_record_keeps_the_lines_that_say_which_it_is(path, hunk, names_it):
+    text = shown("git diff", HEADER.format(path) + "@@ -5,4 +5,4 @@\n" + hunk)
+    assert names_it in text and "diff --git" not in text
+
+
+def test_the_mark_of_another_programs_cut_stays_in_a_diff():
+    hunk = "@@ -5,1 +5,1 @@ function f(a…406 tokens truncated… b\n-old\n+new\n"
+    assert "406 tokens truncated" in shown("git diff", HEADER.format("a.ts") + hunk)
