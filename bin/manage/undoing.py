@@ -148,13 +148,20 @@ class Project:
             point = points.resolve(entries, text, entries.conversation())
         except timeline.NoSuchPoint as error:
             raise NothingToDo(str(error)) from None
-        return point.order, point.conversation.session if point.conversation else "", printable(point.title)
+        return (
+            point.order,
+            point.conversation.session if point.conversation else "",
+            printable(point.title.removeprefix("when ")),
+        )
 
     def take_back(self, task: Task, manner: Manner) -> None:
         plan = whole = UndoPlan(task.choices, self.chooser.undos, self._scratch, manner.force)
+        if any(each.subject.startswith("/") and not os.path.lexists(each.subject) for each in plan.conflicts):
+            self.history.bring_up_to_date(always=True)  # the file may have been renamed since the last scan
+            plan = whole = UndoPlan(task.choices, self.chooser.undos, self._scratch, manner.force)
         if missing := unmatched(self.only.wanted, self.only, plan.parts):
             words = ", ".join(spec.word for spec in missing)
-            raise NothingToDo(f"{task.title} has nothing to take back in {words}; nothing has changed")
+            raise NothingToDo(f"nothing of {task.title} matches {words}; nothing has changed")
         if manner.skip_conflicts:
             plan = whole.without_conflicts()
         report = Report(plan, task.title, self.history)
@@ -163,17 +170,16 @@ class Project:
         if manner.dry_run and plan.effects:
             report.preview(manner.diff)
         if is_refused:
-            raise click.ClickException(self._refusal(task, plan, report, manner))
+            raise click.ClickException(self._refusal(task, plan, report))
         if not has_work and (plan.effects or not task.is_guess):
             raise click.ClickException(self._why_nothing(task, plan, report))
         if not manner.dry_run:
             self._carry_out(task, plan, report)
 
-    def _refusal(self, task: Task, plan: UndoPlan, report: Report, manner: Manner) -> str:
-        verb = "would not be" if manner.dry_run else "was not"
+    def _refusal(self, task: Task, plan: UndoPlan, report: Report) -> str:
         can_skip = not any(conflict.stops_all for conflict in plan.conflicts)
         return (
-            f"{task.title} {verb} taken back, because{report.conflicts()}\nNothing has changed. "
+            f"cannot take back {task.title}, because{report.conflicts()}\nNothing has changed. "
             + "--skip-conflicts takes back the rest; " * can_skip
             + "--force takes back all, and saves what it overwrites."
         )
@@ -181,7 +187,7 @@ class Project:
     def _why_nothing(self, task: Task, plan: UndoPlan, report: Report) -> str:
         call = task.choices[-1].call
         if plan.subjects("lack"):
-            message = f"{task.title} cannot be taken back; not restored:{report.reasons('lack', 'leave')}"
+            message = f"cannot take back {task.title}; not restored:{report.reasons('lack', 'leave')}"
         elif plan.effects:
             message = f"{task.title} changed nothing that can be taken back:{report.reasons('leave')}"
         elif all(choice.call.marks for choice in task.choices):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from rtk.core.paths import is_real_folder
 from rtk.safety.change import Change
@@ -62,12 +62,7 @@ class CheckpointFiles:
 
     def _plan_held(self) -> None:
         changed = {path: change for path, change in self._held.items() if self._has_changed(change)}
-        unasked = [change for path, change in changed.items() if not self._scope.only.names(self._place(path))]
-        rewritten = {change.path for change in unasked if coverage.is_by_product(change.path)}
-        suspects = [change for change in unasked if change.path not in rewritten]
-        held = (change for path, change in self._held.items() if not self._scope.only.names(self._place(path)))
-        suspects += [change for change in held if not_the_calls.is_in_a_busy_folder(self._checkpoint, change)]
-        rewritten |= not_the_calls.kept_rewritten(self._checkpoint, suspects)
+        rewritten = self._rewritten_by_others(changed)
         moved_in = set() if self._scope.force else not_the_calls.moved_in(self._checkpoint)
         followed = set() if self._scope.force else self._follow_renames(changed)
         for path, change in self._held.items():
@@ -81,6 +76,19 @@ class CheckpointFiles:
                 self._merge(change)
             else:
                 self._restore(change)
+
+    def _rewritten_by_others(self, changed: Collection[str]) -> set[str]:
+        """`changed` are the paths that have changed since. One that the user has named is never left."""
+        checkpoint = self._checkpoint
+        by_products, suspects = set(), []
+        for path, change in self._held.items():
+            if self._scope.only.names(self._place(path)):
+                continue
+            if path in changed and coverage.is_by_product(path):
+                by_products.add(path)
+            elif path in changed or path in checkpoint.unsure or not_the_calls.is_in_a_busy_folder(checkpoint, change):
+                suspects.append(change)
+        return by_products | not_the_calls.kept_rewritten(checkpoint, suspects)
 
     def _is_being_written(self, path: str) -> bool:
         return any(holder.use != "reads" for holder in self._scope.open_files.holders(self._place(path)))

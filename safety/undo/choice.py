@@ -161,6 +161,8 @@ class Chooser:
                 found[call.key] = Choice(call.once_redone(tuple(reversed_undos)), only)
             elif not request or call.is_undone or keys.issuperset(request.keys):
                 continue  # it began and ended within the span
+            elif session is not None and not call.client and keys.isdisjoint(request.keys):
+                continue  # the user's own decision about earlier calls
             elif request.is_redo:
                 again = (each for each in self._standing_for(call) if each.call.key not in keys)
                 found |= {each.call.key: each for each in again if each.call.key not in found}

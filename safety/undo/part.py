@@ -69,15 +69,15 @@ class Part:
         scope, place_of = self.scope, checkpoint.place
         changes = checkpoint.own | (checkpoint.unexpected if self._choice.is_named or scope.only else {})
         changes |= {path: change for path, change in checkpoint.others.items() if scope.only.names(place_of(path))}
-        if not (scope.only or scope.spared):
+        if scope.only or scope.spared:
+            changes = {path: change for path, change in changes.items() if self._is_chosen(path, place_of(path))}
+        elif not (checkpoint.unexpected or checkpoint.others):
             return changes
-        chosen = {path for path in changes if self._is_chosen(path, place_of(path))}
-        above = with_parents(path for path in chosen if changes[path].before)
-        return {
-            path: change
-            for path, change in changes.items()
-            if path in chosen or (path in above and change.before and change.before.is_folder and is_replaced(change))
-        }
+        above = with_parents(path for path, change in changes.items() if change.before)
+        for path, change in (checkpoint.others | checkpoint.unexpected | checkpoint.own).items():
+            if path in above and change.before and change.before.is_folder and is_replaced(change):
+                changes[path] = change  # what comes back needs its folder
+        return changes
 
     def _is_chosen(self, path: str, location: str) -> bool:
         if coverage.is_in_git_dir(path) and path.endswith("/index"):
@@ -168,17 +168,16 @@ class Part:
                 unpack(entry)
 
     def effects(self) -> list[Effect]:
-        found = [effect for step in self.steps for effect in step.effects()]
-        for checkpoint in self.call.checkpoints if not self.scope.only else ():
-            left = dict.fromkeys(checkpoint.others, "changed by something else during the call")
-            if not self._choice.is_named:
-                left |= dict.fromkeys(checkpoint.unexpected, "changed during a test run, maybe by someone else")
-            found[:0] = [
-                Effect("leave", checkpoint.place(path), reason)
-                for path, reason in left.items()
-                if not (coverage.is_in_git_dir(path) or coverage.is_by_product(path))
-            ]
-        return found + unsaved.effects(self.call, self.scope.only)
+        planned = [effect for step in self.steps for effect in step.effects()]
+        return [*self._left_to_others(), *planned, *unsaved.effects(self.call, self.scope.only)]
+
+    def _left_to_others(self) -> Iterator[Effect]:
+        for checkpoint, folders in self.git.items() if not self.scope.only else ():
+            reasons = dict.fromkeys(checkpoint.others, "changed by something else during the call")
+            reasons |= dict.fromkeys(checkpoint.unexpected, "changed during a test run, maybe by someone else")
+            for path, reason in reasons.items():
+                if not (path in folders.plain or coverage.is_in_git_dir(path) or coverage.is_by_product(path)):
+                    yield Effect("leave", checkpoint.place(path), reason)
 
     def chosen_paths(self) -> list[str]:
         """All that it has an effect on, staged files included. Where it could not see, any path may be among them."""
@@ -195,12 +194,13 @@ class Part:
         if found := place.misplaced(self.call, self._undos):
             return found
         project = self.scope.project
+        left = {effect.subject for step in self.steps for effect in step.effects() if effect.verb == "leave"}
         found = [conflict for step in self.steps for conflict in step.conflicts(project)] + self._saved_git.conflicts
         for checkpoint, folders in self.git.items():
             if folders.main and self.call.kind not in ("edit", "outside") and (checkpoint.own or self.saves):
                 found += folders.main.branch_conflicts()
             if not self.scope.only:
-                found += folders.contested(together)
+                found += [conflict for conflict in folders.contested(together) if conflict.subject not in left]
         if not (self.call.rows or any(isinstance(save, GitSave) for save in self.saves)):
             found += place.on_another_branch(self.call, project)
         return found

@@ -40,8 +40,7 @@ class Pathspec:
         if wildcard:
             cut = text.rfind("/", 0, wildcard.start()) + 1
             folder = os.path.realpath(os.path.join(base, text[:cut])).rstrip("/")
-            rest = text[cut:] + "*" * text.endswith("/")
-            pattern += f"|{re.escape(folder)}/{_translated(rest, 'glob' in magic)}"
+            pattern += f"|{re.escape(folder)}/{_translated(text[cut:], 'glob' in magic)}"
         self._pattern = re.compile(pattern, self._flags)
 
     def matches(self, path: str) -> bool:

@@ -1,7 +1,10 @@
+import random
 import sys
 
 import pytest
 
+from rtk.safety.save.git import index
+from rtk.safety.save.git.repository import Repository
 from tests.safety.calls import undo
 from tests.safety.helpers import agent, git_state, rewritten
 from tests.support import ROOT, ok, sh
@@ -142,3 +145,17 @@ def test_purge_releases_the_commits_also_of_a_worktree_that_is_gone():
 @pytest.mark.parametrize("command", ["git checkout main", "git checkout -b x main", "git reset a", "git clean -n"])
 def test_harmless_commands_are_not_routed(command):
     assert "rtk run" not in rewritten(command)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_large_indexes_differ_in_just_the_changed_paths(project, seed, monkeypatch):
+    monkeypatch.setattr(index, "_BLOCK", 37)
+    rng = random.Random(seed)
+    names = [f"f{number}" for number in range(40)]
+    changed = set(rng.sample(names, seed * 2)) | {"new"}
+    ok(f"git init -q; touch {' '.join(names)}; git add .; cp .git/index ../saved")
+    ok(
+        "".join(f"rm {name}; " if name in names and rng.random() < 0.5 else f"echo x > {name}; " for name in changed)
+        + "git add -A"
+    )
+    assert index.changed_since(Repository(str(project), f"{project}/.git"), f"{project}/../saved") == changed

@@ -75,7 +75,7 @@ def test_a_renamed_file_goes_back_with_its_later_edits():
 
 def test_a_change_is_taken_out_of_a_file_that_was_renamed_since():
     done = call("sed -i 5d a")
-    call("mv a d; echo later >> d"), call("mkdir e; mv d e")
+    call("mv a d; echo later >> d"), ok("mkdir e; mv d e")
     undo(done.key)
     assert (changed(), ok("cat e/d")) == (["a", "e/"], ok("seq 30; echo later"))
 
@@ -144,6 +144,13 @@ def test_a_point_inside_what_was_taken_back(home):
     assert ok("head -n1 a; ls ~").split() == ["2", "project", "two"]
     undo(first.key)
     assert ok("head -n1 a; ls ~").split() == ["1", "one", "project", "two"]
+
+
+def test_to_does_not_reverse_the_users_own_undo_of_an_earlier_call():
+    first, second = call("sed -i 1d a"), call("sed -i 1d b")
+    undo(first.key)
+    undo("--to", second.key)
+    assert changed() == []
 
 
 def test_to_keeps_the_work_of_others_unless_asked():

@@ -22,6 +22,7 @@ s*/a.py
 [ab].py
 [^a].PY
 x\*
+s[r]c/
 x*
 src/[id].tsx
 :(literal)x*

@@ -11,22 +11,19 @@ from rtk.safety.save.git.repository import Repository, nul_joined
 Rows = dict[str, list[str]]
 """By path, `TAG MODE OBJECT STAGE` for each stage. TAG is `S` outside a sparse checkout, lower case if unwatched."""
 
+_BLOCK = 16 << 10
 _MOST_NAMED = 20  # git compares each entry with each path that it is given
-
-
-def _listing(repository: Repository, file: str) -> list[str]:
-    return repository.names("ls-files", "--stage", "-v", index=file)
 
 
 def rows(repository: Repository, file: str = "", paths: Collection[str] | None = None) -> Rows:
     """Of all paths, or of these."""
     wanted = set(paths or ())
-    listing = None
-    if paths is not None and len(wanted) <= _MOST_NAMED:
-        literals = [f":(top,literal){path}" for path in wanted]
-        listing = repository.names("ls-files", "--stage", "-v", "--", *literals, index=file) if wanted else []
+    is_few = paths is not None and len(wanted) <= _MOST_NAMED
+    if is_few and not wanted:
+        return {}
+    literals = [f":(top,literal){path}" for path in wanted] if is_few else []
     found: Rows = {}
-    for row in _listing(repository, file) if listing is None else listing:
+    for row in repository.names("ls-files", "--stage", "-v", "--", *literals, index=file):
         fields, _, path = row.partition("\t")
         if paths is None or path in wanted:
             found.setdefault(path, []).append(fields)
@@ -42,9 +39,21 @@ def differing(one: Rows, other: Rows) -> set[str]:
 
 
 def changed_since(repository: Repository, saved: str, file: str = "") -> set[str]:
-    """The index, or `file`, against the index file `saved`. Only the rows that differ are taken apart."""
-    before, now = _listing(repository, saved), _listing(repository, file)
-    return set() if before == now else {row.partition("\t")[2] for row in set(before).symmetric_difference(now)}
+    """The index, or `file`, against the index file `saved`. Only the stretch that differs is taken apart."""
+    before, now = (repository.output("ls-files", "-z", "--stage", "-v", index=each) for each in (saved, file))
+    start = before.rfind(b"\0", 0, _common_start(before, now)) + 1
+    before, now = before[start:], now[start:]
+    tail = before[len(before) - _common_start(before[::-1], now[::-1]) :].partition(b"\0")[2]
+    old_rows, new_rows = (set(listing.removesuffix(tail).split(b"\0")) for listing in (before, now))
+    return {os.fsdecode(row.partition(b"\t")[2]) for row in old_rows ^ new_rows if row}
+
+
+def _common_start(one: bytes, other: bytes) -> int:
+    """In whole blocks."""
+    at = 0
+    while at + _BLOCK <= len(one) and one[at : at + _BLOCK] == other[at : at + _BLOCK]:
+        at += _BLOCK
+    return at
 
 
 def is_checked_out(stages: list[str]) -> bool:
@@ -55,9 +64,8 @@ def is_checked_out(stages: list[str]) -> bool:
 
 def restore(repository: Repository, saved: str, paths: set[str]) -> None:
     """Give these paths the entries that they have in the index file `saved`."""
-    if changed_since(repository, saved) <= paths and os.path.exists(
-        saved
-    ):  # only the file itself has the flag of `add -N`
+    # Only the file itself has the flag of `add -N`.
+    if os.path.exists(saved) and changed_since(repository, saved) <= paths:
         write_atomically(repository.index_file, read_bytes(saved, 2 << 30))
         written = os.stat(saved).st_mtime_ns  # git distrusts entries that are as young as the index
         os.utime(repository.index_file, ns=(written, written))
