@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rtk.core.conversation import Conversation
-from rtk.core.paths import inside
+from rtk.core.paths import inside, upward
 from rtk.safety.history import refs
 from rtk.safety.history.files import FileChange, Side, net, with_renames
 from rtk.safety.history.runs import TestRun
@@ -89,9 +89,9 @@ class Entry:
         for change in self._saved(self._saves) if self._saves else ():
             path = relative(change.path, self._root)
             logged = found.get(path)
-            if logged is None:
+            if logged is None and not self._was_scanned(change.path):
                 found[path] = change._replace(path=path)
-            elif logged.before and not logged.before.state.is_stored:
+            elif logged and logged.before and not logged.before.state.is_stored:
                 found[path] = logged._replace(before=change.before)
         return [change for path, change in sorted(found.items()) if self._is_work(path)]
 
@@ -99,6 +99,16 @@ class Entry:
         ended = max(self.order, *(record.span[1] for record in self.records))
         ended = math.inf if self.row.outcome == "open" else ended
         return net(each for record in self.records for each in saves.changes_in(record, ended))
+
+    def _was_scanned(self, place: str) -> bool:
+        """Then the checkpoint knows better than a saver, which also notes the files that a call made and removed."""
+        if self.row.unsaved:
+            return False
+        for (database, root), _ in self.parts:
+            if inside(place, root):
+                folders = upward(os.path.dirname(relative(place, root)))
+                return not any(state.is_closed for folder in folders if (state := database.state(folder)))
+        return False
 
     def _is_work(self, path: str) -> bool:
         if path == ".git/" or coverage.is_in_git_dir(path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -36,10 +37,10 @@ class Saves:
     def _file_changes(self, change: Change, ended: float) -> Iterator[FileChange]:
         path, kept = change.path, change.kept
         if change.place == Place.NOWHERE:
-            for name in _files_in(path):
+            for name in _files_in(path, ended):
                 yield FileChange(path + name, None, self._left(path + name, ended) or UNKNOWN)
         elif change.place == Place.MOVED:
-            for name in _files_in(kept):
+            for name in _files_in(kept, ended):
                 moved = self._left(kept + name, ended) or UNKNOWN
                 yield FileChange(path + name, moved, None)
                 yield FileChange(kept + name, None, moved)
@@ -71,14 +72,18 @@ class Saves:
         return UNKNOWN if side and side.state.mtime > ended * 1e9 else side
 
 
-def _files_in(place: str) -> list[str]:
-    """Each as the ending to add to `place`. A very large folder stands for its files."""
+def _files_in(place: str, until: float = math.inf) -> list[str]:
+    """Each as the ending to add to `place`. A very large folder stands for its files.
+
+    A file that has changed since `until` may have come into the folder later, and is left out.
+    """
     if not is_real_folder(place):
         return [""]
     found: list[str] = []
     for parent, folders, names in os.walk(place):
         links = [name for name in folders if os.path.islink(f"{parent}/{name}")]
-        found += [f"{parent[len(place) :]}/{name}" for name in names + links]
+        earlier = [name for name in names + links if os.lstat(f"{parent}/{name}").st_ctime <= until]
+        found += [f"{parent[len(place) :]}/{name}" for name in earlier]
         if len(found) > _MOST_IN_FOLDER:
             return ["/"]
     return found

@@ -24,6 +24,7 @@ AGENTS = ["one", "two"]
 ACTORS = [*AGENTS, "user"]
 SHARED = {"shared.txt": b"\n", "docs/dos.txt": b"\r\n"}
 NAMES = ["a", "sp ace", "café", "deep/er/b"]
+_TICK = 0.03  # seconds; past the granularity of file dates
 
 
 class Work:
@@ -102,7 +103,7 @@ class Simulation:
         self.check(self.world)
 
     def mark(self, agent, before):
-        key = next(row["id"] for row in rows("-n", "3") if row["session"] == agent)
+        key = next(row["id"] for row in rows("-n", "5") if row["session"] == agent)
         if key not in [point[0] for point in self.points]:
             self.points.append((key, agent, before))
             self.story[-1] += f"  [{key}]"
@@ -112,10 +113,10 @@ class Simulation:
         prompt(f"Task {self.number}", session=agent)
         self.mark(agent, copy.deepcopy(self.world))
 
-    def new_content(self, actor):
+    def new_content(self, actor, shared=0.5):
         """Changes the model, and gives the path and its bytes."""
         work = self.world[actor]
-        if self.chance.random() < 0.5:
+        if self.chance.random() < shared:
             path = self.chance.choice(list(SHARED))
             work.lines[path] = f"{actor} {self.number}"
         else:
@@ -124,12 +125,12 @@ class Simulation:
             work.files[path] = (work.files.get(path, (0o644,))[0], data)
         return path, expected(self.world)[0][path][1]
 
-    def save(self, _):
-        path, data = self.new_content("user")
+    def save(self, _, shared=0.5):
+        path, data = self.new_content("user", shared)
         self.story.append(f"user: saves {path}")
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         Path(path).write_bytes(data)
-        time.sleep(0.03)  # past the granularity of file dates
+        time.sleep(_TICK)
 
     def edit(self, agent):
         before = copy.deepcopy(self.world)
@@ -165,10 +166,21 @@ class Simulation:
         return f"rm {shlex.quote(path)}"
 
     def shell(self, agent):
-        before = copy.deepcopy(self.world)
+        work = copy.deepcopy(self.world[agent])
         command = self.command(agent)
+        result, self.world[agent] = self.world[agent], work
+        call = ShellCall(command, agent, **QUICK)
+        if self.chance.random() < 0.3:
+            self.story.append(f"while a call of {agent} waits for approval,")
+            time.sleep(_TICK)
+            if self.chance.random() < 0.5:
+                self.edit(AGENTS[agent == AGENTS[0]])
+            else:
+                self.save(agent, shared=0)  # only the resident can tell a save from the call's change to the same file
+        before = copy.deepcopy(self.world)
+        self.world[agent] = result
         self.story.append(f"{agent}: {command}")
-        call = ShellCall(command, agent, **QUICK).run()
+        call.run()
         assert call.status == 0, call.output
         if self.chance.random() < 0.2 and killed(call.end, step := self.chance.randrange(80)):
             self.story[-1] += f"  (its hook was killed at step {step})"
@@ -179,13 +191,15 @@ class Simulation:
         self.mark(agent, before)
 
     def type_in(self, agent, *args):
-        """One that is killed is typed again, which has to finish it or find it done."""
+        """One that is killed is typed again, which has to finish it or find it done. A second redo would go further."""
         self.story.append(f"{agent}: rtk {' '.join(args)}")
         step = self.chance.randrange(300)
         if self.chance.random() < 0.6:
             done = rtk(*args, by=agent, status=None)
         elif killed(lambda: rtk(*args, by=agent, status=None), step):
             self.story[-1] += f"  (killed at step {step})"
+            if args == ("redo",) and next(row for row in rows() if "--to" in row["text"])["undone"]:
+                return
             done = rtk(*args, by=agent, status=None)
         else:
             return

@@ -35,7 +35,7 @@ def reverse(patch):
 def test_the_listing_groups_entries_under_their_prompts():
     prompt("Fix a.\nSecond line")
     edit("a.txt", "one", "two\nthree")
-    shell("git status; python3 -c pass; mkdir __pycache__; touch __pycache__/a.pyc server.log")
+    shell("git status; echo 1 > brief; rm brief; mkdir __pycache__; touch __pycache__/a.pyc server.log")
     prompt("Tidy up.")
     shell("mv a.txt c.txt && rm b.txt; false")
     Path("list.txt").write_text("mine\n")
@@ -84,6 +84,19 @@ def test_one_file_is_followed_through_renames(monkeypatch):
     assert kinds_and_files("moved.txt") == expected
     assert "../list.txt -> ../d/moved.txt +1 -1" in rtk("history", "moved.txt").stdout
     assert "no change to absent" in rtk("history", "absent").stderr
+
+
+def test_a_rename_by_the_user_just_before_an_edit():
+    edit("list.txt", "\n3\n", "\nthree\n")
+    shell("mkdir d; mv list.txt d; mv d e")
+    os.rename("e/list.txt", "e/last.txt")
+    edit("e/last.txt", "three", "3")
+    renames = [("outside", ["e/list.txt", "e/last.txt"]), ("shell", ["list.txt", "e/list.txt"])]
+    assert (
+        kinds_and_files()
+        == kinds_and_files("e/last.txt")
+        == [("edit", ["e/last.txt"]), *renames, ("edit", ["list.txt"])]
+    )
 
 
 def test_since_and_limit_narrow_it():
