@@ -20,6 +20,8 @@ from rtk.safety.save.checkpoint import coverage
 from rtk.safety.save.checkpoint.database import Database
 from rtk.safety.save.checkpoint.schema import Kind
 
+_LAST_STEP = 0.1  # seconds
+
 
 class Source(NamedTuple):
     """A database, and the folder that its paths start from."""
@@ -96,7 +98,8 @@ class Entry:
         return [change for path, change in sorted(found.items()) if self._is_work(path)]
 
     def _saved(self, saves: Saves) -> list[FileChange]:
-        ended = max(self.order, *(record.span[1] for record in self.records))
+        # A record is written before each step, so one that notes no end has a step still to come.
+        ended = max(self.order, *(record.span[1] + _LAST_STEP * record.was_cut_short for record in self.records))
         ended = math.inf if self.row.outcome == "open" else ended
         return net(each for record in self.records for each in saves.changes_in(record, ended))
 

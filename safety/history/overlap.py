@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from rtk.safety.history.entry import Entry, Source
+from rtk.safety.history.files import UNKNOWN, FileChange, Side, is_same
 
 
 def find_prompts(entries: Iterable[Entry]) -> None:
@@ -35,12 +36,27 @@ def _hand_over(outside: Entry, calls: list[Entry]) -> None:
     seen = {change.path: change for change in outside.changes}
     for call in calls:
         if not call.parts:
-            call.changes = [seen.pop(change.path, change) for change in call.changes]
-            continue
+            call.changes = [_completed(change, seen.get(change.path)) for change in call.changes]
         for change in call.changes:
             echo = seen.get(change.path)
-            if echo and echo._replace(before=change.after).is_void:
+            if echo and _is_alike(echo.after, change.after):
                 del seen[change.path]
     outside.changes = list(seen.values())
     known = {note for call in calls for note in call.git_notes}
     outside.git_notes = [note for note in outside.git_notes if note not in known]
+
+
+def _is_alike(one: Side | None, other: Side | None) -> bool:
+    """A saver's copy of a file has its size and date, but no digest."""
+    if one and other and not (one.state.is_held and other.state.is_held):
+        return (one.state.size, one.state.mtime) == (other.state.size, other.state.mtime)
+    return is_same(one, other)
+
+
+def _completed(saved: FileChange, scanned: FileChange | None) -> FileChange:
+    """The checkpoint fills in the sides that the saver lacks."""
+    if scanned is None:
+        return saved
+    before = scanned.before if saved.before is UNKNOWN else saved.before
+    after = scanned.after if saved.after is UNKNOWN else saved.after
+    return saved._replace(before=before, after=after)

@@ -7,20 +7,21 @@ import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from rtk.core.paths import is_real_folder, upward
+from rtk.core.paths import inside, is_real_folder, upward
 from rtk.safety.change import Change, Place
 from rtk.safety.history.files import UNKNOWN, FileChange, Side, on_disk
 from rtk.safety.records import Record
+from rtk.safety.save.checkpoint.database import Database
 from rtk.safety.save.trash import is_present
 
 _MOST_IN_FOLDER = 2000
 
 
 class Saves:
-    """A saver keeps a file as it was before a call. How the call left it shows in a later save, or in the file."""
+    """A saver keeps a file as it was before a call. How the call left it shows in the file, or in a later save."""
 
-    def __init__(self, records: Sequence[Record]) -> None:
-        self._records = records
+    def __init__(self, records: Sequence[Record], checkpoints: Sequence[tuple[Database, str]]) -> None:
+        self._records, self._checkpoints = records, checkpoints
 
     def changes_in(self, record: Record, ended: float) -> Iterator[FileChange]:
         """Oldest first, with absolute paths. `ended` is when its call did."""
@@ -69,7 +70,16 @@ class Saves:
             side = None
         else:
             side = on_disk(later.kept + place[len(later.path) :]) if later.kept else UNKNOWN
-        return UNKNOWN if side and side.state.mtime > ended * 1e9 else side
+        return self._next_checkpointed(place, ended) if side and side.state.mtime > ended * 1e9 else side
+
+    def _next_checkpointed(self, place: str, ended: float) -> Side:
+        """What a later call found there, if it had been written by then."""
+        for database, root in self._checkpoints:
+            changes = database.changes_of(place[len(root) + 1 :]) if inside(place, root) else []
+            found = next((change.before for change in changes if change.time > ended), None)
+            if found and found.mtime / 1e9 <= ended:
+                return Side(found, database)
+        return UNKNOWN
 
 
 def _files_in(place: str, until: float = math.inf) -> list[str]:

@@ -104,7 +104,7 @@ class Timeline:
 
     def _add_records(self, found: dict[str, Entry]) -> None:
         calls = sorted((entry for entry in found.values() if entry.kind == "shell"), key=lambda entry: entry.order)
-        saves = Saves(self._history.records)
+        saves = Saves(self._history.records, self.sources)
         for record in self._history.records:
             if not record.commands:  # it holds only the marks of an undo
                 continue
