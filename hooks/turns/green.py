@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rtk.hooks.turns.checks import runner_of
+from rtk.hooks.turns.checks import runner_of, runs_tests
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,17 +10,24 @@ if TYPE_CHECKING:
     from rtk.hooks.call import Call
     from rtk.hooks.turns.outcome import Outcome
 
+_SIGNS_OF_TESTS = ("test", "jest", "mocha", "rspec", "phpunit")
+
 
 def after(call: Call) -> None:
-    if call.recorded or call.running or not (call.tests or call.piped or call.status):
+    may_test = call.tests or call.piped or call.status or any(word in call.command for word in _SIGNS_OF_TESTS)
+    if call.recorded or call.running or not may_test:
         return
     if not call.config.flag("safety.checkpoints") or not (outcomes := _outcomes(call)):
         return
     from rtk.hooks.saving.recording import note_tests  # it imports SQLite
+    from rtk.hooks.turns.tested_state import tested
     from rtk.safety.history.runs import run_of
 
-    runs = [run_of(step.argv, step.cwd or call.cwd, each.passed, each.totals) for step, each in outcomes]
-    note_tests(call, [run._asdict() for run in runs])
+    runs = []
+    for step, outcome in outcomes:
+        run = run_of(step.argv, step.cwd or call.cwd, outcome.passed, outcome.totals)
+        runs.append(run._replace(tested=tested(call, step))._asdict())
+    note_tests(call, runs)
 
 
 def _outcomes(call: Call) -> list[tuple[Step, Outcome]]:
@@ -37,6 +44,10 @@ def _outcomes(call: Call) -> list[tuple[Step, Outcome]]:
             found.append((runner, outcome_of(runner, call.tests, call.diagnostics, "pipe" in runner.command.within)))
         elif (stored := last(call, runner)) and stored.call == call.id:  # Claude Code's exit trap has parsed it
             found.append((runner, stored))
+        elif runs_tests(runner):
+            from rtk.hooks.turns import unseen_runs
+
+            found.append((runner, unseen_runs.outcome(call, runner)))
     return [(step, outcome) for step, outcome in found if outcome.passed or outcome.failed]
 
 

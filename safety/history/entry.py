@@ -152,7 +152,7 @@ class Entry:
 
 
 def runs_in(stored: str | None) -> list[TestRun]:
-    return [TestRun(*(run[name] for name in TestRun._fields)) for run in json.loads(stored)] if stored else []
+    return [TestRun(**run) for run in json.loads(stored)] if stored else []
 
 
 def relative(place: str, root: str) -> str:

@@ -21,12 +21,12 @@ def last_green(entries: Sequence[Entry], session: str) -> tuple[Entry, TestRun]:
     runs = [(entry, run) for entry in entries if entry.row.tests for run in entry.tests][::-1]
     if not runs:
         raise NoSuchPoint("there is no green: no test run is in this project's history")
-    passes = [(entry, run) for entry, run in runs if run.passed]
+    passes = [(entry, run) for entry, run in runs if run.is_green]
     failures = [(entry, run) for entry, run in runs if not run.passed]
     failures = [(entry, run) for entry, run in failures if entry.row.session == session] or failures
-    if not failures:
+    if passes and not failures:
         return _widest_pass(passes)
-    failed = failures[0][1]
+    failed = (failures or runs)[0][1]
     green = _last_pass(failed, passes)
     # After a suite has failed, agents run one of its tests until that passes. The suite has not passed by that.
     for entry, wider in failures[1:]:
@@ -37,7 +37,7 @@ def last_green(entries: Sequence[Entry], session: str) -> tuple[Entry, TestRun]:
             if earlier and earlier[0].order < entry.order:
                 failed, green = wider, earlier
     if green is None:
-        raise NoSuchPoint(f"there is no green: the history has no pass of `{failed.command}`, which failed last")
+        raise NoSuchPoint(f"there is no green: the history has no pass of `{failed.command}` to go back to")
     return green
 
 
@@ -61,6 +61,6 @@ def has_passed(cwd: str, failed: TestRun, env: Mapping[str, str]) -> bool:
         name = projects.name_of(root, project.identity(root), env)
         with contextlib.closing(Database(name, env)) as database:
             rows = database.query("SELECT tests FROM entries WHERE tests IS NOT NULL ORDER BY seq DESC")
-            return any(run.passed and run.covers(failed) for (tests,) in rows for run in runs_in(tests))
+            return any(run.is_green and run.covers(failed) for (tests,) in rows for run in runs_in(tests))
     except (OSError, sqlite3.Error):
         return False

@@ -18,7 +18,6 @@ class Point(NamedTuple):
     """The entries with this `order` or a later one came after it. `entry` is the one that marks it."""
 
     order: float
-    time: float
     title: str
     conversation: Conversation | None
     entry: Entry
@@ -31,9 +30,10 @@ def resolve(timeline: Timeline, text: str, conversation: Conversation | None) ->
         own = timeline.own_conversation
         entry, run = last_green(timeline.entries, own.session if own else "")
         title = f"when `{run.command}` last passed ({entry.key})"
-        return Point(math.nextafter(entry.order, math.inf), entry.order, title, conversation, entry)
+        order = entry.order if run.tested == "start" else math.nextafter(entry.order, math.inf)
+        return Point(order, title, conversation, entry)
     entry = _last_prompt(timeline, session) if text.lower() == "prompt" else timeline.entry(text)
-    return Point(entry.order, entry.row.time, f"before {_named(entry)} ({entry.key})", entry.conversation, entry)
+    return Point(entry.order, f"before {_named(entry)} ({entry.key})", entry.conversation, entry)
 
 
 def _last_prompt(timeline: Timeline, session: str) -> Entry:

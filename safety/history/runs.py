@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from rtk.core.paths import inside
 from rtk.core.shell.launchers import launched
@@ -23,9 +23,14 @@ _NARROWS = frozenset(
 )
 _SUBCOMMANDS = frozenset("test t run run-script nextest discover".split())
 
+Tested = Literal["start", "end", "neither"]
+
 
 class TestRun(NamedTuple):
-    """`options` and `operands` are those that may choose tests. `totals` are in the runner's own words."""
+    """`options` and `operands` are those that may choose tests. `totals` are in the runner's own words.
+
+    `tested` says whether it saw the files as they were at the start of its call, or at the end.
+    """
 
     tool: str
     folder: str
@@ -33,6 +38,12 @@ class TestRun(NamedTuple):
     operands: list[str]
     passed: bool
     totals: dict[str, int]
+    tested: Tested = "end"
+
+    @property
+    def is_green(self) -> bool:
+        """It passed, on files that can be brought back."""
+        return self.passed and self.tested != "neither"
 
     @property
     def command(self) -> str:

@@ -102,3 +102,31 @@ def test_prompt_is_the_last_one_whose_changes_stand(project):
     assert "+first" in rtk("show", "prompt", by="one").stdout
     assert "Write  a.txt +1 -1  (undone)" in rtk("history").stdout
     assert "this conversation" in rtk("show", "prompt", by="three", status=1).stderr
+
+
+@pytest.mark.needs("git")
+@pytest.mark.parametrize(
+    ("command", "at_green"),
+    [
+        ("sh run-test >/dev/null 2>&1", "good"),
+        ("sh run-test && git commit -qam good", "good"),
+        ("sh run-test && echo later > b.txt", "good"),
+        ("echo later > b.txt; sh run-test && git status", "later"),
+        ("git stash -q && sh run-test && git stash pop -q", "one"),
+        ("echo between > b.txt; sh run-test && echo later > b.txt", "one"),
+        ("sh run-test; true", "one"),
+        ("pytest -q > ../log 2>&1; tail -1 ../log", "good"),
+    ],
+)
+def test_green_is_a_state_that_passed(project, command, at_green):
+    repository()
+    Path("run-test").write_text("grep -q one a.txt")
+    Path("test_a.py").write_text("def test_a(): assert 'one' in open('a.txt').read()")
+    runner = "pytest -q" if "pytest" in command else "sh run-test"
+    shell(runner)
+    write("b.txt", "good\n")
+    shell(command)
+    write("a.txt", "bad\n")
+    shell(runner)
+    rtk("undo", "--to", "green")
+    assert Path("a.txt").read_text() + Path("b.txt").read_text() == f"one\n{at_green}\n"
