@@ -113,9 +113,9 @@ class Project:
 
     def _task(self, choices: list[Choice]) -> Task:
         oldest = choices[-1].call
-        if any(choice.call.kind != "undo" for choice in choices):
-            return Task(choices, self._title(oldest, len(choices)), f"rtk undo {oldest.key}")
         requests = [request for choice in choices if (request := self.history.stack.request(choice.call.key))]
+        if any(choice.call.kind != "undo" for choice in choices) or any(request.is_redo for request in requests):
+            return Task(choices, self._title(oldest, len(choices)), f"rtk undo {oldest.key}")
         keys = {key for request in requests for key in request.keys}
         if undone := [call for call in self.chooser.calls if call.key in keys]:
             return Task(choices, f"the undo of {self._title(undone[-1], len(undone))}", "rtk redo", is_redo=True)
@@ -148,11 +148,8 @@ class Project:
             point = points.resolve(entries, text, entries.conversation())
         except timeline.NoSuchPoint as error:
             raise NothingToDo(str(error)) from None
-        return (
-            point.order,
-            point.conversation.session if point.conversation else "",
-            printable(point.title.removeprefix("when ")),
-        )
+        session = point.conversation.session if point.conversation else ""
+        return point.order, session, printable(point.title.removeprefix("when "))
 
     def take_back(self, task: Task, manner: Manner) -> None:
         plan = whole = UndoPlan(task.choices, self.chooser.undos, self._scratch, manner.force)

@@ -59,7 +59,7 @@ class Chooser:
             return []
         undos = [undo for key in request.keys if (undo := self._stack.request(key))]
         if not undos:  # the undo of an earlier release names no calls
-            return [Choice(call, Pathspecs())]
+            return [] if call.is_undone else [Choice(call, Pathspecs())]
         only = Pathspecs(undos[0].words, undos[0].cwd)
         keys = {key for undo in undos for key in undo.keys}
         return [Choice(each, only) for each in self.calls if each.key in keys and not each.is_undone]

@@ -1,4 +1,4 @@
-"""Random calls over a random project, then an undo of each in reverse: every earlier state comes back byte for byte."""
+"""Random calls, then `--to` and redo, then an undo of each in reverse: every earlier state comes back byte for byte."""
 
 import os
 import random
@@ -9,6 +9,7 @@ import pytest
 
 from tests.safety.calls import call, undo
 from tests.safety.helpers import tree
+from tests.safety.undoing import redo
 from tests.support import ok
 
 NAMES = ["a", "b.txt", "d", "e", "sp ace", "-n", "caf\udce9", "two\nlines", ".env", "x*"]
@@ -88,6 +89,15 @@ def play(seed, count, git, resident, guarded=""):
     for _ in range(count):
         before, command = state(git), random_command(rng, GIT_CALLS if git and rng.random() < 0.45 else FILE_CALLS)
         done.append((command, call(command, resident=resident, guarded=guarded).key, before))
+    end = state(git)
+    for at in sorted(rng.sample(range(count), 2)):
+        _, key, before = done[at]
+        said = undo("--to", key, status=None)
+        story = "\n".join([f"seed {seed}, from {at}:", *(each[0] for each in done), said])
+        assert state(git) == before, story
+        if "Error" not in said:
+            story += redo(status=None)
+        assert state(git) == end, story
     for at, (command, key, before) in reversed(list(enumerate(done))):
         said = undo(key, status=None)
         story = "\n".join([f"seed {seed}:", *(each[0] for each in done[: at + 1]), said])

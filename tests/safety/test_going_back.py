@@ -1,6 +1,7 @@
 """Edits, merging, `--to`, redo, and whose change an undo takes."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -218,6 +219,18 @@ def test_an_undo_that_no_checkpoint_could_note_is_nobodys_change(monkeypatch):
     pending.end()
     undo("--to", first.key, "--others")
     assert changed() == []
+
+
+def test_the_undo_of_an_earlier_release_joins_the_stack(home):
+    """Constructed: such a record has no request, and its mark does not say which undo made it."""
+    call("sed -i 1d a"), call("sed -i 1d b")
+    undo()
+    for record in home.glob(".local/share/rtk/undo/v1/*.jsonl"):
+        lines = [line for line in record.read_text().split("\n") if '"kind": "request"' not in line]
+        record.write_text(re.sub(r'"by": "\w+", ', "", "\n".join(lines)))
+    for step, expected in ((redo, ["a", "b"]), (undo, ["a"]), (undo, [])):
+        step()
+        assert changed() == expected
 
 
 def test_one_redo_returns_an_undo_that_had_to_be_run_again(monkeypatch):
