@@ -109,15 +109,20 @@ def enter_real_project(folder, source, copies):
     sh("git reset -q --hard; git status")
 
 
-def is_complete():
-    """Whether the newest database has listed every folder, and has no file left to store."""
+def ask(query, *values):
+    """The newest database's answer, or None while it is being made."""
     files = sorted((Path.home() / ".local/share/rtk/undo/checkpoints-v1").glob("*.db"), key=os.path.getmtime)
+    with contextlib.suppress(sqlite3.Error, IndexError), contextlib.closing(sqlite3.connect(files[-1])) as database:
+        return database.execute(query, values).fetchone()[0]
+    return None
+
+
+def is_complete():
+    """Whether every folder is listed, and no file waits to be stored."""
     query = """SELECT EXISTS (SELECT 1 FROM settings WHERE name = 'root' AND value = ?) AND EXISTS (SELECT 1 FROM files)
         AND NOT EXISTS (SELECT 1 FROM files WHERE gap > 0 AND gap >= 3)
         AND NOT EXISTS (SELECT 1 FROM listings WHERE names IS NULL)"""
-    with contextlib.suppress(sqlite3.Error, IndexError), contextlib.closing(sqlite3.connect(files[-1])) as database:
-        return database.execute(query, (os.getcwdb(),)).fetchone()[0]
-    return False
+    return ask(query, os.getcwdb())
 
 
 def first_checkpoint(folder):
@@ -157,6 +162,8 @@ def wait(folder):
             f"with checkpoints off {without:.0f}" if name == "read-only" else f"the target is {2 * status + 20:.0f}"
         )
         print(f"  {name}: both hooks {total:.0f} ms; {target}")
+    paused = "SELECT count(*) FROM entries WHERE unsaved != '' OR details LIKE '%\"named\"%'"
+    assert not ask(paused), "scans were too slow and paused; the machine is not quiet"
     before = Path("one.txt").read_text()
     on.wait_for("echo gone > one.txt")
     print(f"  undoing one file: {timed(lambda: sh('rtk undo')):.0f} ms; the target is 1000")

@@ -242,6 +242,7 @@ CONVERSIONS = [
     "git update-index --index-version 4",
     "echo '* text=auto' > .gitattributes",
     "git config core.autocrlf input",
+    "rm -rf .git; git init -q --object-format=sha256",
     "git config filter.up.clean 'tr a-z A-Z'; mkdir sub; echo '* filter=up' | tee sub/.gitattributes > .git/info/attributes",
 ]
 
@@ -258,7 +259,7 @@ def test_clean_files_are_held_through_git_exactly(monkeypatch, setup):
     held = earlier(done.key)
     assert {name: held[name] for name in files} == files | {"edited": b"later\n"}
     with opened() as database:
-        assert database.contents.has(state.digest_of(b"plain\n")) == ("filter" in setup)
+        assert database.contents.has(state.digest_of(b"plain\n")) == ("filter" in setup or "sha256" in setup)
 
 
 @pytest.mark.parametrize("version", [2, 3, 4])
@@ -273,7 +274,7 @@ def test_the_index_is_read_as_git_reads_it(version):
         + "; git update-index --skip-worktree a" * (version > 2)
     )
     listed = subprocess.check_output(["git", "ls-files", "-z"]).split(b"\0")[:-1]
-    assert list(clean.entries_of(Path(".git/index").read_bytes())) == listed
+    assert [name for name, _ in clean.entries_of(Path(".git/index").read_bytes())] == listed
 
 
 def held_commit(database, commit):

@@ -14,7 +14,7 @@ from rtk.core.git_files import git_dir
 from rtk.core.ignore import IgnoreRules
 from rtk.core.paths import data_dir, is_repository, resolved, upward
 from rtk.safety.save import trash
-from rtk.safety.save.checkpoint.clean import entries_of
+from rtk.safety.save.checkpoint.clean import UnreadableIndex, entries_of
 from rtk.safety.save.checkpoint.objects import names_in
 from rtk.safety.save.checkpoint.state import FOREIGN, REGENERABLE, TOO_LARGE, is_dataless
 
@@ -119,7 +119,7 @@ class Coverage:
         self._trees: dict[str, str] = {"": ""}
         self._git_dirs: dict[str, bool] = {}
         self._indexes: dict[str, list[bytes]] = {}
-        self._tracked: dict[str, set[bytes] | None] = {}
+        self._tracked: dict[str, set[int] | None] = {}
 
     @cached_property
     def _own(self) -> set[str]:
@@ -222,7 +222,7 @@ class Coverage:
                 return False
             self._tracked[tree] = _tracked_paths(indexes)
         known = self._tracked[tree]
-        return known is None or name in known
+        return known is None or hash(name) in known
 
     def sign_of_tracking(self, closed: Iterable[str]) -> str:
         """Cheap to work out, and it changes when a file in one of these folders becomes tracked."""
@@ -264,15 +264,15 @@ def _is_compressed(index: bytes) -> bool:
     return index[7:8] == b"\4"
 
 
-def _tracked_paths(indexes: list[bytes]) -> set[bytes] | None:
-    """The files and their folders. None if the index cannot be read, as with SHA-256."""
-    found: set[bytes] = set()
-    for data in indexes:
-        entries = entries_of(data)
-        if not entries and data[8:12].strip(b"\0"):
-            return None
-        for path in entries:
-            while path and path not in found:
-                found.add(path)
-                path = path.rpartition(b"/")[0]
+def _tracked_paths(indexes: list[bytes]) -> set[int] | None:
+    """The hashes of the files and their folders, which take less memory. None if the index cannot be read."""
+    found: set[int] = set()
+    try:
+        for data in indexes:
+            for path, _ in entries_of(data):
+                while path and hash(path) not in found:
+                    found.add(hash(path))
+                    path = path.rpartition(b"/")[0]
+    except UnreadableIndex:
+        return None
     return found

@@ -104,6 +104,9 @@ class Files:
             self._listings = {folder: (_names(joined), signature) for folder, joined, signature in rows}
         return self._listings
 
+    def count(self) -> int:
+        return sum(1 + len(names or ()) for names, _ in self.listings.values())
+
     def was_listed(self, folder: str) -> bool:
         """Whether a new file in it is a change, as opposed to one that no scan has got to yet."""
         return bool(

@@ -13,6 +13,7 @@ from rtk.safety.save.checkpoint.walk import TooLarge, TooSlow
 PATIENCE = 2.0  # seconds of work in one hook; the commit comes on top
 MORE_FOR_THE_FIRST = 1.5  # times that, before a call whose checkpoint is not complete yet; the shim waits for 8 s
 _SLOWEST_WITHOUT_RESIDENT = 0.5  # seconds for a look at all files
+_PATHS_IN_PATIENCE = 100_000  # a larger project gets more time, since git takes longer there too
 _PAUSE = 600  # seconds
 _MOST_STRIKES = 2  # one slow scan may only have found the disk's cache cold
 FIRST_CHECKPOINT = "its first checkpoint is not complete yet"
@@ -32,11 +33,19 @@ def clear(database: Database) -> None:
     database.set("paused", "")
 
 
+def time_for(database: Database) -> float:
+    """The seconds that the resident may take for a scan."""
+    share = database.current.count() / _PATHS_IN_PATIENCE
+    return PATIENCE * min(max(1, share), 1 + MORE_FOR_THE_FIRST)
+
+
 def scan(scanner: Scanner, resident: bool) -> str:
     """Returns why the scan is not complete, or ""."""
     database = scanner.database
     if reason := why_paused(database):
         return reason
+    if resident and (allowed := time_for(database)) > PATIENCE:
+        scanner.go_on_until(time.monotonic() + allowed)
     try:
         scanner.scan()
     except TooLarge:

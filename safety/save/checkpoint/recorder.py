@@ -194,10 +194,11 @@ class Project:
             if not pace.is_in_doubt(scanner.database) or strikes == self._probed:
                 return
             self._probed = strikes
+            allowed = pace.time_for(scanner.database)
             listings = list(scanner.database.current.listings.items())
         with contextlib.suppress(TooSlow):
             changed_folders(self.root, listings, time.monotonic() + 30 * pace.PATIENCE)
-            changed_folders(self.root, listings, time.monotonic() + pace.PATIENCE * 0.75)
+            changed_folders(self.root, listings, time.monotonic() + allowed * 0.75)
             with self._slice() as scanner:
                 pace.clear(scanner.database)
             self._probed = ""

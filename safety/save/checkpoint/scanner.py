@@ -167,8 +167,7 @@ class Scanner:
             self._check_size()
 
     def _check_size(self) -> None:
-        listings = self._files.listings
-        if len(listings) + sum(len(names or ()) for names, _ in listings.values()) > coverage.most_paths(self.root):
+        if self._files.count() > coverage.most_paths(self.root):
             raise TooLarge
 
     def record(self, found: dict[str, Found], owner: int | None = None) -> None:
