@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 
-from rtk.core.paths import home, inside, resolved
+from rtk.core.git_files import GitConfig, common_dir, git_dir
+from rtk.core.paths import home, inside, repository_root, resolved
 from rtk.core.programs import SED_WRITES_OR_RUNS, program
 from rtk.core.shell.flow import follow
 from rtk.core.shell.launchers import launch, shell_script
@@ -32,28 +33,30 @@ _GIT_LISTINGS = (
     r"( (-l|--list|--contains|--merged)( [^-]\S*)?)?"
     r"|stash (list|show).*|remote( -v| get-url .*)?|worktree list.*|config (--get\S*|--list|-l)( .*)?|reflog( -\S+)*"
 )
+_GIT_FOLDER_WRITERS = ("add", "commit", "fetch", "push", "tag", "branch")
 _GH_READERS = r"(pr|issue|run|repo|release|workflow) (view|list|diff|checks|status)\b.*|(api|search) .*"
 _RTK_READERS = (["undo"], ["redo"], ["history"], ["show"], ["recall"], ["gain"])  # an undo keeps its own record
 _MOST_PATHS = 40
 
 
 class Writes:
-    """`paths` are absolute, and may be globs. With `complete` the call writes to nothing else.
+    """`paths` are absolute, and may be globs. With `complete` the call writes to nothing else but git's folder.
 
     `git`: it runs a git command that may write. `folders`: where its writing commands run.
     `mentioned`: those of the paths that are only operands of a program whose effect is not known.
-    `replaced`: those of the paths that it overwrites in a way that no safety rule sees.
+    `replaced`: those of the paths that it overwrites in a way that no safety rule sees. `appended`: likewise.
     """
 
     def __init__(self, paths: Sequence[str] = (), complete: bool = True, git: bool = False) -> None:
         self.paths, self.complete, self.git = list(paths), complete, git
         self.folders: list[str] = []
         self.replaced: list[str] = []
+        self.appended: list[str] = []
         self.mentioned: list[str] = []
 
     @property
     def read_only(self) -> bool:
-        return self.complete and not self.paths
+        return self.complete and not (self.paths or self.git)
 
     def within(self, root: str) -> Writes:
         """With the paths that concern this folder, relative to it."""
@@ -93,7 +96,7 @@ def _read(script: Script, steps: list[Step], env: Mapping[str, str], writes: Wri
         targets = [each for each in targets if not (each.target and each.target.best.startswith("/dev/"))]
         for each in targets:
             writes.complete &= not (each.target and each.target.text[:1] == "!")  # zsh's `>! file`
-            _name(each.target, step.cwd, env, writes, replaces=">>" not in each.operator)
+            _name(each.target, step.cwd, env, writes, writes.appended if ">>" in each.operator else writes.replaced)
         plain = _is_what_it_says(step)
         if step.argv and not (plain and only_reads(step.argv, step.literal)):
             _read_writer(step, plain, env, writes)
@@ -123,6 +126,8 @@ def _read_writer(step: Step, plain: bool, env: Mapping[str, str], writes: Writes
     operands = [words[at] for at in options.operand_at]
     if name == "git":
         writes.git = True
+        if plain and _leaves_the_work_tree(argv, step, env):
+            return
         if step.cwd and len(words) > 1 and words[0].best == "-C" and words[1].literal:
             writes.folders.append(os.path.normpath(os.path.join(step.cwd, words[1].literal)))
     if (
@@ -134,9 +139,9 @@ def _read_writer(step: Step, plain: bool, env: Mapping[str, str], writes: Writes
             writes.complete &= bool(re.search(r" -[a-zA-Z]*i ", " ".join(argv))) and not options.has("-f")
             writes.complete &= not any(re.fullmatch(SED_WRITES_OR_RUNS, word, re.DOTALL) for word in argv[1:])
             operands = operands if options.has("-e --expression") else operands[1:]
-        replaces = name == "sed" or (name == "tee" and not options.has("-a --append"))
+        unseen = {"sed": writes.replaced, "tee": writes.appended if options.has("-a --append") else writes.replaced}
         for word in operands[-1:] if name == "cp" else operands:
-            _name(word, step.cwd, env, writes, replaces)
+            _name(word, step.cwd, env, writes, unseen.get(name))
         writes.complete &= bool(operands) and not (name == "ln" and len(operands) == 1)
         return
     writes.complete = False
@@ -147,10 +152,24 @@ def _read_writer(step: Step, plain: bool, env: Mapping[str, str], writes: Writes
     writes.mentioned += guessed.paths
 
 
-def _name(word: Word | None, cwd: str | None, env: Mapping[str, str], writes: Writes, replaces: bool = False) -> None:
+def _leaves_the_work_tree(argv: list[str], step: Step, env: Mapping[str, str]) -> bool:
+    """Whether the git command writes only to git's folder. A hook, such as a formatter, could write anywhere."""
+    root = repository_root(step.cwd or "")
+    if not root or "".join(argv[1:2]) not in _GIT_FOLDER_WRITERS or any(name[:4] == "GIT_" for name in step.variables):
+        return False
+    hooks = f"{common_dir(git_dir(root))}/hooks"
+    names = os.listdir(hooks) if os.access(hooks, os.R_OK) and os.path.isdir(hooks) else []
+    return all(name.endswith(".sample") for name in names) and not GitConfig(root, env).value("hookspath")
+
+
+def _name(
+    word: Word | None, cwd: str | None, env: Mapping[str, str], writes: Writes, also: list[str] | None = None
+) -> None:
+    """`also` is a further list that gets the path."""
+    also = [] if also is None else also
     value = word.value if word else None
-    if word and value is None and (rest := re.fullmatch(r'"?\$(?:HOME|{HOME})"?(/[\w./-]+)"?', word.text)) and replaces:
-        writes.replaced.append(os.path.realpath(home(env) + rest[1]))
+    if word and value is None and (rest := re.fullmatch(r'"?\$(?:HOME|{HOME})"?(/[\w./-]+)"?', word.text)):
+        also.append(os.path.realpath(home(env) + rest[1]))
     if word and value and word.text[:2] in ("~", "~/"):
         value = home(env) + value[1:]
     if not (word and value and (cwd or value[0] == "/")) or (word.expands and ("{" in value or value[0] == "~")):
@@ -161,7 +180,7 @@ def _name(word: Word | None, cwd: str | None, env: Mapping[str, str], writes: Wr
     mistrusted = (cwd and not os.path.isdir(cwd)) or (word.expands and ("[" in path or "**" in path))
     writes.complete &= not mistrusted  # the `cd` may fail, and the glob may not mean the same to us
     writes.paths += [path, os.path.realpath(path)] if os.path.islink(path) else [path]
-    writes.replaced += writes.paths[-1:] if replaces else []
+    also.append(writes.paths[-1])
 
 
 def _program(word: str) -> str:

@@ -16,6 +16,8 @@ from rtk.core.paths import data_dir, own_executable, private_dir
 
 LOCK_DESCRIPTOR = 3
 _INHERITED = ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "PYTHONUSERBASE", "RTK_RESIDENT_IDLE", "LANG")
+_GIVES_MEMORY_BACK = {"MALLOC_MMAP_THRESHOLD_": str(1 << 20)}
+"""Otherwise glibc keeps, for each thread, the room that a large git index once took."""
 
 
 def address_file() -> str:
@@ -68,7 +70,7 @@ def _become_resident(lock: int) -> None:
     os.execve(
         sys.executable,
         [sys.executable, "-EP", "-X", "utf8", "-m", "rtk.hooks.resident.server", own_executable()],
-        {name: os.environ[name] for name in _INHERITED if name in os.environ},
+        {name: os.environ[name] for name in _INHERITED if name in os.environ} | _GIVES_MEMORY_BACK,
     )
 
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import time
 
 from rtk.core import calls
+from rtk.core.paths import inside, resolved
 from rtk.safety import sealed, writes
 
 TYPE_CHECKING = False
@@ -128,7 +130,10 @@ def _begin(plan: Plan, written: writes.Writes, deadline: float) -> None:
         details["tests"] = True
         written.paths = [path for path in written.paths if path not in written.mentioned]  # the tests' own files
     covered: set[str] = set()
-    unheld = list(dict.fromkeys(written.replaced))
+    elsewhere = [path for path in written.appended if not any(inside(path, root) for root in roots)]
+    unheld = list(dict.fromkeys(written.replaced + elsewhere))
+    if not (roots or written.complete or details):
+        _note_unseen(plan)
     for project in projects:
         if project.root in covered:
             continue
@@ -157,6 +162,20 @@ def _begin(plan: Plan, written: writes.Writes, deadline: float) -> None:
         from rtk.hooks.saving import overwrites
 
         overwrites.arrange(plan, unheld, roots)
+
+
+def _note_unseen(plan: Plan) -> None:
+    """A call in a folder that is no project, such as HOME, may have written anything. Undo must not pass over it."""
+    from rtk.safety.save.checkpoint import entries, recorder
+
+    call = plan.call
+    if not os.path.isdir(plan.cwd) or call.record.left_to_functions:  # a saver gives it a record
+        return
+    project = recorder.Project.at(resolved(plan.cwd), plan.env, resident=False)
+    with contextlib.suppress(recorder.NoCheckpoint), project.transaction(plan.config) as scanner:
+        entries.add_unsaved(
+            scanner.database, "shell", call.id, author_of(call), call.command, "its folder is no project"
+        )
 
 
 def _shortcomings(scanner: Scanner) -> list[str]:

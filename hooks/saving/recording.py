@@ -95,9 +95,9 @@ def edit_ends(call: Call, tool: str, paths: Sequence[str], found: Mapping[str, s
             if entry:
                 named.end(scanner, entry, texts)
             else:
-                seq = database.add_entry("edit", calls.new_id(), author_of(call), tool, {})
-                database.end_entry(seq)
-                database.update_entry(seq, unsaved="its start could not be recorded")
+                entries.add_unsaved(
+                    database, "edit", calls.new_id(), author_of(call), tool, "its start was not recorded"
+                )
     except NoCheckpoint as error:
         note_gap(call, calls.new_id(), " ".join([tool, *paths]), project.root, str(error))
     call.caller.deferred.append(project.while_idle)

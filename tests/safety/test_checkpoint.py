@@ -216,6 +216,8 @@ def test_the_resident_finishes_a_checkpoint_that_ran_out_of_time(repository, mon
 def test_home_is_no_project(home, monkeypatch):
     monkeypatch.chdir(home)
     assert call("echo x > f").key is None
+    call("sh -c 'echo y > $0' f")
+    assert "its folder is no project" in undo(status=1)
 
 
 def test_a_damaged_or_purged_store_starts_afresh(repository):

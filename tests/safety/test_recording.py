@@ -181,7 +181,8 @@ def test_a_rename_before_an_edit_is_one_entry():
     ok("mv a z")
     with editing("z") as path:
         path.write_text("edited")
-    assert history()[1:] == [("outside", ["a", "z"]), ("edit", ["z"])]
+    call("touch d")
+    assert history()[1:3] == [("outside", ["a", "z"]), ("edit", ["z"])]
 
 
 TESTS = """pytest -q tests/test_update.py | tail -3; cd web && npm test; go test ./record; cargo nextest run; make test
@@ -203,6 +204,15 @@ def test_a_test_run_owns_only_ignored_files_and_is_told_of_a_deletion():
     done = call("sh test.sh")
     assert history() == [("shell", ["db.ignored"]), ("outside", ["a", "c"])]
     assert f"work in c; to take it back: rtk undo {done.key}" in done.notes[0]
+
+
+@pytest.mark.parametrize("has_hook", [False, True])
+def test_a_commit_edits_no_source_unless_it_has_a_hook(has_hook):
+    ok("echo work > a" + "; ln -s /bin/true .git/hooks/pre-commit" * has_hook)
+    running = Call("git add a && git commit -qm second").run()
+    ok("echo changed > b")
+    assert ".git/refs/heads/main" in earlier(running.end().key)
+    assert history() == [("shell" if has_hook else "outside", ["b"])]
 
 
 def test_a_test_run_does_not_name_its_own_files():

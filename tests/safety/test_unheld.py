@@ -40,6 +40,12 @@ def test_a_small_edit_is_saved_without_a_word():
     assert Path("~/notes.txt").expanduser().read_text() == LARGE
 
 
+def test_an_append_outside_the_project_is_saved():
+    assert call("echo more >> ~/notes.txt; echo x > a").notes == []
+    undo()
+    assert Path("~/notes.txt").expanduser().read_text() == LARGE
+
+
 def test_a_file_that_stays_or_only_grows_is_no_save():
     assert call("false && echo x > ~/notes.txt; echo more >> large.txt; echo more >> ~/none.txt").notes == []
     assert not list(Path.home().glob(".local/share/rtk/undo/v1/*.d/*"))

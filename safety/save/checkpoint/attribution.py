@@ -66,6 +66,8 @@ class Checkpoint:
             if row.id <= self.first and owner != "other":
                 self.unsure.pop(row.path, None)
                 continue
+            if owner == "other" and row.path not in verdicts and self._kind_of_owner(row) in ("edit", "undo"):
+                continue  # it is known exactly, so a later change by the call starts from it
             if verdicts.setdefault(row.path, owner) != owner:
                 verdicts[row.path] = "unsure"
                 self.unsure.setdefault(row.path, "something else changed it during the call too")
@@ -111,8 +113,11 @@ class Checkpoint:
         return "unsure"
 
     def _is_outside(self, row: Change) -> bool:
-        query = "SELECT kind = 'outside' FROM entries WHERE seq = ?"
-        return bool(self.database.number(query, self.database.owner_of(row.id)))
+        return self._kind_of_owner(row) == "outside"
+
+    def _kind_of_owner(self, row: Change) -> str:
+        query = "SELECT kind FROM entries WHERE seq = ?"
+        return "".join(kind for (kind,) in self.database.query(query, self.database.owner_of(row.id)))
 
     def _is_named(self, change: Change) -> bool:
         return owners.names(self.call, change) or self._was_saved(change.path)

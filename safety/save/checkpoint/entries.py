@@ -10,9 +10,10 @@ from typing import Any
 
 from rtk.safety.save.checkpoint import gaps, named, pace
 from rtk.safety.save.checkpoint.attribution import unseen_folders
+from rtk.safety.save.checkpoint.database import Database
 from rtk.safety.save.checkpoint.owners import Owners, shell_start
 from rtk.safety.save.checkpoint.scanner import Scanner
-from rtk.safety.save.checkpoint.schema import Author, CallRow, Outcome
+from rtk.safety.save.checkpoint.schema import Author, CallRow, Kind, Outcome
 from rtk.safety.save.checkpoint.walk import TooLarge, TooSlow
 from rtk.safety.writes import Writes
 
@@ -28,14 +29,21 @@ def transaction(scanner: Scanner, deadline: float) -> Iterator[None]:
     with scanner.transaction(deadline):
         for gap in missed:
             if not database.call(gap.key):
-                details = {"writes": [[], False, False]}
-                seq = database.add_entry("shell", gap.key, Author(gap.client, gap.session), gap.command, details)
-                database.end_entry(seq)
-                database.update_entry(seq, started=gap.time, ended=gap.time, position=gap.order, unsaved=gap.reason)
+                author = Author(gap.client, gap.session)
+                seq = add_unsaved(database, "shell", gap.key, author, gap.command, gap.reason)
+                database.update_entry(seq, started=gap.time, ended=gap.time, position=gap.order)
         _end_killed_undos(scanner)
         yield
     if missed:
         gaps.remove({gap.key for gap in missed}, scanner.root, scanner.env)
+
+
+def add_unsaved(database: Database, kind: Kind, key: str, author: Author, command: str, reason: str) -> int:
+    """An entry that may have changed anything, and of which nothing is known. Returns its `seq`."""
+    seq = database.add_entry(kind, key, author, command[:LONGEST_COMMAND], {"writes": [[], False, False]})
+    database.end_entry(seq)
+    database.update_entry(seq, unsaved=reason)
+    return seq
 
 
 def _end_killed_undos(scanner: Scanner) -> None:
@@ -83,13 +91,15 @@ def begin(
         details = {**details, "unseen": unseen}
     seq = database.add_entry("shell", key, author, command[:LONGEST_COMMAND], details)
     if unsaved:
-        database.update_entry(seq, unsaved=unsaved)
+        details = {**details, "writes": [own.paths, own.complete and not own.git, own.git]}
+        database.update_entry(seq, unsaved=unsaved, details=details)
     return unsaved
 
 
 def _names_only_files(scanner: Scanner, writes: Writes) -> bool:
     is_glob = any(sign in path for path in writes.paths for sign in "*?[")
-    return writes.complete and not is_glob and not any(os.path.isdir(scanner.coverage.place(p)) for p in writes.paths)
+    is_known = writes.complete and not writes.git
+    return is_known and not is_glob and not any(os.path.isdir(scanner.coverage.place(p)) for p in writes.paths)
 
 
 def end(scanner: Scanner, call: CallRow, background: bool, resident: bool) -> str:

@@ -11,7 +11,7 @@ from rtk.core import calls
 from rtk.safety.change import Change
 from rtk.safety.save.checkpoint.database import Database
 from rtk.safety.save.checkpoint.schema import Author, CallRow
-from rtk.safety.save.checkpoint.state import tick_of
+from rtk.safety.save.checkpoint.state import State, tick_of
 
 
 class FoundLate:
@@ -32,8 +32,17 @@ class FoundLate:
         """Oldest first."""
         return list(self._database.calls("seq > ? AND kind IN ('edit', 'undo')", self._last_scan[0]))[::-1]
 
+    @cached_property
+    def _arrivals(self) -> dict[tuple[int, int, int], int]:
+        """An edit of a file that the user has renamed finds the new name alone. The old name joins that entry."""
+        entries = self._database.calls("seq > ? AND kind = 'outside'", self._last_scan[0])
+        changes = ((entry.seq, change) for entry in entries for change in self._database.changes_by(entry.seq))
+        return {_identity(change.after): seq for seq, change in changes if change.after and not change.before}
+
     def entry_for(self, change: Change) -> int:
         """The `seq` of an entry before the first edit or undo that began after the change; 0 if there is none."""
+        if change.before and not change.after and (arrival := self._arrivals.get(_identity(change.before))):
+            return arrival
         tick = tick_of(int(change.time % 1 * 1e9)) / 1e9
         if change.time < self._last_scan[1] - tick:  # the date of a file in a moved folder says nothing
             return 0
@@ -41,7 +50,7 @@ class FoundLate:
         if follower is None or self._has_changed_since(change.path, follower):
             return 0
         if follower.seq not in self._made:
-            seq = self._database.add_entry("outside", calls.new_id(), Author(), "", {"before": follower.key})
+            seq = self._database.add_entry("outside", calls.new_id(), Author(), "", {})
             self._database.update_entry(seq, started=change.time, position=math.nextafter(follower.order, 0))
             self._made[follower.seq] = seq
         return self._made[follower.seq]
@@ -54,3 +63,7 @@ class FoundLate:
     def end(self) -> None:
         for seq in self._made.values():
             self._database.update_entry(seq, outcome="finished", ended=time.time(), last=self._database.latest)
+
+
+def _identity(state: State) -> tuple[int, int, int]:
+    return state.inode, state.size, state.mtime

@@ -6,7 +6,6 @@ A path that scans do not cover, such as one outside the project, is compared wit
 from __future__ import annotations
 
 import codecs
-import contextlib
 import os
 import stat
 import time
@@ -30,7 +29,6 @@ from rtk.safety.save.checkpoint.state import (
     state_of,
     unpacked,
 )
-from rtk.safety.save.checkpoint.walk import TooLarge, TooSlow
 
 _SURE_OWNERS = "SELECT seq FROM entries WHERE seq > ? - 100 AND kind IN ('edit', 'undo') AND last > ?"
 _LATEST_SAVE = 0.001  # seconds before the edit, for a save whose time is not known
@@ -49,8 +47,6 @@ def begin(
     missing = {
         folder for path in paths for folder in upward(path) if not os.path.lexists(scanner.coverage.place(folder))
     }
-    if kind == "edit":
-        _look_for_renames(scanner, set(paths) - missing)
     states = _look(scanner, {*paths, *missing}, whole_folders=kind == "undo", owner=None)
     seq = scanner.database.add_entry(kind, key, author, text, details)
     rows = ((seq, os.fsencode(path), packed(state)) for path, state in states.items())
@@ -73,15 +69,6 @@ def end(scanner: Scanner, entry: CallRow, found: Mapping[str, str] | None = None
             _part_off_a_save(scanner, entry, change, found[change.path])
     database.query("DELETE FROM named WHERE entry = ?", entry.seq)
     database.end_entry(entry.seq)
-
-
-def _look_for_renames(scanner: Scanner, paths: set[str]) -> None:
-    """A file that no scan has seen may have had another name in its folder. Both names belong in one entry."""
-    files = scanner.database.current
-    folders = {path.rpartition("/")[0] for path in paths if path[0] != "/" and not files.get(path)}
-    if listed := list(filter(files.was_listed, folders)):
-        with contextlib.suppress(TooSlow, TooLarge):
-            scanner.look_at(listed)
 
 
 def _look(scanner: Scanner, paths: Collection[str], whole_folders: bool, owner: int | None) -> dict[str, State | None]:

@@ -231,13 +231,11 @@ class Owners:
 def outside_entry(database: Database) -> int:
     """The entry for what no call has changed. The caller ends it."""
     newest = next(database.calls(), None)
-    if (
-        newest
-        and newest.kind == "outside"
-        and not newest.details
-        and 0 <= time.time() - newest.started < _ONE_OUTSIDE_ENTRY
-    ):
-        return newest.seq
+    if newest and newest.kind == "outside" and 0 <= time.time() - newest.started < _ONE_OUTSIDE_ENTRY:
+        # Joining moves it to the end of the order, so it must be there already. An earlier call may have ended since.
+        later = "SELECT 1 FROM entries WHERE seq > ? AND position > ?"
+        if not database.number(later, newest.seq - _MOST_CONCURRENT, newest.order):
+            return newest.seq
     return database.add_entry("outside", calls.new_id(), Author(), "", {})
 
 

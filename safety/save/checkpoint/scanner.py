@@ -111,26 +111,26 @@ class Scanner:
             changed = changed_folders(self.root, self._files.listings.items(), self._deadline)
         finally:
             self.took = time.monotonic() - began
-        self.look_at(changed)
+        self._look_at(changed)
 
     def resume(self) -> None:
         """Go on with the folders that a scan has had no time for."""
         self._look_at_tops()
         listings = self._files.listings.items()
         unsettled = [os.fsdecode(folder) for folder, (_, signature) in listings if signature == UNSETTLED]
-        self.look_at(unsettled)
+        self._look_at(unsettled)
 
     def scan_under(self, folders: set[str]) -> None:
         tops = tuple(os.fsencode(folder) + b"/" for folder in folders)
         chosen = [
             (folder, listing) for folder, listing in self._files.listings.items() if (folder + b"/").startswith(tops)
         ]
-        self.look_at(changed_folders(self.root, chosen, self._deadline))
+        self._look_at(changed_folders(self.root, chosen, self._deadline))
 
     def new_walk(self) -> Walk:
         return Walk(self._files, self.coverage, coverage.most_paths(self.root))
 
-    def look_at(self, folders: list[str]) -> None:
+    def _look_at(self, folders: list[str]) -> None:
         walk = self.new_walk()
         walk.folders += sorted(folders, reverse=True)  # a folder before what is in it
         self._finish(walk)
