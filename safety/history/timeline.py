@@ -113,7 +113,7 @@ class Timeline:
                 continue
             call = SavedCall(record.key, self._history.stack)
             call.record = record
-            if not self._history.belongs_here(call):
+            if not self._history.belongs_here(call) or self._is_of_replaced_folder(record):
                 continue
             start, end = record.span
             if not record.is_of_an_undo and (around := _call_around(start, end, calls)):
@@ -122,6 +122,13 @@ class Timeline:
             row = Row(record.key, "undo" if record.is_of_an_undo else "shell", call.command, start, record.order)
             found[record.key] = Entry(row, self.root, [])
             found[record.key].add_record(record, saves)
+
+    def _is_of_replaced_folder(self, record: Record) -> bool:
+        """Another project has been at this path, such as an earlier clone."""
+        command = record.commands[0]
+        then = command.get("identity", "")
+        is_known = command.get("root") == self.root and project.is_unique(then)
+        return is_known and not project.is_same(project.identity(self.root), then)
 
     @cached_property
     def own_conversation(self) -> Conversation | None:

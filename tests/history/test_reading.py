@@ -228,6 +228,16 @@ def test_an_agent_sees_nothing_of_another_project(home, monkeypatch):
     assert "no entry" in said and "private" not in said and "their work" not in said
 
 
+def test_the_history_goes_with_the_folder_and_not_its_path(project, monkeypatch):
+    shell("rm a.txt")
+    project.rename(project.with_name("renamed"))
+    assert kinds_and_files() == [("shell", ["a.txt"])]
+    project.mkdir()
+    monkeypatch.chdir(project)
+    repository()
+    assert rows() == []
+
+
 def test_a_repository_in_a_folder_of_several(home, monkeypatch):
     (home / "work/app").mkdir(parents=True)
     monkeypatch.chdir(home / "work/app")
