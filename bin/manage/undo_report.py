@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import click
 
+from rtk.bin.manage.terminal import inert
 from rtk.core.paths import inside
 from rtk.safety.undo.changed_since import everything_in
 from rtk.safety.undo.history import History
@@ -36,12 +37,7 @@ def age(then: float) -> str:
 
 def short(command: str) -> str:
     line = " ".join(command.split())
-    return printable(line if len(line) <= 80 else line[:77] + "...")
-
-
-def printable(text: str) -> str:
-    """File names are bytes, and may hold line ends."""
-    return "".join(char if char.isprintable() else "?" for char in text)
+    return inert(line if len(line) <= 80 else line[:77] + "...")
 
 
 def title_of(call: SavedCall, names: Names) -> str:
@@ -60,7 +56,7 @@ class Names:
         self._cwd, self._root = history.cwd, history.root
 
     def of(self, subject: str) -> str:
-        return printable(os.path.relpath(subject, self._cwd) if inside(subject, self._root) else subject)
+        return inert(os.path.relpath(subject, self._cwd) if inside(subject, self._root) else subject)
 
     def listed(self, subjects: Iterable[str], most: int = _MOST_NAMED) -> str:
         names = list(dict.fromkeys(subjects))

@@ -12,12 +12,14 @@ from typing import NamedTuple, TypeVar
 
 import click
 
-from rtk.bin.manage.undo_report import Names, Report, printable, short, title_of
+from rtk.bin.manage.terminal import inert
+from rtk.bin.manage.undo_report import Names, Report, short, title_of
 from rtk.core import ledger
 from rtk.core.config import Config
 from rtk.core.conversation import typed_in
 from rtk.core.files import Locked
 from rtk.core.paths import working_dir
+from rtk.safety.history.caller import is_visiting
 from rtk.safety.save.journal import CannotSave
 from rtk.safety.undo import prune
 from rtk.safety.undo.choice import Chooser, NothingToDo, unmatched
@@ -81,7 +83,7 @@ def opened(words: Sequence[str] = (), scan_all: bool = False) -> Iterator[Projec
     except BrokenPipeError:
         raise  # click ends quietly
     except (BadPathspec, NothingToDo, CannotSave, OSError, sqlite3.Error) as error:
-        raise click.ClickException(printable(str(error))) from None
+        raise click.ClickException(inert(str(error))) from None
 
 
 class Project:
@@ -149,9 +151,11 @@ class Project:
         except timeline.NoSuchPoint as error:
             raise NothingToDo(str(error)) from None
         session = point.conversation.session if point.conversation else ""
-        return point.order, session, printable(point.title.removeprefix("when "))
+        return point.order, session, inert(point.title.removeprefix("when "))
 
     def take_back(self, task: Task, manner: Manner) -> None:
+        if manner.diff and not all(self._may_read(choice.call) for choice in task.choices):
+            raise NothingToDo("that change is of another project, so its diff is not shown here")
         plan = whole = UndoPlan(task.choices, self.chooser.undos, self._scratch, manner.force)
         if any(each.subject.startswith("/") and not os.path.lexists(each.subject) for each in plan.conflicts):
             self.history.bring_up_to_date(always=True)  # the file may have been renamed since the last scan
@@ -172,6 +176,11 @@ class Project:
             raise click.ClickException(self._why_nothing(task, plan, report))
         if not manner.dry_run:
             self._carry_out(task, plan, report)
+
+    def _may_read(self, call: SavedCall) -> bool:
+        if self._agent is None or call.session == self._agent.session:
+            return True
+        return self.history.belongs_here(call) and not is_visiting(self.history.root)
 
     def _refusal(self, task: Task, plan: UndoPlan, report: Report) -> str:
         can_skip = not any(conflict.stops_all for conflict in plan.conflicts)
@@ -205,7 +214,7 @@ class Project:
         journal, failure = plan.carry_out(text, request, author, history.nearby)
         if failure:
             raise click.ClickException(
-                f"taking back {task.title} stopped part of the way: {printable(failure)}\n"
+                f"taking back {task.title} stopped part of the way: {inert(failure)}\n"
                 f"Nothing is lost. Run it again once that is mended, or take it back with `rtk undo {journal.key}`."
             )
         is_partial = bool(words) or bool(plan.subjects("lack")) or plan.has_skipped
@@ -224,4 +233,4 @@ class Project:
         call = next(call for call in calls if call.session)
         prompt = self.chooser.last_prompt(call.session)
         topic = f', whose last prompt was "{short(prompt.command)}"' if prompt else ""
-        return printable(f"the {call.client + ' ' if call.client else ''}conversation {call.session[:8]}{topic}")
+        return inert(f"the {call.client + ' ' if call.client else ''}conversation {call.session[:8]}{topic}")

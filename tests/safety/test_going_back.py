@@ -111,6 +111,15 @@ def test_the_diff_of_a_dry_run_is_what_the_undo_does():
     ok("cd ../copy; git apply ../patch; diff -r -x .git . ../project")
 
 
+def test_an_agent_gets_no_diff_of_another_project(home, monkeypatch):
+    done = call("sed -i 1d a")
+    (home / "other").mkdir()
+    monkeypatch.chdir(home / "other")
+    with typed_by("two"):
+        assert "another project" in undo(done.key, "--diff", status=1)
+    assert "+1\n" in undo(done.key, "--diff")
+
+
 def test_to_prompt_takes_back_commits_and_branches_as_one_step():
     start = git_state()
     prompt("First")
