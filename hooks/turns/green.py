@@ -25,7 +25,7 @@ def after(call: Call) -> None:
 
     runs = []
     for step, outcome in outcomes:
-        run = run_of(step.argv, step.cwd or call.cwd, outcome.passed, outcome.totals)
+        run = run_of(step, step.cwd or call.cwd, outcome.passed, outcome.totals)
         runs.append(run._replace(tested=tested(call, step))._asdict())
     note_tests(call, runs)
 
@@ -56,4 +56,4 @@ def exists(call: Call, step: Step) -> bool:
     from rtk.safety.history.green import has_passed
     from rtk.safety.history.runs import run_of
 
-    return has_passed(call.cwd, run_of(step.argv, step.cwd or call.cwd, False, {}), call.env)
+    return has_passed(call.cwd, run_of(step, step.cwd or call.cwd, False, {}), call.env)

@@ -8,15 +8,21 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from rtk.core.paths import inside
+from rtk.core.shell.flow import Step
 from rtk.core.shell.launchers import launched
 from rtk.core.shell.options import Options
 
-_VALUED = "--tb --reporter --maxfail --durations -r -count -k -m -n -j -t -run --numprocesses --jobs --timeout -timeout"
+_VALUED = (
+    "--tb --reporter --maxfail --durations -r -count -k -m -n -j -t -run -p --numprocesses --jobs --timeout -timeout "
+    "--cov-report --junitxml --deselect --ignore"
+)
 _SELECTS_NOTHING = frozenset(
     "-v -q -s -r -x -l -n -j --verbose --quiet --silent --tb --no-header --color --no-color --reporter --nocapture "
     "-count --disable-warnings --durations --maxfail --bail --exitfirst --showlocals --numprocesses --jobs --timeout "
-    "-timeout -failfast --failfast --fail-fast --no-fail-fast --stop-on-failure --ff --failed-first --runInBand".split()
+    "-timeout -failfast --failfast --fail-fast --no-fail-fast --stop-on-failure --ff --failed-first --runInBand "
+    "--cov --cov-report --coverage -cover --junitxml --no-summary".split()
 )
+_OPTION_VARIABLES = ("PYTEST_ADDOPTS", "GOFLAGS", "SPEC_OPTS", "TESTOPTS")
 _NARROWS = frozenset(
     "-k -m -t -run -skip --lf --last-failed --sw --stepwise --deselect --ignore --testNamePattern --test-name-pattern "
     "--grep --filter --example --only-failures --onlyFailures --lib --doc --exact --tests -short".split()
@@ -71,10 +77,14 @@ class TestRun(NamedTuple):
         return bool(theirs) and all(any(_is_within(name, wider) for wider in own) for name in theirs)
 
 
-def run_of(argv: list[str], cwd: str, passed: bool, totals: Mapping[str, int]) -> TestRun:
-    tool, args = launched(argv)
+def run_of(step: Step, cwd: str, passed: bool, totals: Mapping[str, int]) -> TestRun:
+    tool, args = launched(step.argv)
+    for name in _OPTION_VARIABLES:
+        args += (step.variables.get(name) or "").split()
     parsed = Options([word for word in args if word != "--"], _VALUED, bundles=tool != "go")
     options = sorted([name, value] for name, value in parsed.options if name not in _SELECTS_NOTHING)
+    if tool == "pytest":  # there `-p` is for plug-ins, and elsewhere for a package
+        options = [option for option in options if option[0] != "-p"]
     operands = [os.path.normpath(each.removeprefix(f"{cwd}/")) for each in parsed.operands]
     return TestRun(tool, cwd, options, operands, passed, dict(totals))
 

@@ -13,6 +13,7 @@ from rtk.safety import project
 from rtk.safety.history import caller, overlap
 from rtk.safety.history.entry import Entry, Row, Source, relative
 from rtk.safety.history.saved import Saves
+from rtk.safety.records import Record
 from rtk.safety.save.checkpoint import gaps
 from rtk.safety.undo.history import History, identity_of
 from rtk.safety.undo.saved_call import SavedCall

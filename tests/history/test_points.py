@@ -1,11 +1,12 @@
 """What `prompt` and `green` mean."""
 
 import json
-import shlex
 from pathlib import Path
 
 import pytest
 
+from rtk.core.shell.flow import follow
+from rtk.core.shell.syntax import parse
 from rtk.safety.history.entry import Entry, Row
 from rtk.safety.history.green import last_green
 from rtk.safety.history.runs import run_of
@@ -15,7 +16,8 @@ from tests.history.helpers import repository, rows, rtk, shell
 
 
 def run(command, passed=True):
-    return run_of(shlex.split(command), "/project", passed, {})
+    (step,) = follow(parse(command), "/project", {})
+    return run_of(step, "/project", passed, {})
 
 
 @pytest.mark.parametrize(
@@ -27,6 +29,10 @@ def run(command, passed=True):
         ("pytest /project/tests/test_a.py", "pytest 'tests/test_a.py::test_b[1]'", True),
         ("pytest tests/test_a.py", "pytest", False),
         ("pytest -k fast", "pytest", False),
+        ("pytest -qk fast", "pytest", False),
+        ("PYTEST_ADDOPTS='-k fast' pytest", "pytest", False),
+        ("pytest --cov=shop --cov-report term -p no:cacheprovider", "pytest", True),
+        ("cargo test -p shop", "cargo test", False),
         ("pytest --lf", "pytest", False),
         ("pytest tests", "pytest tests_slow", False),
         ("pytest", "pytest --runslow", False),
