@@ -15,19 +15,12 @@ from rtk.safety.history import refs
 from rtk.safety.history.files import FileChange, Side, net, with_renames
 from rtk.safety.history.runs import TestRun
 from rtk.safety.history.saved import Saves
+from rtk.safety.history.source import Source
 from rtk.safety.records import Record
 from rtk.safety.save.checkpoint import coverage
-from rtk.safety.save.checkpoint.database import Database
 from rtk.safety.save.checkpoint.schema import Kind
 
 _LAST_STEP = 0.1  # seconds
-
-
-class Source(NamedTuple):
-    """A database, and the folder that its paths start from."""
-
-    database: Database
-    root: str
 
 
 class Row(NamedTuple):
@@ -76,8 +69,9 @@ class Entry:
     def _logged(self) -> list[FileChange]:
         """All that its checkpoints have, with folders, by-products and git's own files."""
         found = []
-        for (database, root), seq in self.parts:
-            for change in database.changes_by(seq):
+        for source, seq in self.parts:
+            database, root = source.database, source.root
+            for change in source.changes_by(seq, self.kind, self.row.text):
                 path = change.path if root == self._root else relative(os.path.join(root, change.path), self._root)
                 before = change.before and Side(change.before, database)
                 after = change.after and Side(change.after, database)
@@ -107,10 +101,10 @@ class Entry:
         """Then the checkpoint knows better than a saver, which also notes the files that a call made and removed."""
         if self.row.unsaved:
             return False
-        for (database, root), _ in self.parts:
-            if inside(place, root):
-                folders = upward(os.path.dirname(relative(place, root)))
-                return not any(state.is_closed for folder in folders if (state := database.state(folder)))
+        for source, _ in self.parts:
+            if inside(place, source.root):
+                folders = upward(os.path.dirname(relative(place, source.root)))
+                return not any(state.is_closed for folder in folders if (state := source.database.state(folder)))
         return False
 
     def _is_work(self, path: str) -> bool:

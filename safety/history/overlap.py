@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rtk.safety.history.entry import Entry, Source
+from rtk.safety.history.entry import Entry
 from rtk.safety.history.files import UNKNOWN, FileChange, Side, is_same
+from rtk.safety.history.source import Source
 
 
 def find_prompts(entries: Iterable[Entry]) -> None:

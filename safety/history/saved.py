@@ -10,8 +10,8 @@ from functools import cached_property
 from rtk.core.paths import inside, is_real_folder, upward
 from rtk.safety.change import Change, Place
 from rtk.safety.history.files import UNKNOWN, FileChange, Side, on_disk
+from rtk.safety.history.source import Source
 from rtk.safety.records import Record
-from rtk.safety.save.checkpoint.database import Database
 from rtk.safety.save.trash import is_present
 
 _MOST_IN_FOLDER = 2000
@@ -20,8 +20,8 @@ _MOST_IN_FOLDER = 2000
 class Saves:
     """A saver keeps a file as it was before a call. How the call left it shows in the file, or in a later save."""
 
-    def __init__(self, records: Sequence[Record], checkpoints: Sequence[tuple[Database, str]]) -> None:
-        self._records, self._checkpoints = records, checkpoints
+    def __init__(self, records: Sequence[Record], sources: Sequence[Source]) -> None:
+        self._records, self._sources = records, sources
 
     def changes_in(self, record: Record, ended: float) -> Iterator[FileChange]:
         """Oldest first, with absolute paths. `ended` is when its call did."""
@@ -74,7 +74,8 @@ class Saves:
 
     def _next_checkpointed(self, place: str, ended: float) -> Side:
         """What a later call found there, if it had been written by then."""
-        for database, root in self._checkpoints:
+        for source in self._sources:
+            database, root = source.database, source.root
             changes = database.changes_of(place[len(root) + 1 :]) if inside(place, root) else []
             found = next((change.before for change in changes if change.time > ended), None)
             if found and found.mtime / 1e9 <= ended:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from rtk.core.paths import inside
-from rtk.safety.history.entry import Entry
+from rtk.safety.history.entry import Entry, relative
 from rtk.safety.history.files import FileChange, Side, is_same, net, on_disk, with_renames
 from rtk.safety.history.points import Point
 from rtk.safety.history.timeline import Timeline
@@ -85,10 +85,10 @@ def file_at(timeline: Timeline, point: Point, path: str) -> Side | None:
         if change.path == path:
             return change.before
     place = timeline.place(path)
-    for database, root in timeline.sources:
-        state = database.state(place[len(root) + 1 :]) if inside(place, root) else None
+    for source in timeline.sources:
+        state = source.database.state(relative(place, source.root)) if inside(place, source.root) else None
         if state and not state.is_folder:
-            return Side(state, database)
+            return Side(state, source.database)
     return None
 
 

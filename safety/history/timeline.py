@@ -11,10 +11,12 @@ from rtk.core.conversation import Conversation, typed_in
 from rtk.core.paths import inside
 from rtk.safety import project
 from rtk.safety.history import caller, overlap
-from rtk.safety.history.entry import Entry, Row, Source, relative
+from rtk.safety.history.entry import Entry, Row, relative
 from rtk.safety.history.saved import Saves
+from rtk.safety.history.source import Source
 from rtk.safety.records import Record
 from rtk.safety.save.checkpoint import gaps
+from rtk.safety.save.checkpoint.database import Database
 from rtk.safety.undo.history import History, identity_of
 from rtk.safety.undo.saved_call import SavedCall
 
@@ -38,14 +40,14 @@ class Timeline:
         self.sources = [Source(*each) for each in self._history.nearby.items()]
         around = [source.root for source in self.sources if inside(cwd, source.root)]
         self.root = max(around, key=len, default=self._history.root)
-        self._above = [source for each in self._history.databases.items() if self._is_above(source := Source(*each))]
+        self._above = [Source(*each) for each in self._history.databases.items() if self._is_above(*each)]
         self.sources += self._above
 
-    def _is_above(self, source: Source) -> bool:
+    def _is_above(self, database: Database, root: str) -> bool:
         """A superproject, or a folder of several repositories. An agent that was started there may work here."""
-        if source in self.sources or not inside(self.root, source.root):
+        if not inside(self.root, root) or any(source.database is database for source in self.sources):
             return False
-        return project.is_same(project.identity(source.root), identity_of(source.database))
+        return project.is_same(project.identity(root), identity_of(database))
 
     def close(self) -> None:
         self._history.close()
@@ -55,7 +57,7 @@ class Timeline:
         from rtk.safety.save.checkpoint.manual import bring_up_to_date  # completion and most diffs need no scanner
 
         for source in self.sources:
-            bring_up_to_date(*source)
+            bring_up_to_date(source.database, source.root)
 
     def place(self, path: str) -> str:
         return os.path.join(self.root, path)

@@ -99,6 +99,16 @@ def test_a_rename_by_the_user_just_before_an_edit():
     )
 
 
+def test_what_a_server_keeps_rewriting_is_not_listed():
+    ok("echo routes.json > .git/info/exclude; echo 0 > routes.json")
+    for number in range(1, 5):
+        shell(f"echo {number} > a.txt")
+        ok(f"echo {number} > routes.json")
+    shell("echo by the agent > routes.json")
+    ok("echo 5 > routes.json")
+    assert kinds_and_files() == [("shell", ["routes.json"]), *[("shell", ["a.txt"])] * 4]
+
+
 def test_since_and_limit_narrow_it():
     write("a.txt", "1")
     write("a.txt", "2")
