@@ -6,9 +6,7 @@ import fcntl
 import os
 import sys
 
-from rtk.core.git_files import common_dir as common_dir
-from rtk.core.git_files import first_line
-from rtk.core.git_files import git_dir as git_dir
+from rtk.core.git_files import first_line, git_dir
 
 _GET_GENERATION = 0x80087601  # Linux's FS_IOC_GETVERSION
 

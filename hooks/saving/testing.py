@@ -23,13 +23,16 @@ _TAKE_TARGETS = frozenset("make gmake just task rake gradle gradlew mvn mvnw".sp
 
 def only_tests(script: Script, steps: list[Step], env: Mapping[str, str]) -> bool:
     """Beside commands that only read, or that name all that they write."""
-    unknown = [step for step in steps if step.argv and not _writes_are_known(script, step, env)]
+    unknown = [step for step in steps if not _writes_are_known(script, step, env)]
     return bool(unknown) and all(_only_checks(step) and not _is_asked_to_update(step) for step in unknown)
 
 
 def _writes_are_known(script: Script, step: Step, env: Mapping[str, str]) -> bool:
     activates = step.name in ("source", ".") and step.argv[-1].endswith("/activate")
-    return activates or only_reads(step.argv, step.literal) or of_script(script, [step], env).complete
+    targets = [each.target for each in step.command.redirects if ">" in each.operator and not each.duplicates]
+    if not all(target and target.literal for target in targets):
+        return False
+    return activates or not step.argv or only_reads(step.argv, step.literal) or of_script(script, [step], env).complete
 
 
 def _only_checks(step: Step) -> bool:

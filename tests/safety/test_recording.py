@@ -189,6 +189,7 @@ TESTS = """pytest -q tests/test_update.py | tail -3; cd web && npm test; go test
 make check; sed -i s/a/b/ f && pytest
 python -m unittest; ruff check . && mypy . && uv run pytest; . .venv/bin/activate && ./run_tests.sh > log; tsc --noEmit"""
 NOT_TESTS = """pytest --snapshot-update; npx jest -u; npm run test:update; UPDATE_EXPECT=1 cargo test; black tests; tsc
+echo x > $f && pytest
 make format test; ruff check --fix; python fix.py && pytest; go test -update; npm run build; gcc test.c; eslint --fix ."""
 
 

@@ -61,14 +61,17 @@ class Checkpoint:
             rows |= {row.id: row for row in database.changes_of_others(seq, self.call.first, self.last)}
         verdicts: dict[str, Owner] = {}
         net: dict[str, Change] = {}
+        edited_since: set[str] = set()
         for row in choose([rows[number] for number in sorted(rows)]):
             owner = self._owner(row)
             if row.id <= self.first and owner != "other":
                 self.unsure.pop(row.path, None)
                 continue
-            if owner == "other" and row.path not in verdicts and self._kind_of_owner(row) in ("edit", "undo"):
-                continue  # it is known exactly, so a later change by the call starts from it
-            if verdicts.setdefault(row.path, owner) != owner:
+            if owner == "other" and self._kind_of_owner(row) in ("edit", "undo"):
+                if row.path in verdicts:
+                    edited_since.add(row.path)
+                continue  # it is known exactly, so the call's changes on one side of it can stand alone
+            if verdicts.setdefault(row.path, owner) != owner or (row.path in edited_since and owner != "other"):
                 verdicts[row.path] = "unsure"
                 self.unsure.setdefault(row.path, "something else changed it during the call too")
             net[row.path] = row.since(net.get(row.path, row))
