@@ -22,6 +22,8 @@ _FAILURE = Pattern(r"  \d+\) " + _TITLE)
 _BODY = Pattern(r"    |\s*$")
 _RETRY = Pattern(r"    Retry #\d+ ─*$")
 _FURNITURE = Pattern(r" +(?:─+|attachment #\d+: (?:screenshot|video|trace) .*─|Usage:|npx playwright show-trace \S+)$")
+_ATTACHMENT = Pattern(r"    attachment #\d+: (?:screenshot|video) .*─$")
+_ATTACHED = Pattern(r"    (\S+)$")
 _ARTEFACT = Pattern(r"(?:Error Context: )?(\S+\.(?:md|png|webm|zip))$")
 _COUNT = Pattern(
     r"  (\d{1,9}) (failed|flaky|skipped|passed|interrupted|did not run|errors? w[a-z ]+)(?: \(.{1,9}\)|, .*)?$"
@@ -43,7 +45,7 @@ def _name(project: str | None, title: str) -> str:
 
 class Playwright(JsRunner):
     name = "playwright"
-    opens = r"$|Running \d+ test|  (?:[✓✘x-]|ok) +\d|  \d+\)? |\[\d+/\d+\] |[×±FT]*[·°]"
+    opens = r"$|Running \d+ test|  (?:[✓✘x-]|ok) +\d|  \d+\)? |\[\d+/\d+\] |[×±FT]*[·°]|    attachment #"
     header, totals = _START, Pattern(r"  \d+ passed \([\d.]+m?[smh]\)$|  \d+\) " + _TITLE)
 
     def __init__(self, run: Run, certain: bool = False) -> None:
@@ -60,6 +62,9 @@ class Playwright(JsRunner):
             self.announced(Failure(name, f"{failed[2]}:{failed[3]}"))
         elif head := lines.match(_FAILURE):
             self.explain(_name(head[1], head[4]), head[2], self._attempts(lines.take_while(_BODY), head[2]), head[3])
+        elif lines.match(_ATTACHMENT):  # of a failure whose start is cut off
+            path = lines.match(_ATTACHED)
+            return [path[1]] if path and lines.match(_FURNITURE) else None
         elif not lines.match(_NOISE):
             return self._summary(lines)
         return ()

@@ -51,6 +51,8 @@ _CLOSING = Pattern(
 )
 _INSIDE_BODY = Pattern(r" +(?:\d+)?\| | ❯ \S.*:\d+:\d+$|- Expected|\w*Error: ")
 _CODE_OR_BLANK = Pattern(r" +\d+\||$")
+_CARET = Pattern(r" +\| +\^")
+_TITLE_IN_CODE = Pattern(r" +\d+\| +((?:it|test)[.(].*)")
 _END_OF_BODY = Pattern(r"⎯+\[\d+/\d+\]⎯$")
 _TUNING = Pattern(r" +(?:Isolate  \d+ workers spawned|at least ~[\d.]+m?s faster with)")
 
@@ -182,7 +184,10 @@ class Vitest(JsRunner):
             return False
         if all(map(_CODE_OR_BLANK.match, body)):  # the lines below the failing one, often the next test's title
             body = []
-        self.explain(NAMELESS, "", Explanation(body, "", self.run))
+        why = Explanation(body, "", self.run)
+        caret = next((at for at, line in enumerate(body) if _CARET.match(line)), 0)
+        why.detail += [f"above it: {found[1]}" for line in body[:caret] if (found := _TITLE_IN_CODE.match(line))][-1:]
+        self.explain(NAMELESS, "", why)
         return True
 
     def _stray_error(self, heading: str, lines: Lines) -> None:

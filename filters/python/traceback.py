@@ -31,6 +31,7 @@ _INSTALLED = Pattern(r".*/(?:(?:site|dist)-packages|lib(?=/python\d))/")
 _CONSOLE_SCRIPT = Pattern(r"(?:/.*|\.?venv)/bin/[\w-]+$")
 _BUFFERED = Pattern(r"(Stdout|Stderr):$")
 _OWN_FRAME = Pattern(r" (?!\S*/(?:(?:site|dist)-packages|lib/python\d[^/]*)/)([^\s:]+:\d+)(?: ([^\s:]+))?(?:: (.*))?$")
+_ASSERT_HELPER = Pattern(r"/unittest/case\.py:\d+ \w+: raise self\.(?:test_case\.)?failureException\(msg\)$")
 _CONTINUED = Pattern(r"  ")
 _SHORT_VALUES = Pattern(r"AssertionError: (?:\w+ differ: )?.{1,60} != .{1,60}$")
 _DIFFERENCE = Pattern(r"First differing element \d+:$|\? [ ^+-]*$")
@@ -146,6 +147,8 @@ def read_failure(name: str, text: list[str], run: Run) -> Failure:
         frames = [frame for frame in frames if "/unittest/loader.py:" not in frame]
     while frames[1:] and frames[0].endswith(("library frame)", "library frames)")):
         del frames[0]
+    if frames[1:] and _ASSERT_HELPER.search(frames[-1]):  # unittest's own, which newer Pythons leave out themselves
+        del frames[-2 if frames[-2].endswith(("library frame)", "library frames)")) else -1 :]
     place = source = ""
     own = [(at, found) for at, frame in enumerate(frames) if (found := _OWN_FRAME.match(frame))]
     in_test = [(at, found) for at, found in own if found[2] and f".{found[2]}" in name]  # decorators come before it

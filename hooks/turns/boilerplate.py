@@ -20,7 +20,11 @@ if TYPE_CHECKING:
 
 _LARGEST = 100_000  # characters
 _WARNING_SIGNS = ("Warning: ", "npm warn ")
-_START_UP = Pattern(r"/\S{1,300}/shell-snapshots/snapshot-\S+\.sh:")
+# The user's own functions report their errors at the same file, so only the builtins that restore settings count.
+_START_UP = Pattern(
+    r"/\S{1,300}/shell-snapshots/snapshot-\S+\.sh: (?:line \d+: )?(?:alias|unalias|shopt|setopt|complete|bind): "
+)
+_PACKAGE = Pattern(r".*/(?:site|dist)-packages/([^/:]+)")
 _PROCESS = Pattern(r"^\(node:\d+\)")
 _MARKED_LINES = Pattern(r"(?m)(?:^\0.*(?:\n|\Z))+")
 _LONG_LINE = Pattern(r"(?m)^(?=.{700})(?!.{0,200}(?i:error|fail|exception|panic)).*")
@@ -82,7 +86,8 @@ def _with_reminders(text: str, call: Call) -> str:
 
 def _name(warning: re.Match[str]) -> str:
     if warning["place"]:
-        return f"{warning['python']} at {os.path.basename(warning['place'])}"
+        package = _PACKAGE.match(warning["place"])
+        return f"{warning['python']} at {f'package {package[1]}' if package else os.path.basename(warning['place'])}"
     return f"node's {warning['node']}" if warning["node"] else "npm's warning on its config"
 
 

@@ -126,3 +126,14 @@ def test_a_complaint_of_the_shells_start_up_comes_once():
     complaint = "/home/dev/.claude/shell-snapshots/snapshot-bash-1-a.sh: line 3: alias: --: not found\n"
     assert seen("cat a", f"{complaint}one\n", session="start") == f"{complaint}one\n"
     assert seen("cat a", f"{complaint}one\n", session="start") == "one\n"
+
+
+def test_an_error_in_a_function_of_the_users_shell_comes_every_time():
+    output = "/home/dev/.claude/shell-snapshots/snapshot-bash-1-a.sh: line 9: kubectl: command not found\n"
+    assert seen("deploy", output, session="own") == output == seen("deploy", output, session="own")
+
+
+def test_a_reminder_names_the_package_that_warned():
+    output = "/v/site-packages/astroid/_import/util.py:6: DeprecationWarning: pkg_resources is deprecated as an API\n"
+    seen("python job.py", output, session="package")
+    assert "DeprecationWarning at package astroid]" in seen("python job.py", output, session="package")

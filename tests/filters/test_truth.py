@@ -172,3 +172,13 @@ def test_a_changed_record_keeps_the_lines_that_say_which_it_is(path, hunk, names
 def test_the_mark_of_another_programs_cut_stays_in_a_diff():
     hunk = "@@ -5,1 +5,1 @@ function f(a…406 tokens truncated… b\n-old\n+new\n"
     assert "406 tokens truncated" in shown("git diff", HEADER.format("a.ts") + hunk)
+
+
+def test_a_failure_without_its_heading_keeps_the_title_in_its_excerpt():
+    output = (
+        ' ❯ a.test.ts:16:5\n     15|   it("stays still", () => {\n     16|     expect(1).toBe(2);\n       |     ^\n'
+        '     17|   });\n     18|   it("innocent", () => {\n\n⎯⎯⎯⎯⎯⎯⎯⎯[1/1]⎯\n\n'
+        " Test Files  1 failed (1)\n      Tests  1 failed | 5 passed (6)\n"
+    )
+    text = shown("vitest run | tail -11", output)
+    assert 'above it: it("stays still"' in text and "innocent" not in text
