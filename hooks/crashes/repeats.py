@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from rtk.core.paths import resolved
+from rtk.core.shell.flow import Step
+from rtk.hooks.call import Call
 from rtk.hooks.crashes import suspects
 from rtk.hooks.upkeep import marks
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from rtk.core.shell.flow import Step
-    from rtk.hooks.call import Call
 
 
 def _key(call: Call, step: Step) -> str:

@@ -5,21 +5,17 @@ from __future__ import annotations
 import os
 import resource
 import time
+from collections.abc import Sequence
 from functools import lru_cache
 
 from rtk.core.files import FileProblem, read_bytes
 from rtk.core.paths import project_root, which
+from rtk.core.shell.flow import Step
 from rtk.core.shell.programs import is_python
 from rtk.core.shell.words import is_plain, join, known_start, quote
 from rtk.hooks.crashes import suspects
+from rtk.hooks.plan import Plan
 from rtk.hooks.prelude.text import shipped_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from rtk.core.shell.flow import Step
-    from rtk.hooks.plan import Plan
 
 _HEAD_START = 0.5
 

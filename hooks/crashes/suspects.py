@@ -3,24 +3,18 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping, Sequence
 
-from rtk.core.gdb.elf import examine
+from rtk.core.gdb.elf import Executable, examine
 from rtk.core.paths import is_installed, project_root, which
 from rtk.core.programs import program
-from rtk.core.shell.flow import expanded
+from rtk.core.shell.flow import Step, expanded
 from rtk.core.shell.launchers import SHELLS, find_commands, launch, layers
+from rtk.core.shell.model import Script
 from rtk.core.shell.programs import is_python, program_name, without_global_options
 from rtk.core.shell.words import quote
 from rtk.filters.table import TOOLS
 from rtk.safety.writes import only_reads
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-
-    from rtk.core.gdb.elf import Executable
-    from rtk.core.shell.flow import Step
-    from rtk.core.shell.model import Script
 
 _SYSTEM_FOLDERS = ("/usr/bin", "/bin", "/usr/sbin", "/sbin")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}

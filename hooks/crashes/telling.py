@@ -4,18 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 
 from rtk.core.paths import which
 from rtk.core.programs import program
+from rtk.core.shell.flow import Step
 from rtk.core.shell.programs import is_python, without_global_options
+from rtk.hooks.call import Call
 from rtk.hooks.crashes import repeats, signs, suspects
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from rtk.core.shell.flow import Step
-    from rtk.hooks.call import Call
 
 _TIMED_OUT = 124
 _LOOK_AFTER = 20  # seconds, where the command has no limit of its own

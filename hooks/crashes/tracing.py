@@ -7,13 +7,10 @@ import os
 from rtk.core.exclusions import wants_raw
 from rtk.core.gdb.elf import examine
 from rtk.core.paths import inside, resolved, which
+from rtk.core.shell.flow import Step
 from rtk.filters.table import TOOLS
 from rtk.hooks.crashes import repeats, suspects
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from rtk.core.shell.flow import Step
-    from rtk.hooks.plan import Plan
+from rtk.hooks.plan import Plan
 
 
 def prepare(plan: Plan) -> None:

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import json
 import re
+from typing import Any
 
 from rtk.core.files import FileProblem
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _STRING_OR_COMMENT = r'"(?:[^"\\\n]|\\.)*"|//[^\n]*|/\*[\s\S]*?\*/'
 

@@ -10,15 +10,11 @@ import os
 import re
 
 from rtk.core import calls
-from rtk.core.shell.flow import is_activation
+from rtk.core.shell.flow import Step, is_activation
+from rtk.core.shell.words import Word
+from rtk.hooks.call import Call
+from rtk.hooks.plan import Plan
 from rtk.safety import writes
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from rtk.core.shell.flow import Step
-    from rtk.core.shell.words import Word
-    from rtk.hooks.call import Call
-    from rtk.hooks.plan import Plan
 
 _TAKE_A_PATTERN = frozenset(
     "-name -iname -path -ipath -wholename -regex -iregex --include --exclude --exclude-dir --glob --iglob".split()

@@ -5,16 +5,11 @@ from __future__ import annotations
 import os
 
 from rtk.core.paths import home, inside, resolved
-from rtk.core.shell.flow import expanded
-from rtk.hooks.permissions.verdict import PROMPT, READ_ONLY, UNSURE, worst
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from rtk.core.shell.flow import Step
-    from rtk.core.shell.words import Word
-    from rtk.hooks.call import Call
-    from rtk.hooks.clients.claude.rules import ClaudeRules
-    from rtk.hooks.permissions.verdict import Verdict
+from rtk.core.shell.flow import Step, expanded
+from rtk.core.shell.words import Word
+from rtk.hooks.call import Call
+from rtk.hooks.clients.claude.rules import ClaudeRules
+from rtk.hooks.permissions.verdict import PROMPT, READ_ONLY, UNSURE, Verdict, worst
 
 READERS = frozenset("cat head tail grep rg ls find sed diff wc sort cp mv jq awk cut stat file".split())
 EDITORS = frozenset("rm rmdir mkdir touch cp mv".split())

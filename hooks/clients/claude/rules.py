@@ -5,21 +5,17 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from rtk.core.cache import parsed
 from rtk.core.clients import CLIENTS
 from rtk.core.files import FileProblem
 from rtk.core.paths import home, project_root, repository_root, resolved
+from rtk.hooks.call import Call
 from rtk.hooks.clients.denials import glob_regex
 from rtk.hooks.clients.process import ClientProcess, option_values, split_rules
 from rtk.safety import sealed
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
-
-    from rtk.hooks.call import Call
 
 MANAGED = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 _KINDS = ("allow", "ask", "deny")

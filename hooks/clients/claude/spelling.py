@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import re
 
+from rtk.core.shell.flow import Step
 from rtk.core.shell.launchers import past_prefix
+from rtk.core.shell.model import Script
 from rtk.core.shell.programs import basename
+from rtk.core.shell.words import Word
 from rtk.hooks.permissions.unwrap import started
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from rtk.core.shell.flow import Step
-    from rtk.core.shell.model import Script
-    from rtk.core.shell.words import Word
 
 _HEREDOC_MESSAGE = r"\"\$\(cat <<(['\"])(\w+)\1\n(?!-)(?:(?!\2|.*system *\()[^\n\\{]*\n)+\2\n[ \t]*\)\""
 _ALARMING = r"/proc/.*/environ|~\[|<\d*-\d*>|[\xa0\u1680\u2000-\u200b\u2028\u2029\u202f\u205f\u3000\ufeff]"

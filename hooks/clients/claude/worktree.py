@@ -8,14 +8,11 @@ from __future__ import annotations
 import os
 
 from rtk.core.paths import inside, repository_root, resolved
+from rtk.core.shell.flow import Step
 from rtk.core.shell.invocations import Invocation
 from rtk.core.shell.options import Options
 from rtk.core.shell.programs import global_options, subcommand_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from rtk.core.shell.flow import Step
-    from rtk.hooks.call import Call
+from rtk.hooks.call import Call
 
 _CLIENTS_OWN = "/.claude/worktrees/"
 _PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")

@@ -5,10 +5,8 @@ from __future__ import annotations
 import os
 import re
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from rtk.core.shell.flow import Step
-    from rtk.hooks.call import Call
+from rtk.core.shell.flow import Step
+from rtk.hooks.call import Call
 
 FIND_WRITING = frozenset("-exec -execdir -ok -okdir -delete -fls -fprint -fprint0 -fprintf".split())
 _BRANCH_LISTING = frozenset("--list -l --show-current -a --all -r --remotes -v -vv --verbose".split())

@@ -7,19 +7,15 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 
 from rtk.core.cache import parsed
 from rtk.core.files import FileProblem
+from rtk.hooks.call import Call
 from rtk.hooks.clients.gemini.rules import SYSTEM, settings_dir
 from rtk.hooks.clients.process import ClientProcess
 from rtk.hooks.install import jsonc
 from rtk.hooks.install.settings import any_waited_for, other_hooks
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from rtk.hooks.call import Call
 
 _NAMES = r"read_file|ReadFile|\*"
 

@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 from rtk.core.programs import program
-from rtk.core.shell.flow import is_activation
+from rtk.core.shell.flow import Step, is_activation
+from rtk.hooks.plan import Plan
 from rtk.safety.writes import only_reads
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from rtk.core.shell.flow import Step
-    from rtk.hooks.plan import Plan
 
 _CONDITIONAL = frozenset({"branch", "loop", "function", "substitution"})
 

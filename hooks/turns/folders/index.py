@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Iterator, Mapping
 
 from rtk.core.cache import is_settled, stamp
 from rtk.core.ignore import IgnoreRules
 from rtk.core.paths import home, inside, is_repository, repository_root, upward
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
 
 MOST_DEPTH = 4
 MOST_FOLDERS = 1000

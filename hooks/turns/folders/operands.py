@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from rtk.core.programs import program
+from rtk.core.shell.flow import Step
 from rtk.core.shell.options import Options
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from rtk.core.shell.flow import Step
-    from rtk.core.shell.words import Word
+from rtk.core.shell.words import Word
 
 _PATTERN_FIRST = ("sed", "grep", "rg")
 _SEARCH_ONLY = frozenset("-name -iname -path -type -maxdepth -mindepth -not -o -print -print0".split())

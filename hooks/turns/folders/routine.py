@@ -7,7 +7,7 @@ import re
 
 from rtk.core.files import FileProblem, read_text
 from rtk.core.programs import program
-from rtk.core.shell.flow import follow
+from rtk.core.shell.flow import Step, follow
 from rtk.core.shell.launchers import is_assignment, layers
 from rtk.core.shell.options import Options
 from rtk.core.shell.programs import is_python, program_name, without_global_options
@@ -15,10 +15,6 @@ from rtk.core.shell.syntax import parse
 from rtk.hooks.turns.folders import declared
 from rtk.hooks.turns.folders.table import SPECS
 from rtk.safety.writes import only_reads
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from rtk.core.shell.flow import Step
 
 _MAVEN_GOALS = "compile test test-compile package verify validate dependency:tree"
 _GRADLE_TASKS = "build test check assemble jar compileJava"

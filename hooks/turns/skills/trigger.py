@@ -3,18 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator, Mapping
 
 from rtk.core.config import project_folders
 from rtk.core.paths import home, is_repository, which
+from rtk.core.shell.flow import Step
 from rtk.core.shell.options import Options
-from rtk.hooks.turns.skills.skill import filled
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
-
-    from rtk.core.shell.flow import Step
-    from rtk.hooks.turns.skills.skill import Skill
+from rtk.hooks.turns.skills.skill import Skill, filled
 
 _BUILTINS = frozenset(
     ": . [ alias bg bind break builtin cd command compgen continue declare dirs disown echo enable eval exec exit "

@@ -6,17 +6,13 @@ The answer is the text for `{found}`. An empty one keeps the skill silent.
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 
 from rtk.core.paths import home, inside, project_root
+from rtk.core.shell.flow import Step
 from rtk.core.shell.options import Options
 from rtk.core.shell.words import quote
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from rtk.core.shell.flow import Step
-    from rtk.hooks.call import Call
+from rtk.hooks.call import Call
 
 
 class Symptom:

@@ -6,11 +6,8 @@ import contextlib
 import os
 from itertools import islice
 
+from rtk.hooks.turns.skills.lookups import Symptom
 from rtk.hooks.turns.skills.trigger import folders_upward
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from rtk.hooks.turns.skills.lookups import Symptom
 
 _MOST_ENTRIES = 500
 
