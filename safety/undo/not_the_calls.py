@@ -94,13 +94,16 @@ def _contents_in_project(checkpoint: Checkpoint) -> set[bytes]:
 def is_in_a_busy_folder(checkpoint: Checkpoint, change: Change) -> bool:
     """Whether it is a short-lived file that went, from a folder where names have come or gone since the call."""
     call = checkpoint.call
-    if change.after or not change.before or change.before.mtime / 1e9 < call.started - _SHORT_LIFE:
-        return False
     folder = os.path.dirname(change.path)
+    if change.after or not folder:
+        return False
     try:
-        return bool(folder) and os.lstat(checkpoint.place(folder)).st_mtime > (call.ended or call.started)
+        if os.lstat(checkpoint.place(folder)).st_mtime <= (call.ended or call.started):
+            return False
     except OSError:
         return False
+    births = (each.time for each in checkpoint.database.changes_of(change.path) if each.before is None)
+    return any(birth > call.started - _SHORT_LIFE for birth in births)
 
 
 def kept_rewritten(checkpoint: Checkpoint, changes: Iterable[Change]) -> set[str]:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
+import stat
 
+from rtk.core.files import read_left_file
+from rtk.core.ignore import IgnoreRules
 from rtk.core.paths import is_scratch
 from rtk.safety.change import Change, Place
 from rtk.safety.records import GitSave, Save
@@ -19,6 +22,8 @@ from rtk.safety.undo.held import is_missed, is_replaced
 from rtk.safety.undo.part import Part
 from rtk.safety.undo.planned import equal, on_disk, stored
 from rtk.safety.undo.saved_call import SavedCall
+
+_PROGRAM_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")  # Linux's, and the two of macOS
 
 
 def destroys(part: Part) -> bool:
@@ -42,6 +47,7 @@ def _may_destroy(save: Save, part: Part) -> bool:
 def _has_losses(checkpoint: Checkpoint, git: GitFolders, part: Part) -> bool:
     changes = git.plain.values() if part.scope.only else checkpoint.own.values()
     losses = [change for change in changes if not is_in_git_dir(change.path) and _is_a_loss(change)]
+    losses = [change for change in losses if part.scope.only or not _is_built_again(checkpoint, change)]
     files = _any_is_real(checkpoint, losses, part)
     switched = files and git.main and git.main.refs and "HEAD" in git.main.refs.before
     if (files and not switched) or (git.damaged and any(map(is_in_git_dir, checkpoint.own))):
@@ -71,6 +77,17 @@ def _any_is_real(checkpoint: Checkpoint, losses: list[Change], part: Part) -> bo
             return True
         changed_since.append(change)
     return len(not_the_calls.kept_rewritten(checkpoint, changed_since)) < len(changed_since)
+
+
+def _is_built_again(checkpoint: Checkpoint, change: Change) -> bool:
+    """An ignored program that is still one."""
+    if not all(
+        state and state.mode & stat.S_IXUSR and stat.S_ISREG(state.mode) for state in (change.before, change.after)
+    ):
+        return False
+    if change.path.startswith("/") or not IgnoreRules(checkpoint.root, os.environ).ignores(change.path, folder=False):
+        return False
+    return read_left_file(checkpoint.place(change.path), 4) in _PROGRAM_MAGIC
 
 
 def _database_of(checkpoint: Checkpoint, change: Change, scratch: str) -> DatabaseChange | None:

@@ -105,6 +105,13 @@ def test_nor_is_one_that_came_with_its_folder_or_was_then_edited(command):
     assert ok("git status --short; head -n1 d/f") == "?? d/\nonly\n"
 
 
+def test_building_an_ignored_program_again_is_passed_over():
+    ok("echo program >> .git/info/exclude; cp /bin/ls program")
+    bad = call("echo bad > a")
+    call(script("cp /bin/cat program"))
+    assert bad.key in undo()
+
+
 def test_a_second_bare_undo_stops_at_a_call_with_a_lasting_loss():
     ok("truncate -s 1G huge")
     wanted = call("echo wanted > a")
