@@ -13,7 +13,7 @@ from rtk.safety.save.checkpoint.attribution import Checkpoint
 from rtk.safety.spelling import as_stored, folded
 from rtk.safety.undo import merge, not_the_calls, renames
 from rtk.safety.undo.changed_since import everything_in
-from rtk.safety.undo.file_step import FileStep, is_git_dir
+from rtk.safety.undo.file_step import FileStep, is_git_dir, is_git_setting
 from rtk.safety.undo.held import HeldChanges, is_missed, why_not_held
 from rtk.safety.undo.planned import File, equal, stored
 from rtk.safety.undo.step import CHANGED_SINCE, Conflict, Effect, Scope, Verb
@@ -107,7 +107,8 @@ class CheckpointFiles:
     def _restore(self, change: Change) -> None:
         path, place = change.path, self._place(change.path)
         self.step.wanted[place] = self._states(change)[0]
-        if coverage.is_in_git_dir(path) or (path in self._parents and not is_git_dir(path)):
+        is_gits_own = coverage.is_in_git_dir(path) and not is_git_setting(path)
+        if is_gits_own or (path in self._parents and not is_git_dir(path)):
             return
         if change.before:
             self._tell("restore", path)

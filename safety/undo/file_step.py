@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 
@@ -14,10 +15,17 @@ from rtk.safety.undo.planned import File, PlannedProject, equal, is_behind_a_lin
 from rtk.safety.undo.restorer import Restorer
 from rtk.safety.undo.step import Conflict, Effect, UndoStep
 
+_GIT_SETTING = re.compile(r"(^|/)\.git/(config|hooks/.+|info/(exclude|attributes))$")
+
 
 def is_git_dir(path: str) -> bool:
     """Of a repository or a submodule."""
     return f"/{path}".endswith("/.git") or (is_in_git_dir(path) and path.split("/")[-2:-1] == ["modules"])
+
+
+def is_git_setting(path: str) -> bool:
+    """A file in a git folder that people write themselves."""
+    return bool(_GIT_SETTING.search(path))
 
 
 class FileStep(UndoStep):

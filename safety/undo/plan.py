@@ -15,6 +15,7 @@ from rtk.safety.records import Record
 from rtk.safety.save.checkpoint.database import Database
 from rtk.safety.save.checkpoint.manual import recording_undo
 from rtk.safety.save.journal import CannotSave, Journal
+from rtk.safety.undo.file_step import is_git_setting
 from rtk.safety.undo.git_steps import GitStep
 from rtk.safety.undo.in_use import InUse
 from rtk.safety.undo.open_files import OpenFiles
@@ -84,7 +85,7 @@ class UndoPlan:
                 last[effect.subject] = effect
         found = []
         for subject, effect in last.items():
-            if effect.verb != "lack" and "/.git/" in subject:
+            if effect.verb != "lack" and "/.git/" in subject and not is_git_setting(subject):
                 continue
             if effect.verb in ("restore", "merge", "remove") and self._stays_as_it_is(effect):
                 continue

@@ -18,6 +18,7 @@ from rtk.safety.undo import not_the_calls, unsaved
 from rtk.safety.undo.changed_since import everything_in
 from rtk.safety.undo.checkpoint_git import GitFolders
 from rtk.safety.undo.database_step import DatabaseChange, databases_among
+from rtk.safety.undo.file_step import is_git_setting
 from rtk.safety.undo.held import is_missed, is_replaced
 from rtk.safety.undo.part import Part
 from rtk.safety.undo.planned import equal, on_disk, stored
@@ -52,11 +53,23 @@ def _has_losses(checkpoint: Checkpoint, git: GitFolders, part: Part) -> bool:
     switched = files and git.main and git.main.refs and "HEAD" in git.main.refs.before
     if (files and not switched) or (git.damaged and any(map(is_in_git_dir, checkpoint.own))):
         return True
+    if any(_loses_a_setting(checkpoint, change) for change in git.plain.values()):
+        return True
     for each in git.each:
         if (each.refs and each.refs.loses_commits()) or (each.stashes and each.stashes.dropped) or each.unstages():
             return True
     ended_a_rebase = any(change.after is None and "/rebase-" in path for path, change in git.plain.items())
     return files and (ended_a_rebase or _has_discarded_work(checkpoint, git))
+
+
+def _loses_a_setting(checkpoint: Checkpoint, change: Change) -> bool:
+    """A line of git's config or of a hook. Many git commands add some."""
+    if not (is_git_setting(change.path) and change.before and change.before.is_stored):
+        return False
+    if not (change.after and change.after.is_stored):
+        return True
+    before, after = (set(checkpoint.database.bytes_of(state).splitlines()) for state in (change.before, change.after))
+    return bool(before - after)
 
 
 def _has_discarded_work(checkpoint: Checkpoint, git: GitFolders) -> bool:

@@ -105,6 +105,14 @@ def test_nor_is_one_that_came_with_its_folder_or_was_then_edited(command):
     assert ok("git status --short; head -n1 d/f") == "?? d/\nonly\n"
 
 
+@pytest.mark.parametrize("command", ["echo other > .git/hooks/pre-commit", "git remote remove origin"])
+def test_a_lost_hook_or_setting_of_git_is_the_last_change(command):
+    ok("mkdir -p .git/hooks; echo mine > .git/hooks/pre-commit; git remote add origin ../nowhere")
+    call("echo wanted > a"), call(script(command))
+    assert "restored .git/" in undo()
+    assert ok("cat a .git/hooks/pre-commit; git remote").split() == ["wanted", "mine", "origin"]
+
+
 def test_building_an_ignored_program_again_is_passed_over():
     ok("echo program >> .git/info/exclude; cp /bin/ls program")
     bad = call("echo bad > a")
