@@ -21,7 +21,7 @@ from rtk.hooks.call import Caller
 from rtk.hooks.saving import approval, recording
 from rtk.hooks.saving.testing import only_tests
 from rtk.safety import clock, project, stores
-from rtk.safety.save.checkpoint import clean, coverage, manual, recorder, state, storing, walk
+from rtk.safety.save.checkpoint import clean, coverage, entries, manual, recorder, state, storing, walk
 from rtk.safety.save.checkpoint.attribution import Checkpoint
 from rtk.safety.save.checkpoint.database import Database
 from rtk.safety.save.checkpoint.scanner import Scanner
@@ -371,6 +371,25 @@ def test_what_is_only_in_the_cloud_is_never_opened(monkeypatch):
     monkeypatch.setattr(project, "identity", lambda folder: "1-1")
     assert earlier(call("sh -c 'rm $0' far").key) == {"far": None}
     assert not [path for path in opens if os.fsdecode(path).endswith(("/far", "/cloud", "/cloud/f"))]
+
+
+@pytest.mark.parametrize(
+    ("command", "changed", "scans"),
+    [
+        ("echo x > d/e/f; rm a", ["a", "d/e/f"], 1),
+        ("mv d moved", ["d/e/f"], 1),
+        ("chmod -R go= d", ["d/e/f"], 1),
+        ("git add d && git commit -qm second", [".git/index", ".git/refs/heads/main"], 1),
+        ("echo x > twin", ["b", "twin"], 2),
+        ("rm d/*/f", ["d/e/f"], 2),
+    ],
+)
+def test_after_a_call_that_names_its_files_only_those_are_looked_at(monkeypatch, command, changed, scans):
+    ok("mkdir -p d/e; echo 1 > d/e/f; ln b twin")
+    monkeypatch.setattr(entries, "FEWEST_FOR_PARTIAL_SCANS", 0)
+    whole, scan = [], Scanner.scan
+    monkeypatch.setattr(Scanner, "scan", lambda self: whole.append(scan(self)))
+    assert (sorted(earlier(call(command).key)), len(whole)) == (changed, scans)
 
 
 def test_a_slow_project_is_left_alone_and_named_files_are_still_saved(monkeypatch):

@@ -15,9 +15,11 @@ from rtk.safety.save.checkpoint.owners import Owners, shell_start
 from rtk.safety.save.checkpoint.scanner import Scanner
 from rtk.safety.save.checkpoint.schema import Author, CallRow, Kind, Outcome
 from rtk.safety.save.checkpoint.walk import TooLarge, TooSlow
+from rtk.safety.spelling import as_stored
 from rtk.safety.writes import Writes
 
 LONGEST_COMMAND = 300  # characters that are kept
+FEWEST_FOR_PARTIAL_SCANS = 3000  # paths; a whole scan of fewer takes about 10 ms
 _MOST_AFTER_AN_UNDO = 50  # entries
 
 
@@ -97,9 +99,8 @@ def begin(
 
 
 def _names_only_files(scanner: Scanner, writes: Writes) -> bool:
-    is_glob = any(sign in path for path in writes.paths for sign in "*?[")
-    is_known = writes.complete and not writes.git
-    return is_known and not is_glob and not any(os.path.isdir(scanner.coverage.place(p)) for p in writes.paths)
+    is_known = writes.complete and not (writes.git or _has_glob(writes))
+    return is_known and not any(os.path.isdir(scanner.coverage.place(p)) for p in writes.paths)
 
 
 def end(scanner: Scanner, call: CallRow, background: bool, resident: bool) -> str:
@@ -115,13 +116,42 @@ def end(scanner: Scanner, call: CallRow, background: bool, resident: bool) -> st
     details = {**call.details, "shell_started": started or call.shell_started}
     outcome: Outcome = "background" if background else "finished"
     database.update_entry(call.seq, details=details, outcome=outcome, ended=time.time(), last=None)
-    reason = "" if call.unsaved and pace.why_paused(database) else pace.scan(scanner, resident)
+    is_paused = bool(call.unsaved and pace.why_paused(database))
+    reason = "" if is_paused or _scan_what_it_names(scanner, call) else pace.scan(scanner, resident)
     if reason and not call.unsaved:
         database.update_entry(call.seq, outcome="open", ended=None)
         return reason
     database.end_entry(call.seq, outcome)
     _judge_again(scanner, call, logged)
     return ""
+
+
+def _scan_what_it_names(scanner: Scanner, call: CallRow) -> bool:
+    """False if that is not enough. What others have changed meanwhile is then found by the next call."""
+    writes, files = call.writes, scanner.database.current
+    if call.unsaved or not writes.complete or _has_glob(writes) or files.count() < FEWEST_FOR_PARTIAL_SCANS:
+        return False
+    parents = {path.rpartition("/")[0] for path in writes.paths}
+    if not all(map(files.was_listed, parents)) or any(
+        _has_other_names(scanner.coverage.place(p)) for p in writes.paths
+    ):
+        return False
+    try:
+        scanner.scan_under(writes.paths, parents, writes.git)
+    except (TooSlow, TooLarge):
+        return False
+    return True
+
+
+def _has_other_names(place: str) -> bool:
+    """By a hard link, or on a file system that ignores case."""
+    with contextlib.suppress(OSError):
+        return (os.path.isfile(place) and os.lstat(place).st_nlink > 1) or as_stored(place) != place
+    return True
+
+
+def _has_glob(writes: Writes) -> bool:
+    return any(sign in path for path in writes.paths for sign in "*?[")
 
 
 def cut_short(scanner: Scanner, call: CallRow, denied: bool, resident: bool) -> None:

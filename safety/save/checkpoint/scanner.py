@@ -8,7 +8,7 @@ from __future__ import annotations
 import contextlib
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import repeat
 
 from rtk.core.git_files import common_dir, git_dir
@@ -120,10 +120,14 @@ class Scanner:
         unsettled = [os.fsdecode(folder) for folder, (_, signature) in listings if signature == UNSETTLED]
         self._look_at(unsettled)
 
-    def scan_under(self, folders: set[str]) -> None:
+    def scan_under(self, folders: Collection[str], only_in: Collection[str] = (), git: bool = False) -> None:
+        """A part of the project: all under `folders`, the files `only_in` those, and with `git` every git folder."""
         tops = tuple(os.fsencode(folder) + b"/" for folder in folders)
+        exact = set(map(os.fsencode, [*folders, *only_in]))
         chosen = [
-            (folder, listing) for folder, listing in self._files.listings.items() if (folder + b"/").startswith(tops)
+            (folder, listing)
+            for folder, listing in self._files.listings.items()
+            if folder in exact or folder.startswith(tops) or (git and (b".git" in folder or folder[:1] == b"/"))
         ]
         self._look_at(changed_folders(self.root, chosen, self._deadline))
 
