@@ -54,6 +54,7 @@ _UPSTREAM = Pattern(
 )
 _DIVERGED = Pattern(r"Your branch and '(\S+)' have diverged,$")
 _DIVERGED_BY = Pattern(r"and have (\d+) and (\d+) different commits each, respectively\.$")
+_LONGEST_REPEATED = 12  # characters of a branch's name
 _INDENTS = ("\t", " " * 8)  # a terminal turns the tab into spaces
 _WIDEST_LABEL = {"staged": 12, "unstaged": 12, "conflicts": 17}  # a name may itself start with spaces
 
@@ -95,14 +96,15 @@ class Status(Condenser):
     def _branch(self, line: str, lines: Lines) -> str:
         if not line.startswith("On branch "):
             return line
-        branch = f"on {line.removeprefix('On branch ')}"
+        name = line.removeprefix("On branch ")
+        branch = f"on {name}"
         following = lines.peek() or ""
         if not following.startswith("Your branch "):
             return branch
         if found := lines.match(_UPSTREAM):
             if found[1]:
-                return f"{branch}, up to date with {found[1]}"
-            return f"{branch}, {found[2]} {found[3]} by {found[4]}"
+                return f"{branch}, up to date with {_upstream(found[1], name)}"
+            return f"{branch}, {found[2]} {_upstream(found[3], name)} by {found[4]}"
         if (found := _DIVERGED.match(following)) and (by := _DIVERGED_BY.match(lines.peek(1) or "")):
             lines.at += 2
             return f"{branch}, diverged from {found[1]}: ahead {by[1]}, behind {by[2]}"
@@ -121,3 +123,9 @@ class Status(Condenser):
         if len(shown) == 1 and not shown[0].startswith("\t"):
             return [f"{self._section}: {shown[0]}"]
         return [f"{self._section}:", *shown] if shown else []
+
+
+def _upstream(upstream: str, branch: str) -> str:
+    """Only the remote, if the branch there has the same long name."""
+    remote, _, name = upstream.partition("/")
+    return remote if name == branch and len(name) > _LONGEST_REPEATED else upstream

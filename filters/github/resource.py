@@ -17,7 +17,7 @@ _NEVER_READ = frozenset(
 _DEFAULTS = {
     "active_lock_reason": None, "performed_via_github_app": None, "mirror_url": None, "temp_clone_token": "",
     "start_line": None, "original_start_line": None, "start_side": None, "subject_type": "line", "site_admin": False,
-    "locked": False, "author_association": "NONE", "public_email": "",
+    "locked": False, "author_association": "NONE", "public_email": "", "side": "RIGHT",
 }  # fmt: skip
 _TWINS = {
     "updated_at": "created_at", "original_commit_id": "commit_id", "original_line": "line",
@@ -80,7 +80,7 @@ class Reducer:
         if depth and "avatar_url" in value and ("login" in value or "username" in value):
             return _person(fields)
         if self._sent and not under and "in_reply_to_id" in fields:  # the command has just posted this reply
-            return {key: each for key, each in fields.items() if key not in _OF_THREAD}
+            return {key: each for key, each in fields.items() if key not in _OF_THREAD and key != "created_at"}
         if isinstance(fields.get("diff_hunk"), str):
             self._review_comment(fields, value)
         return fields
@@ -141,5 +141,6 @@ def _person(fields: dict[str, Any]) -> dict[str, Any]:
         for key, each in fields.items()
         if key not in _OF_PROFILE
         and (key, each) not in (("type", "User"), ("state", "active"))
+        and not (each == "Bot" and str(fields.get("login")).endswith("[bot]"))
         and not (key == "id" and "login" in fields)
     }

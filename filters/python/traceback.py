@@ -32,6 +32,7 @@ _CONSOLE_SCRIPT = Pattern(r"(?:/.*|\.?venv)/bin/[\w-]+$")
 _BUFFERED = Pattern(r"(Stdout|Stderr):$")
 _OWN_FRAME = Pattern(r" (?!\S*/(?:(?:site|dist)-packages|lib/python\d[^/]*)/)([^\s:]+:\d+)(?: ([^\s:]+))?(?:: (.*))?$")
 _ASSERT_HELPER = Pattern(r"/unittest/case\.py:\d+ \w+: raise self\.(?:test_case\.)?failureException\(msg\)$")
+_RAISE = Pattern(r"""raise (\w+)\((["'])(.+)\2\)$""")
 _CONTINUED = Pattern(r"  ")
 _SHORT_VALUES = Pattern(r"AssertionError: (?:\w+ differ: )?.{1,60} != .{1,60}$")
 _DIFFERENCE = Pattern(r"First differing element \d+:$|\? [ ^+-]*$")
@@ -72,6 +73,8 @@ def read_stack(lines: Lines, run: Run, margin: str = "") -> list[str]:
         innermost = -1 if found[3] else 0
         where = f"{path}:{found[2]}" + ("" if found[4] == "<module>" else f" {found[4]}")
         code = "\n ".join(text for text in source if not CARETS.match(text))
+        if (raised := _RAISE.match(code)) and (lines.peek() or "").endswith(f"{raised[1]}: {raised[3]}"):
+            code = ""  # the next line says the same
         frames.append(Frame(f"{where}: {code}" if code else where, library))
     return [f"{margin} {line}" for text in folded(frames, innermost) for line in text.split("\n")]
 

@@ -182,3 +182,9 @@ def test_a_failure_without_its_heading_keeps_the_title_in_its_excerpt():
     )
     text = shown("vitest run | tail -11", output)
     assert 'above it: it("stays still"' in text and "innocent" not in text
+
+
+@pytest.mark.parametrize(("upstream", "said"), [("origin/fix/long-branch", "origin"), ("origin/main", "origin/main")])
+def test_a_long_branch_name_is_said_once(upstream, said):
+    output = f"On branch fix/long-branch\nYour branch is up to date with '{upstream}'.\n\nnothing to commit, working tree clean\n"
+    assert shown("git status", output).startswith(f"on fix/long-branch, up to date with {said}\n")
