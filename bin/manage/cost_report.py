@@ -19,7 +19,7 @@ from rtk.hooks.cost.claude.settings import CLIENT
 from rtk.hooks.cost.usage import Kind
 
 _KINDS = {
-    Kind.PREFIX: "fixed prefix",
+    Kind.PREFIX: "fixed prefix: system prompt, tools, instructions",
     Kind.READS: "file reads",
     Kind.SHELL: "shell output",
     Kind.EDITS: "edits",
@@ -127,7 +127,7 @@ def _print_shares(report: Report) -> None:
     kinds = [(label, bill.by_kind[kind]) for kind, label in _KINDS.items()]
     misses = sorted(bill.misses.items(), key=lambda item: -item[1].cost)
     tables: dict[tuple[str, ...], list[tuple[object, ...]]] = {
-        ("the bill, with rereading", " share", ""): [(label, percent(cost), bar(cost)) for label, cost in kinds],
+        ("what the bill pays for", " share", ""): [(label, percent(cost), bar(cost)) for label, cost in kinds],
         ("cache misses, part of the above", " share", "requests"): [
             (CAUSES[cause], percent(part.cost), part.requests) for cause, part in misses
         ],
@@ -160,7 +160,11 @@ def _print_savings(report: Report) -> None:
         return
     advice = report.advisor.advice(bill)
     click.echo()
-    click.echo(f"advice for {CLIENT.title}, replayed on your requests:" if advice else "no advice would save you 1%")
+    click.echo(
+        f"advice for {CLIENT.title}, replayed on your requests:"
+        if advice
+        else "no change of settings would save you 1% or more"
+    )
     for each in advice:
         print_advice(each)
     if any(each.edit for each in advice):

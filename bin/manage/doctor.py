@@ -29,6 +29,8 @@ from rtk.safety.rules.rule_set import RuleSet
 
 _LEAST_ROOM = 1 << 20  # bytes
 
+_ONLY_HOOKS = "no client was found; the hooks are in place, and will work once you install it"
+
 
 @click.command("doctor")
 def command() -> None:
@@ -62,7 +64,7 @@ def _findings(cwd: str) -> Iterator[Finding]:
         elif is_present(name):
             yield Level.WARNING, f"{client.title} has no rtk hook; to add it, run `rtk init --{name}`"
     if not any(map(is_present, CLIENTS)):
-        yield Level.WARNING if anywhere else Level.FAULT, no_client_found(list(CLIENTS))
+        yield (Level.WARNING, _ONLY_HOOKS) if anywhere else (Level.FAULT, no_client_found(list(CLIENTS)))
     elif not anywhere:
         yield Level.FAULT, "no hook is registered; run `rtk init`"
     yield from _check_log()

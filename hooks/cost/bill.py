@@ -45,6 +45,7 @@ class ClientPart(Part):
     shell_tokens: float = 0
     shell_cost: float = 0
     first: float = float("inf")  # the time of its first request
+    last: float = 0
 
 
 @dataclass
@@ -116,6 +117,7 @@ class Bill:
         client.shell_tokens += charge.new_shell
         client.shell_cost += charge.by_kind[Kind.SHELL]
         client.first = min(client.first, request.time)
+        client.last = max(client.last, request.time)
 
         conversation = self.conversations[thread.session]
         conversation.add(charge.total)

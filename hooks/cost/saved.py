@@ -15,6 +15,6 @@ def cost_saved(bill: Bill, has_folder: Callable[[str], bool]) -> float:
     cost = 0.0
     for run in Accounts(rows).runs:
         client = bill.clients.get(run.client)
-        if client and client.shell_tokens and run.time >= int(client.first):
+        if client and client.shell_tokens and int(client.first) <= run.time <= client.last:  # else not on this bill
             cost += run.saved * client.shell_cost / client.shell_tokens
     return cost

@@ -43,7 +43,7 @@ def only(name):
 
 def test_no_advice_for_a_plain_conversation():
     Talk().steady(30, 100_000).save()
-    assert advice() == {} and "no advice" in rtk_cost()
+    assert advice() == {} and "no change of settings" in rtk_cost()
 
 
 def test_an_hour_for_one_who_pauses():

@@ -99,7 +99,13 @@ def test_what_condensing_would_save_also_by_a_sample(monkeypatch):
 
 
 def test_what_rtk_has_saved_comes_from_its_ledger(project):
-    Talk().ask(10_000, "Bash", result_of(2000)).ask(12_000).ask(12_000).save()
+    Talk(time.time() - 15).ask(10_000, "Bash", result_of(2000)).ask(12_000).ask(12_000, pause=200).save()
     for client in "claude", "codex":
         ledger.add("run", "pytest", str(project), client=client, bare=3000, shown=2000)
     assert report()["rtk"]["saved"] == pytest.approx(report()["shares"]["shell"] / 2)
+
+
+def test_savings_after_the_last_request_are_not_on_the_bill(project):
+    Talk().ask(10_000, "Bash", result_of(2000)).ask(12_000).save()
+    ledger.add("run", "pytest", str(project), client="claude", bare=3000, shown=2000)
+    assert report()["rtk"]["saved"] == 0
