@@ -119,7 +119,8 @@ class Project:
         if any(choice.call.kind != "undo" for choice in choices) or any(request.is_redo for request in requests):
             return Task(choices, self._title(oldest, len(choices)), f"rtk undo {oldest.key}")
         keys = {key for request in requests for key in request.keys}
-        if undone := [call for call in self.chooser.calls if call.key in keys]:
+        undone = [call for call in self.chooser.calls if call.key in keys]
+        if undone and "--to" not in oldest.command.split():
             return Task(choices, f"the undo of {self._title(undone[-1], len(undone))}", "rtk redo", is_redo=True)
         return Task(choices, self._title(oldest), "rtk redo", is_redo=True)
 
@@ -211,13 +212,14 @@ class Project:
         words = dict.fromkeys(word for choice in task.choices for word in choice.only.words)
         request = Request([call.key for call in calls], task.is_redo, tuple(words), task.choices[0].only.cwd)
         text = f"{task.text} -- {shlex.join(words)}" if words else task.text
+        leaves_some = any(map(_leaves_some, task.choices))
         journal, failure = plan.carry_out(text, request, author, history.nearby)
         if failure:
             raise click.ClickException(
                 f"taking back {task.title} stopped part of the way: {inert(failure)}\n"
                 f"Nothing is lost. Run it again once that is mended, or take it back with `rtk undo {journal.key}`."
             )
-        is_partial = bool(words) or bool(plan.subjects("lack")) or plan.has_skipped
+        is_partial = leaves_some or bool(plan.subjects("lack")) or plan.has_skipped
         click.echo(f"took back {'part of ' * is_partial}{task.title}")
         if task.is_guess and not self._agent and session and not task.is_redo:
             click.echo(f"of {self._conversation(calls)}")
@@ -234,3 +236,9 @@ class Project:
         prompt = self.chooser.last_prompt(call.session)
         topic = f', whose last prompt was "{short(prompt.command)}"' if prompt else ""
         return inert(f"the {call.client + ' ' if call.client else ''}conversation {call.session[:8]}{topic}")
+
+
+def _leaves_some(choice: Choice) -> bool:
+    """Whether its paths choose less than all that the call did."""
+    call, only = choice.call, choice.only
+    return bool(only) and (call.changes_git() or not all(map(only.matches, call.paths())))

@@ -135,7 +135,7 @@ def test_to_prompt_takes_back_commits_and_branches_as_one_step():
     end = git_state()
     assert 'prompt "Second"' in undo("--to", "prompt")
     assert (git_state(), ok("git tag")) == (middle, "")
-    redo()
+    assert "took back `rtk undo --to prompt`" in redo()
     assert git_state() == end
     undo()
     assert git_state() == middle

@@ -39,7 +39,7 @@ def test_patterns_match_saved_paths_and_each_must_match(guarded):
     for words in (["x.py"], ["a", "*.js"], ["src/none"]):
         assert words[-1] in undo(done.key, "--", *words, status=1)
     assert sorted(os.listdir()) == [".git", ".gitignore", "b"]
-    undo(done.key, "--", "*.py", ":!*y.py")
+    assert "part of" in undo(done.key, "--", "*.py", ":!*y.py")
     assert (os.listdir("src"), os.path.exists("a")) == (["x.py"], False)
     undo()
     assert ok("git status --short") == ""
@@ -48,7 +48,7 @@ def test_patterns_match_saved_paths_and_each_must_match(guarded):
 def test_paths_of_different_calls_come_back_together():
     call("echo 1 > a"), call("echo 2 > b"), call("echo 3 > src/x.py")
     undo("--", "a", "b", "none", status=1)
-    undo("--", "a", "b")
+    assert "part of" not in undo("--", "a", "b")
     assert ok("git status --short") == " M src/x.py\n"
 
 
