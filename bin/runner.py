@@ -7,7 +7,7 @@ import os
 import select
 import time
 
-from rtk.core import ledger, process, tokens
+from rtk.core import calls, current_call, ledger, process, tokens
 from rtk.core.clients import DEFAULT, profile, running
 from rtk.core.handover import cannot_start, note_run, say
 from rtk.core.paths import project_root, working_dir
@@ -21,6 +21,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from subprocess import Popen
+
+    from rtk.filters.shapes.results import Result
 
 HOLD = 1.0
 """Seconds that output may wait to be grouped."""
@@ -212,7 +214,17 @@ def _finish(pump: Pump, name: str) -> int:
     bare, shown = (sample.tokens(status, pump.client) for sample in (pump.bare, pump.shown))
     if ledger.reaches_model():
         ledger.add("run", name, pump.run.cwd, bare=bare, shown=shown, key=pump.entry.key, fallback=pump.run.fell_back)
+    _tell_of_tests(pump.run.tests, status)
     if pump.write_error and pump.write_error.errno != errno.EPIPE:
         say(f"write error: {pump.write_error.strerror}")
         return status or 1
     return status
+
+
+def _tell_of_tests(results: list[Result], status: int) -> None:
+    """Where a wrapper condenses a test run, the hook after the call can no longer parse it for the history."""
+    if not results or not (call_id := current_call.given_id()):
+        return
+    counts = (count for result in results for count in (result.totals or {}).items())
+    totals = ",".join(f"{name.replace(' ', '_')}={number}" for name, number in counts)
+    calls.tell(call_id, f"tests:{status}:{totals}", os.environ)

@@ -110,7 +110,7 @@ class OpenCall:
 
     def shell_words(self) -> list[str]:
         """What the shell that took the record has told: `own:NAME` for a function of the user's that
-        stands in the place of rtk's, `broken` if it could not start rtk, and `ended`."""
+        stands in the place of rtk's, `broken` if it could not start rtk, `tests:...` from a wrapper, and `ended`."""
         from rtk.core.files import read_left_file
 
         told = self.own_file("told")
@@ -226,6 +226,16 @@ def unended(env: Mapping[str, str], owner: str, agent: str) -> list[OpenCall]:
 
 def with_id(call_id: str, env: Mapping[str, str]) -> OpenCall | None:
     return next((each for each in listed(env) if each.id == call_id), None) if call_id else None
+
+
+def tell(call_id: str, word: str, env: Mapping[str, str]) -> None:
+    """For a wrapper that the call's shell has started: add to the shell's words. The word holds no blank."""
+    if taken := _find(f"{call_id}.taken", env):
+        try:
+            with open(f"{taken.removesuffix('taken')}told", "a") as file:
+                file.write(f"{word}\n")
+        except OSError:
+            return
 
 
 def known_shell(owner: str, env: Mapping[str, str]) -> str:

@@ -1,8 +1,10 @@
-"""How a test run ended whose output no parser has read: it went to a file, or its runner is unknown."""
+"""How a test run ended whose output no parser has read: a wrapper condensed it, it went to a file, or its runner
+is unknown."""
 
 from __future__ import annotations
 
 import os
+import re
 
 from rtk.core.files import FileProblem, read_bytes
 from rtk.core.shell.flow import Step
@@ -15,13 +17,34 @@ _NOT_IN_LINE = frozenset({"pipe", "substitution", "background", "function", "loo
 
 
 def outcome(call: Call, runner: Step) -> Outcome:
-    status = _own_status(call, runner)
-    if (log := _log_of(call, runner)) and (logged := _parsed(call, runner, log, status)):
+    told = _told_by_wrapper(call)
+    status, totals = told or (_own_status(call, runner), {})
+    log = _log_of(call, runner) or ("" if told else _unread_output(call, runner))
+    if log and (logged := _parsed(call, runner, log, status)):
         return logged
-    found = Outcome([], None, {})
+    found = Outcome([], None, totals)
     found.passed = status == 0
     found.failed = status is not None and 0 < status < _FIRST_STATUS_OF_SHELL
     return found
+
+
+def _told_by_wrapper(call: Call) -> tuple[int, dict[str, int]] | None:
+    """The status and the totals, if exactly one wrapper of the call has condensed a test run."""
+    words = call.opened.shell_words() if call.opened else []
+    told = [found for word in words if (found := re.fullmatch(r"tests:(\d{1,3}):(.*)", word))]
+    if len(told) != 1:
+        return None
+    totals: dict[str, int] = {}
+    for spelled, number in re.findall(r"(\w+)=(\d{1,9})", told[0][2]):
+        name = spelled.replace("_", " ")
+        totals[name] = totals.get(name, 0) + int(number)
+    return int(told[0][1]), totals
+
+
+def _unread_output(call: Call, runner: Step) -> str:
+    """Where the client cannot replace a result, no stage has parsed it."""
+    is_unread = not call.replaceable and not runner.command.within & _NOT_IN_LINE
+    return call.output if is_unread else ""
 
 
 def _own_status(call: Call, runner: Step) -> int | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.hooks.clients import converse, edit_call, patch_call, write_call
-from tests.support import ok, resident
+from tests.support import failing_suite, ok, resident
 
 pytestmark = pytest.mark.needs("node")
 
@@ -89,6 +89,15 @@ def test_a_subagent_with_a_session_of_its_own_belongs_to_the_conversation(client
     assert [entry["kind"] for entry in entries] == ["prompt", "edit", "shell"]
     (session,) = {entry["session"] for entry in entries}
     assert f"in {client} {session}" in outputs[-1]
+
+
+@pytest.mark.parametrize("run", ["python3 -m unittest", "env python3 -B -m unittest"])
+def test_green_in_codex_with_and_without_a_wrapper(project, run):
+    failing_suite(passes=3)
+    ok("git init -q; sed -i s/41/42/ test_suite.py; rtk init --codex")
+    converse("codex", [run, "sed -i s/42,/7,/ test_suite.py", run])
+    assert "1 failed" in ok("rtk history")
+    assert "assertEqual(42, 42)" in ok("rtk undo --to green; cat test_suite.py")
 
 
 def test_codex_takes_a_patch_in_a_shell_command_for_an_edit(project):
