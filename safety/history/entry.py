@@ -89,7 +89,7 @@ class Entry:
                 found[path] = change._replace(path=path)
             elif logged and logged.before and not logged.before.state.is_stored:
                 found[path] = logged._replace(before=change.before)
-        return [change for path, change in sorted(found.items()) if self._is_work(path)]
+        return [change for path, change in sorted(found.items()) if self._is_work(path) or self._names(change)]
 
     def _saved(self, saves: Saves) -> list[FileChange]:
         # A record is written before each step, so one that notes no end has a step still to come.
@@ -106,6 +106,11 @@ class Entry:
                 folders = upward(os.path.dirname(relative(place, source.root)))
                 return not any(state.is_closed for folder in folders if (state := source.database.state(folder)))
         return False
+
+    def _names(self, change: FileChange) -> bool:
+        """An existing file that the command names was changed on purpose, even if it looks like a log."""
+        is_log = change.before is not None and coverage.is_by_product(change.path)
+        return is_log and self.kind == "shell" and os.path.basename(change.path) in self.row.text
 
     def _is_work(self, path: str) -> bool:
         if path == ".git/" or coverage.is_in_git_dir(path):

@@ -109,6 +109,12 @@ def test_what_a_server_keeps_rewriting_is_not_listed():
     assert kinds_and_files() == [("shell", ["routes.json"]), *[("shell", ["a.txt"])] * 4]
 
 
+def test_a_log_that_a_call_changes_by_name_is_listed():
+    Path("notes.log").write_text("mine\n")
+    shell("echo more >> notes.log")
+    assert kinds_and_files() == [("shell", ["notes.log"])]
+
+
 def test_since_and_limit_narrow_it():
     write("a.txt", "1")
     write("a.txt", "2")
