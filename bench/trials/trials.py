@@ -48,6 +48,7 @@ class Case:
     silent: bool = False
     shell: str = "bash"
     says: list[str] = field(default_factory=list)
+    shows: list[str] = field(default_factory=list)
     hide: list[str] = field(default_factory=list)
     probe: str = ""
     ignore: list[str] = field(default_factory=list)
@@ -244,7 +245,8 @@ def compare(case: Case, bare: Run, hooked: Run) -> Iterator[str]:
 def unsaid(case: Case, call: Call) -> list[str]:
     if case.silent and call.context:
         return [f"the model is told: {call.context.strip()}"]
-    return [f"the model is not told: {pattern}" for pattern in missing(case.says, call.context)]
+    absent = missing(case.says, call.context) + missing(case.shows, call.output)
+    return [f"the model is not told: {pattern}" for pattern in absent]
 
 
 def judge_prevented(bench: Bench, case: Case) -> Result:

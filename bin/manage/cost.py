@@ -11,9 +11,9 @@ import click
 
 from rtk.bin.manage.cost_report import Report, as_json, print_advice, print_text
 from rtk.bin.manage.discover import part_saved
-from rtk.bin.manage.output import printable
 from rtk.bin.manage.progress import read_transcripts
 from rtk.bin.manage.selection import Selection, selection_options
+from rtk.bin.manage.terminal import inert
 from rtk.core.config import Config
 from rtk.core.files import Locked
 from rtk.core.paths import working_dir
@@ -71,7 +71,7 @@ def measure(selection: Selection, saving: Saving = part_saved) -> Report:
 
     config = Config(working_dir())
     for problem in config.problems:
-        click.echo(f"rtk: {printable(problem)}", err=True)
+        click.echo(f"rtk: {inert(str(problem))}", err=True)
     advisor = Advisor(applied.load())
     bill = Bill(Prices(config.words("cost.prices")), is_wanted, {CLIENT.name: advisor})
     reading = Reading(bill, saving)

@@ -10,7 +10,8 @@ from typing import Any
 
 import click
 
-from rtk.bin.manage.output import printable, table
+from rtk.bin.manage.output import table
+from rtk.bin.manage.terminal import inert
 from rtk.core.clients import profile
 from rtk.hooks.cost.bill import CAUSES, Bill, Conversation, Part
 from rtk.hooks.cost.claude.advisor import Advisor, Effect
@@ -105,7 +106,7 @@ def print_text(report: Report) -> None:
     if bill.damaged_rows:
         click.echo(f"damaged rows skipped: {bill.damaged_rows:,}")
     if bill.unpriced:
-        models = [f"{printable(model or '(unnamed)')} ({count:,})" for model, count in bill.unpriced.most_common()]
+        models = [f"{inert(model or '(unnamed)')} ({count:,})" for model, count in bill.unpriced.most_common()]
         click.echo(f"requests that are in no share, since their model has no price: {', '.join(models)}")
         click.echo("to add one: rtk config set cost.prices 'MODEL INPUT CACHE_READ CACHE_WRITE HOUR_WRITE OUTPUT'")
     if bill.total:
@@ -176,7 +177,7 @@ def print_advice(advice: Advice) -> None:
     click.echo(f"{advice.name}: {advice.action}; saves {'at most ' * advice.is_ceiling}{amount}")
     click.echo(f"  {advice.caveat}")
     for name, share in advice.items.items():
-        click.echo(f"  {share:6.1%}  {printable(name)}")
+        click.echo(f"  {share:6.1%}  {inert(name)}")
 
 
 def _outcome(effect: Effect) -> str:

@@ -10,9 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-
-def printable(value: object) -> str:
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(value))
+from rtk.bin.manage.terminal import inert
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -23,7 +21,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         numbers = bool(rows) and all(isinstance(row[at], int) for row in rows)
         grid.add_column(heading, justify="right" if numbers else "left", overflow="fold")
     for row in rows:
-        grid.add_row(*(Text(f"{cell:,}" if isinstance(cell, int) else printable(cell)) for cell in row))
+        grid.add_row(*(Text(f"{cell:,}" if isinstance(cell, int) else inert(str(cell))) for cell in row))
     console = Console(width=None if sys.stdout.isatty() else 10_000)
     with console.capture() as captured:
         console.print(grid)

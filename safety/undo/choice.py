@@ -155,10 +155,11 @@ class Chooser:
         keys = {call.key for call in later}
         reversed_undos: list[str] = []
         found: dict[str, Choice] = {}
-        for call in later:
+        for recorded in later:
+            call = recorded.once_redone(tuple(reversed_undos))  # as it stands once the later undos are reversed
             request = self._stack.request(call.key)
             if call.kind != "undo":
-                found[call.key] = Choice(call.once_redone(tuple(reversed_undos)), only)
+                found[call.key] = Choice(call, only)
             elif not request or call.is_undone or keys.issuperset(request.keys):
                 continue  # it began and ended within the span
             elif session is not None and not call.client and keys.isdisjoint(request.keys):

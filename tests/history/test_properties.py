@@ -10,7 +10,7 @@ from tests.support import ok
 
 
 @pytest.mark.needs("git")
-@pytest.mark.parametrize("seed", os.environ.get("SEEDS", "1 2").split())
+@pytest.mark.parametrize("seed", os.environ.get("SEEDS", "1 45").split())
 def test_two_agents_and_a_user(project, seed):
-    story = ok(f"PYTHONPATH={Path(__file__).parents[2]} {sys.executable} -m tests.history.simulation {seed} 60")
+    story = ok(f"PYTHONPATH={Path(__file__).parents[2]} {sys.executable} -m tests.history.simulation {seed} 70")
     assert "rtk undo --to" in story and "rtk redo" in story and "killed" in story

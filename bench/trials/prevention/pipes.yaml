@@ -8,7 +8,7 @@ fixtures:
 cases:
   - name: tail-hides-failures
     command: pytest 2>&1 | tail -2
-    says: [status 1, '3 failed, 1 passed', 'test_parse test_app.py:2 .*parse', test_render, rtk recall]
+    shows: [status 1, '3 failed, 1 passed', 'test_parse test_app.py:2\s.*parse', test_render, rtk recall]
   - {name: count-hides-errors, shell: zsh, exact: true, command: gcc -c a.c 2>&1 | wc -l, says: ['a.c:1', 'a.c:2']}
 
   - {name: all-are-shown, silent: true, command: gcc -c a.c 2>&1 | grep error}

@@ -46,6 +46,7 @@ def scan(scanner: Scanner, resident: bool) -> str:
         return reason
     if resident and (allowed := time_for(database)) > PATIENCE:
         scanner.go_on_until(time.monotonic() + allowed)
+    is_first, began = not scanner.is_listed, time.monotonic()
     try:
         scanner.scan()
     except TooLarge:
@@ -54,7 +55,8 @@ def scan(scanner: Scanner, resident: bool) -> str:
         reason = f"looking at it takes more than {PATIENCE:g} s" if scanner.is_listed else FIRST_CHECKPOINT
         _strike(database, reason)
         return reason
-    if not resident and scanner.took > _SLOWEST_WITHOUT_RESIDENT:
+    took = time.monotonic() - began if is_first else scanner.took  # the first has no known paths to time
+    if not resident and took > _SLOWEST_WITHOUT_RESIDENT:
         _strike(database, "looking at it takes too long without the resident")
     else:
         clear(database)
