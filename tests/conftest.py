@@ -30,13 +30,12 @@ _PROOFS = {"cargo": "cargo --version", "rustc": "rustc --version", "aws": "aws -
 
 @functools.cache
 def _has(need):
-    """`need` is a program, or a command that must succeed, such as `docker compose version`."""
-    command = _PROOFS.get(need, need)
-    if " " not in command or os.path.isabs(command):
-        return shutil.which(command, path=_PATH) is not None
+    """`need` is a program's name or its path."""
+    if need not in _PROOFS:
+        return shutil.which(need, path=_PATH) is not None
     with tempfile.TemporaryDirectory() as scratch:
         env = {"HOME": scratch, "PATH": _PATH, "RUSTUP_AUTO_INSTALL": "0", **_TOOLCHAINS}
-        return subprocess.run(command, shell=True, env=env, cwd=scratch, capture_output=True).returncode == 0
+        return subprocess.run(_PROOFS[need], shell=True, env=env, cwd=scratch, capture_output=True).returncode == 0
 
 
 def pytest_configure(config):

@@ -172,9 +172,7 @@ def test_the_real_sandbox_cannot_read_a_denied_file_through_the_store(repository
     assert "found" in ok("python3 search.py")
     lay(".claude/settings.json", text='{"sandbox": {"enabled": true}, "permissions": {"deny": ["Read(.env)"]}}')
     agent("rm -r config; sh -c 'echo lost >.e\"n\"v'")
-    ok(
-        "rtk undo; rtk undo $(rtk undo --list | awk '/rtk undo/ {print $1}'); rtk undo $(rtk undo --list | awk '/rtk undo/ {print $1; exit}')"
-    )
+    ok("rtk undo; rtk redo; rtk undo")
     assert Path(".env").read_text() == Path("config/.env").read_text() == f"TOKEN={SECRET}\n"
     searched, quoted = claude(["python3 search.py", "rtk rules check .env"], mode="bypassPermissions")
     assert searched.output.strip() == "searched" and "deny" in quoted.output

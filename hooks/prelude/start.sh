@@ -19,9 +19,9 @@ if [ -z "${_rtk_loading-}" ]; then
     for _rtk_name in e f k u; do case $_rtk_flags in *$_rtk_name*) set -$_rtk_name;; esac; done
   fi
   _rtk_loading=
-  case $_rtk_flags in *a*) set -a;; esac
   _rtk_name=
-  case $_rtk_flags in *v*) _rtk_name=v;; esac
+  case $_rtk_flags in *a*) _rtk_name=a;; esac
+  case $_rtk_flags in *v*) _rtk_name=v$_rtk_name;; esac
   case $_rtk_flags in *x*) _rtk_name=x$_rtk_name;; esac
   [ -z "$_rtk_shopts" ] || shopt -s $_rtk_shopts # last, since nocasematch would confuse the flags
   [ -z "$_rtk_name" ] || set -$_rtk_name

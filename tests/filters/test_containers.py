@@ -8,6 +8,7 @@ from rtk.filters.channel import Channel
 from rtk.filters.contract import Run
 from tests.filters.captures import filtered, select
 from tests.filters.services import serving
+from tests.support import TOOLS_HOME
 
 needs_docker = pytest.mark.needs("docker")
 needs_cluster = pytest.mark.needs("kubectl", "kube-apiserver", "etcd", "openssl")
@@ -108,7 +109,7 @@ def test_docker_ps_keeps_an_empty_cell_in_its_place(engine):
 
 
 @needs_docker
-@pytest.mark.needs("docker compose version")
+@pytest.mark.needs(TOOLS_HOME / "cloud/bin/docker-compose")
 @pytest.mark.parametrize("command", ["docker logs shop-api-1", "docker compose logs api"])
 def test_docker_logs_count_repeats_and_keep_the_error(engine, command):
     bare, short = engine.both(command)
