@@ -89,7 +89,7 @@ class Resident:
         threading.Thread(target=self._serve, daemon=True).start()
 
     def _serve(self) -> None:
-        """One thread is always waiting, so that a stalled caller holds up nobody."""
+        """One thread is always waiting: a stalled caller then holds up nobody, and no call waits for a new thread."""
         while True:
             try:
                 connection, _ = self._listener.accept()
