@@ -23,7 +23,8 @@ from rtk.safety.writes import only_reads
 
 # These give a new file an old date, and leave its source where it is.
 _COPIERS = frozenset("cp tar unzip rsync ln touch install curl wget git mkdir cd chmod".split())
-_WATCHED_FOR = 1.0  # seconds
+_WATCHED_FOR = 1.2  # seconds, for a server that writes once a second
+_JUST_BEFORE = 5
 _SHORT_LIFE = 60
 _WATCHED_EVERY = 0.02
 
@@ -124,6 +125,23 @@ def kept_rewritten(checkpoint: Checkpoint, changes: Iterable[Change]) -> set[str
             place = checkpoint.place(change.path if change.after else os.path.dirname(change.path))
             watched.setdefault(place, set()).add(change.path)
     return found.union(*(watched[place] for place in _changing(watched)))
+
+
+def await_next_rewrite(checkpoint: Checkpoint, changes: list[Change]) -> None:
+    """A slow server may not have written since the call. Where all of these may be its files, give it the time."""
+    if not (changes and all(_was_rewritten_just_before(checkpoint, change) for change in changes)):
+        return
+    rules = IgnoreRules(checkpoint.root, os.environ)
+    if all(rules.ignores(change.path, folder=False) for change in changes):
+        _changing(checkpoint.place(change.path) for change in changes)
+
+
+def _was_rewritten_just_before(checkpoint: Checkpoint, change: Change) -> bool:
+    call = checkpoint.call
+    if not (change.before and change.after) or change.path.startswith("/") or call.writes.names(change.path):
+        return False
+    is_fresh = time.time() - change.after.mtime / 1e9 < _WATCHED_FOR
+    return is_fresh and 0 < (change.after.mtime - change.before.mtime) / 1e9 < _JUST_BEFORE
 
 
 def _changing(places: Iterable[str]) -> set[str]:

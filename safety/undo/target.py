@@ -80,6 +80,7 @@ def _has_discarded_work(checkpoint: Checkpoint, git: GitFolders) -> bool:
 
 def _any_is_real(checkpoint: Checkpoint, losses: list[Change], part: Part) -> bool:
     """Not a database that was only opened and closed, nor a file that something else keeps rewriting."""
+    not_the_calls.await_next_rewrite(checkpoint, losses)
     changed_since = []
     for change in losses:
         database = _database_of(checkpoint, change, part.scope.scratch)
