@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import stat
 import time
 
 from rtk.core import calls
@@ -152,7 +153,8 @@ def _begin(plan: Plan, written: writes.Writes, deadline: float) -> None:
             plan.warnings.append(_failed(project.root, str(error)))
             note_gap(call, call.id, call.command, project.root, str(error))
             continue
-        call.record.checkpoints.append({"name": project.name, "root": project.root, "time": began, "gaps": gaps})
+        facts = {"name": project.name, "root": project.root, "time": began, "gaps": gaps}
+        call.record.checkpoints.append(facts | {"mode": _mode_of(project.root)})
         if is_behind:
             call.caller.deferred.append(project.work_on)
         approval.follow(plan, project)
@@ -203,6 +205,7 @@ def after(call: Call) -> None:
     for checkpoint in call.record.checkpoints:
         project = recorder.Project.at(checkpoint["root"], call.env, resident, checkpoint["name"])
         call.caller.deferred.append(project.while_idle)
+        _save_root_mode(call, checkpoint["root"], checkpoint.get("mode"))
         reason = ""
         try:
             with project.transaction(call.config, deadline) as scanner:
@@ -219,6 +222,27 @@ def after(call: Call) -> None:
             call.goes_on = True  # so that the agent's next call ends it
     report.tell()
     prune.from_hook(call.config, call.env, resident)
+
+
+def _mode_of(folder: str) -> int | None:
+    try:
+        return stat.S_IMODE(os.stat(folder).st_mode)
+    except OSError:
+        return None
+
+
+def _save_root_mode(call: Call, root: str, mode: int | None) -> None:
+    """A checkpoint holds what is in the root, and not the root itself, which `chmod -R` changes too."""
+    if mode is None or _mode_of(root) in (mode, None):
+        return
+    from rtk.safety.change import Place, noted
+    from rtk.safety.save.journal import CannotSave, Journal
+
+    journal = Journal(call.command, key=call.id)
+    journal.cwd, journal.client, journal.session = root, call.client, call.session
+    with contextlib.suppress(CannotSave):
+        journal.record(noted(root, Place.SAME, mode=mode))
+        journal.finish()
 
 
 def _leaves_a_job(call: Call) -> bool:

@@ -11,7 +11,7 @@ from rtk.core.paths import is_scratch
 from rtk.safety.change import Change, Place
 from rtk.safety.records import GitSave, Save
 from rtk.safety.save.checkpoint.attribution import Checkpoint
-from rtk.safety.save.checkpoint.coverage import MAY_BE_WORK, is_by_product, is_in_git_dir
+from rtk.safety.save.checkpoint.coverage import MAY_BE_WORK, Coverage, is_by_product, is_in_git_dir
 from rtk.safety.save.checkpoint.losses import Losses
 from rtk.safety.save.checkpoint.sqlite_units import unit_of
 from rtk.safety.undo import not_the_calls, unsaved
@@ -48,6 +48,7 @@ def _may_destroy(save: Save, part: Part) -> bool:
 def _has_losses(checkpoint: Checkpoint, git: GitFolders, part: Part) -> bool:
     changes = git.plain.values() if part.scope.only else checkpoint.own.values()
     losses = [change for change in changes if not is_in_git_dir(change.path) and _is_a_loss(change)]
+    losses += [change for change in changes if _is_tracked_log(checkpoint, change) and change not in losses]
     losses = [change for change in losses if part.scope.only or not _is_built_again(checkpoint, change)]
     files = _any_is_real(checkpoint, losses, part)
     switched = files and git.main and git.main.refs and "HEAD" in git.main.refs.before
@@ -60,6 +61,13 @@ def _has_losses(checkpoint: Checkpoint, git: GitFolders, part: Part) -> bool:
             return True
     ended_a_rebase = any(change.after is None and "/rebase-" in path for path, change in git.plain.items())
     return files and (ended_a_rebase or _has_discarded_work(checkpoint, git))
+
+
+def _is_tracked_log(checkpoint: Checkpoint, change: Change) -> bool:
+    """One that the call names, and so has changed on purpose."""
+    is_log = bool(change.before and change.after) and is_by_product(change.path)
+    is_named = is_log and checkpoint.call.writes.names(change.path)
+    return is_named and Coverage(checkpoint.root, os.environ).is_tracked(change.path)
 
 
 def _loses_a_setting(checkpoint: Checkpoint, change: Change) -> bool:

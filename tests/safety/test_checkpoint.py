@@ -255,3 +255,18 @@ def test_the_limit_bounds_the_store_and_spares_small_saves(project, monkeypatch)
     assert store_size() < 4.5 * 2**20
     undo(small.key)
     assert ok("cat notes") == "the only copy\n"
+
+
+def test_the_mode_of_the_root_comes_back(repository):
+    before = ok("stat -c %a . a")
+    call("chmod -R 777 .")
+    undo()
+    assert ok("stat -c %a . a") == before
+
+
+def test_a_tracked_log_that_a_call_names_is_its_last_change(repository):
+    ok("echo one > notes.log; git add notes.log; git commit -qm Log")
+    call("echo good > a")
+    call("echo two >> notes.log")
+    undo()
+    assert ok("cat a notes.log") == "good\none\n"

@@ -179,7 +179,7 @@ class Coverage:
         """Whether git would show a change to it."""
         if is_in_git_dir(path) or is_by_product(path):
             return False
-        return not self.ignores(path) or self._is_tracked(path)
+        return not self.ignores(path) or self.is_tracked(path)
 
     def place(self, path: str) -> str:
         return os.path.join(self._root, path) if path else self._root
@@ -206,7 +206,7 @@ class Coverage:
                 self._indexes[tree] = []
         return self._indexes[tree]
 
-    def _is_tracked(self, path: str) -> bool:
+    def is_tracked(self, path: str) -> bool:
         tree, name = self.in_work_tree(path)
         return self._is_in_index(tree, os.fsencode(name), b"\0")
 
